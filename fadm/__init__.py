@@ -1,0 +1,8 @@
+"""Classify leaf diseases from photos, and measure how well that holds on new ones."""
+
+import lazy_loader
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that the command starts quickly. `__init__.pyi` lists them.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""From folders, manifests and archives to paths, labels and pixels."""

@@ -1,0 +1,101 @@
+"""A labelled collection of images, or of feature rows."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from fadm.support.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """What `load_dataset` returns. Every array and table has one entry an image.
+
+    Attributes
+    ----------
+    paths : ndarray of str
+        Absolute paths.
+    labels : ndarray of str
+    groups : ndarray of str, or None
+        Images that must stay on one side of a split share a value. None if the input names none.
+    names : ndarray of str
+        The paths as the input gives them, for tables and reports.
+    columns : DataFrame of str
+        A manifest's other columns. `split` holds the train/valid/test folder, if there is one.
+    features : DataFrame of float, or None
+        The numbers of a feature table.
+    source : Path or None
+    left_out : dict of str to str
+        The cause for each file that is not used.
+    """
+
+    paths: np.ndarray
+    labels: np.ndarray
+    groups: np.ndarray | None
+    names: np.ndarray
+    columns: pd.DataFrame
+    features: pd.DataFrame | None = None
+    source: Path | None = None
+    left_out: dict[str, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __repr__(self) -> str:
+        return f"Dataset({len(self)} rows, {len(set(self.labels))} classes, from {self.source})"
+
+    def subset(self, rows: np.ndarray) -> Self:
+        """The rows that a boolean mask or an array of positions selects."""
+        features = self.features
+        return replace(
+            self,
+            paths=self.paths[rows],
+            labels=self.labels[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            names=self.names[rows],
+            columns=self.columns.iloc[rows].reset_index(drop=True),
+            features=None if features is None else features.iloc[rows].reset_index(drop=True),
+        )
+
+    def without(self, causes: dict[int, str]) -> Self:
+        """Leave out the rows at these positions, and record why."""
+        if not causes:
+            return self
+        named = {self.names[row]: cause for row, cause in causes.items()}
+        if len(causes) == len(self):
+            name, cause = next(iter(named.items()))
+            raise InputError(f"None of the {len(self)} images can be read. {name}: {cause}.")
+        kept = self.subset(np.delete(np.arange(len(self)), list(causes)))
+        return replace(kept, left_out=self.left_out | named)
+
+    def column(self, name: str) -> np.ndarray:
+        """One of the input's columns, by its name in any case."""
+        table = self.manifest().drop(columns="path")
+        for found in table:
+            if found.casefold() == name.strip().casefold():
+                values = table[found].to_numpy(object)
+                if (values == "").any():
+                    raise InputError(f"Column {found!r} is empty for {self.names[values == ''][0]}.")
+                return values
+        raise InputError(f"There is no column {name!r}. The columns are: {', '.join(table)}.")
+
+    def manifest(self, folder: Path | None = None) -> pd.DataFrame:
+        """`path,label[,group]` and the other columns.
+
+        The paths are the input's own or, given a `folder`, such that a file saved there finds
+        the images: relative for those inside it, and absolute for the rest.
+        """
+        paths = list(self.names)
+        if folder is not None:
+            inside = str(folder.absolute() / "_")[:-1]
+            paths = [path.removeprefix(inside) for path in self.paths]
+        groups = {} if self.groups is None else {"group": self.groups}
+        known = pd.DataFrame({"path": paths, "label": self.labels, **groups})
+        return pd.concat([known, self.columns], axis=1)
+
+    def input_files(self) -> list[str]:
+        """Everything that a command must not overwrite."""
+        return [*self.paths, *([str(self.source)] if self.source else [])]

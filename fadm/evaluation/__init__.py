@@ -1,0 +1,1 @@
+"""Metrics, the comparison, the audit, training and explanation."""

@@ -1,0 +1,1 @@
+"""Copies and scenes, and folds that respect them."""

@@ -1,0 +1,1 @@
+"""From an image to an image: preprocessing, segmentation and augmentation."""

@@ -1,0 +1,1 @@
+"""Estimators, the catalogue of named pipelines, and model files."""

@@ -1,0 +1,1 @@
+"""Errors, safe writing and parallel work, for every other layer."""
