@@ -57,7 +57,9 @@ def _wanted_entries(opened: zipfile.ZipFile, archive: Path) -> dict[PurePosixPat
         if is_data and not any(map(is_litter, name.parts)):
             wanted[name] = entry
     if not wanted:
-        raise InputError(f"{archive} holds no images. If it holds another archive, unpack it first.")
+        raise InputError(
+            f"{archive} holds no images. If it holds another archive, unpack it first."
+        )
     return wanted
 
 

@@ -78,7 +78,9 @@ class Dataset:
             if found.casefold() == name.strip().casefold():
                 values = table[found].to_numpy(object)
                 if (values == "").any():
-                    raise InputError(f"Column {found!r} is empty for {self.names[values == ''][0]}.")
+                    raise InputError(
+                        f"Column {found!r} is empty for {self.names[values == ''][0]}."
+                    )
                 return values
         raise InputError(f"There is no column {name!r}. The columns are: {', '.join(table)}.")
 

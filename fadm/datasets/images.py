@@ -3,7 +3,8 @@
 import io
 import os
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,21 @@ MAX_PIXELS = 170_000_000
 MAX_FILE_BYTES = 2**30
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF")
 SUFFIXES = frozenset(
-    f".{suffix}" for suffix in "jpg jpeg jpe jfif png tif tiff webp bmp gif heic heif".split()
+    f".{suffix}"
+    for suffix in [
+        "jpg",
+        "jpeg",
+        "jpe",
+        "jfif",
+        "png",
+        "tif",
+        "tiff",
+        "webp",
+        "bmp",
+        "gif",
+        "heic",
+        "heif",
+    ]
 )
 _TOO_LARGE = f"more than the limit of {MAX_PIXELS // 10**6} megapixels"
 
@@ -98,7 +113,9 @@ def _open(data: bytes) -> Image.Image:
 
 def _from_pil(image: Image.Image) -> np.ndarray:
     if image.mode.startswith("I") or image.mode == "F":  # Pillow's conversion would clip these.
-        return as_rgb(_from_array(np.asarray(image, np.float32 if image.mode == "F" else np.uint16)))
+        return as_rgb(
+            _from_array(np.asarray(image, np.float32 if image.mode == "F" else np.uint16))
+        )
     if image.has_transparency_data:
         return _from_array(np.asarray(image.convert("RGBA")))
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
@@ -134,3 +151,15 @@ def _as_bytes(array: np.ndarray) -> np.ndarray:
 
 def as_rgb(image: np.ndarray) -> np.ndarray:
     return image if image.ndim == 3 else np.repeat(image[..., None], 3, axis=2)
+
+
+@contextmanager
+def naming_errors(image: ImageLike, position: int) -> Iterator[None]:
+    """Make an `InputError` say which image it is about."""
+    try:
+        yield
+    except ImageError:
+        raise
+    except InputError as error:
+        name = str(image) if is_path(image) else f"image {position}"
+        raise ImageError(name, str(error)) from error

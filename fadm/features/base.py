@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fadm.datasets.images import as_image_list
-from fadm.features.extraction import Route, extract_routes
+from fadm.features.extraction import extract_routes
+from fadm.features.routes import Route
 from fadm.imaging.base import ImageTransformer
 from fadm.support.parallel import Progress, silent
 
@@ -123,13 +124,17 @@ def extract(
     cache: bool = False,
     progress: Progress = silent,
     failures: dict[int, str] | None = None,
+    milliseconds: list[float] | None = None,
 ) -> list[np.ndarray]:
     """One table for each extractor, from one reading of each image.
 
     An unreadable image raises an `ImageError`. Given a dict as `failures`, its cause is recorded
-    there by position instead, and its rows are zero.
+    there by position instead, and its rows are zero. Given a list as `milliseconds`, each
+    extractor's time an image is added to it.
     """
     for extractor in extractors:
         extractor.check_params()
     wanted = [extractor.routes() for extractor in extractors]
-    return extract_routes(as_image_list(images), wanted, n_jobs, cache, progress, failures)
+    return extract_routes(
+        as_image_list(images), wanted, n_jobs, cache, progress, failures, milliseconds
+    )

@@ -1,18 +1,14 @@
 """What all transformers of images share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from fadm.datasets.images import WORKING_SIZE, ImageLike, as_image_list, is_path, read_image
-from fadm.support.errors import ImageError, InputError
-from fadm.support.parallel import run_tasks
-
-CHUNK = 32
+from fadm.datasets.images import WORKING_SIZE, ImageLike, as_image_list, naming_errors, read_image
+from fadm.support.parallel import chunks, run_tasks
 
 
 class ImageTransformer(TransformerMixin, BaseEstimator, ABC):
@@ -43,9 +39,10 @@ class ImageTransformer(TransformerMixin, BaseEstimator, ABC):
     def transform(self, X: Any) -> Any:
         """Transform paths, arrays or PIL images. The results are stacked if of one shape."""
         self.check_params()
-        images = as_image_list(X)
-        tasks = [(images[start : start + CHUNK], start) for start in range(0, len(images), CHUNK)]
-        done = [one for many in run_tasks(self._transform_chunk, tasks, self.n_jobs) for one in many]
+        tasks = chunks(as_image_list(X))
+        done = [
+            one for many in run_tasks(self._transform_chunk, tasks, self.n_jobs) for one in many
+        ]
         return np.stack(done) if len({image.shape for image in done}) == 1 else done
 
     def _transform_chunk(self, images: Sequence[ImageLike], start: int) -> list[np.ndarray]:
@@ -61,15 +58,3 @@ class ImageTransformer(TransformerMixin, BaseEstimator, ABC):
         tags.input_tags.two_d_array = False
         tags.input_tags.three_d_array = tags.input_tags.string = True
         return tags
-
-
-@contextmanager
-def naming_errors(image: ImageLike, position: int) -> Iterator[None]:
-    """Make an `InputError` say which image it is about."""
-    try:
-        yield
-    except ImageError:
-        raise
-    except InputError as error:
-        name = str(image) if is_path(image) else f"image {position}"
-        raise ImageError(name, str(error)) from error

@@ -16,6 +16,11 @@ def silent(stage: str, done: int, total: int) -> None:
     """A `Progress` that shows nothing."""
 
 
+def chunks(items: Sequence[Any], size: int = 32) -> list[tuple[Sequence[Any], int]]:
+    """Short runs of the items, each with the position where it starts."""
+    return [(items[start : start + size], start) for start in range(0, len(items), size)]
+
+
 def run_tasks(
     function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], n_jobs: int | None
 ) -> Iterator[Result]:

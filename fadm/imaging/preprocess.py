@@ -1,0 +1,62 @@
+"""Resizing and contrast, as plain functions."""
+
+import cv2
+import numpy as np
+
+from fadm.datasets.images import WORKING_SIZE, as_rgb
+
+
+def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Stretch to (width, height), averaging over areas unless the image only grows."""
+    shrinks = image.shape[1] > size[0] or image.shape[0] > size[1]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+
+
+def fit_within(image: np.ndarray, size: int) -> np.ndarray:
+    """Resize so that the longer side is `size`."""
+    height, width = (max(1, round(side * size / max(image.shape[:2]))) for side in image.shape[:2])
+    return resize(image, (width, height))
+
+
+def enhance(
+    rgb: np.ndarray,
+    normalize: bool = True,
+    equalize: bool = True,
+    clip_limit: float = 2.0,
+    tiles: int = 8,
+) -> np.ndarray:
+    """Min-max over all channels at once, then adaptive equalisation (CLAHE) of L*."""
+    if normalize:
+        rows = rgb.reshape(len(rgb), -1)
+        rgb = cv2.normalize(rows, None, 0, 255, cv2.NORM_MINMAX).reshape(rgb.shape)
+    if equalize:
+        lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB)
+        lightness = cv2.createCLAHE(clip_limit, (tiles, tiles)).apply(cv2.extractChannel(lab, 0))
+        rgb = cv2.cvtColor(cv2.insertChannel(lightness, lab, 0), cv2.COLOR_LAB2RGB)
+    return rgb
+
+
+def preprocess(
+    image: np.ndarray,
+    size: int = WORKING_SIZE,
+    keep_aspect: bool = False,
+    normalize: bool = True,
+    equalize: bool = True,
+    clip_limit: float = 2.0,
+    tiles: int = 8,
+) -> np.ndarray:
+    """An enhanced RGB square.
+
+    With `keep_aspect` the image is centred on black, after enhancement, so that the padding has
+    no effect on the contrast.
+    """
+    image = fit_within(image, size) if keep_aspect else resize(image, (size, size))
+    rgb = enhance(as_rgb(image), normalize, equalize, clip_limit, tiles)
+    if not keep_aspect:
+        return rgb
+    margins = [((size - side) // 2, (size - side + 1) // 2) for side in rgb.shape[:2]]
+    return np.pad(rgb, [*margins, (0, 0)])
+
+
+def as_grey(image: np.ndarray) -> np.ndarray:
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)

@@ -1,0 +1,59 @@
+"""The paper's segmentation: a global threshold on Lab a*, the axis from green to red."""
+
+import cv2
+import numpy as np
+
+from fadm.datasets.images import as_rgb
+from fadm.support.errors import InputError, check_choice
+
+THRESHOLDS = ("otsu", "isodata", "li", "mean", "minimum", "triangle", "yen")
+_NEUTRAL = 128
+
+
+def a_star(rgb: np.ndarray) -> np.ndarray:
+    """a* + 128, as uint8."""
+    return cv2.extractChannel(cv2.cvtColor(as_rgb(rgb), cv2.COLOR_RGB2LAB), 1)
+
+
+def check_threshold(threshold: str | float) -> None:
+    if isinstance(threshold, str):
+        check_choice("threshold", threshold, THRESHOLDS)
+    elif not -_NEUTRAL <= threshold < _NEUTRAL - 1:
+        raise InputError(f"A fixed threshold is an a* value from -128 to 126, not {threshold}.")
+
+
+def lab_mask(rgb: np.ndarray, threshold: str | float = "otsu") -> np.ndarray:
+    """True where a* is above the threshold: a method's name, or an a* value (0 is grey).
+
+    >>> green, brown = [40, 160, 40], [150, 80, 30]
+    >>> lab_mask(np.array([[green, brown, green]], np.uint8))
+    array([[False,  True, False]])
+    """
+    check_threshold(threshold)
+    redness = a_star(rgb)
+    if not isinstance(threshold, str):
+        return redness > threshold + _NEUTRAL
+    counted = _without_black_bars(redness, rgb)
+    if threshold == "otsu" or counted.min() == counted.max():
+        return redness > int(cv2.threshold(counted, 0, 1, cv2.THRESH_OTSU)[0])
+    from skimage import filters
+
+    try:
+        return redness > getattr(filters, f"threshold_{threshold}")(counted)
+    except RuntimeError as error:
+        raise InputError(f"the {threshold!r} threshold fails ({error})") from error
+
+
+def _without_black_bars(redness: np.ndarray, rgb: np.ndarray) -> np.ndarray:
+    """Leave out the padding of `keep_aspect`, which as a neutral colour would count as lesion."""
+    if rgb[0].any() and rgb[:, 0].any() and rgb[-1].any() and rgb[:, -1].any():
+        return redness
+    lit = as_rgb(rgb).any(axis=2)
+    left, top, width, height = cv2.boundingRect(lit.view(np.uint8))
+    spans_one_side = width == rgb.shape[1] or height == rgb.shape[0]
+    return redness[top : top + height, left : left + width] if spans_one_side else redness
+
+
+def overlay(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The image where the mask is true, and black elsewhere."""
+    return cv2.copyTo(image, mask.view(np.uint8))

@@ -1,0 +1,82 @@
+"""The paper's preprocessing and segmentation, as scikit-learn transformers."""
+
+from numbers import Integral
+
+import numpy as np
+
+from fadm.datasets.images import WORKING_SIZE, as_rgb
+from fadm.imaging.base import ImageTransformer
+from fadm.imaging.preprocess import preprocess
+from fadm.imaging.segment import check_threshold, lab_mask, overlay
+from fadm.support.errors import InputError
+
+
+class Preprocessor(ImageTransformer):
+    """Resize and enhance. Paths or arrays in, (n, size, size, 3) RGB uint8 out.
+
+    Parameters
+    ----------
+    size : int
+    keep_aspect : bool
+        Centre the image on black, in place of stretching it as the paper does.
+    normalize : bool
+        Stretch the values to 0–255.
+    equalize : bool
+        Apply adaptive histogram equalisation (CLAHE) to L*.
+    clip_limit : float
+    tiles : int
+        The equalisation's limit on contrast, and its tiles along each side.
+    n_jobs : int, optional
+    """
+
+    def __init__(
+        self,
+        size: int = WORKING_SIZE,
+        *,
+        keep_aspect: bool = False,
+        normalize: bool = True,
+        equalize: bool = True,
+        clip_limit: float = 2.0,
+        tiles: int = 8,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.size = size
+        self.keep_aspect = keep_aspect
+        self.normalize = normalize
+        self.equalize = equalize
+        self.clip_limit = clip_limit
+        self.tiles = tiles
+        self.n_jobs = n_jobs
+
+    def check_params(self) -> None:
+        for name, value, most in (("size", self.size, 4096), ("tiles", self.tiles, 256)):
+            if not isinstance(value, Integral) or not 1 <= value <= most:
+                raise InputError(f"{name} must be a whole number from 1 to {most}, not {value!r}.")
+
+    def decode_size(self) -> int:
+        return max(self.size, WORKING_SIZE)
+
+    def transform_one(self, image: np.ndarray) -> np.ndarray:
+        contrast = self.normalize, self.equalize, self.clip_limit, self.tiles
+        return preprocess(image, self.size, self.keep_aspect, *contrast)
+
+
+class LabSegmenter(ImageTransformer):
+    """Keep the pixels whose Lab a* is above a threshold, and make the rest black.
+
+    Parameters
+    ----------
+    threshold : {"otsu", "isodata", "li", "mean", "minimum", "triangle", "yen"} or float
+        A method that chooses the threshold for each image, or a fixed a* (0 is grey).
+    n_jobs : int, optional
+    """
+
+    def __init__(self, threshold: str | float = "otsu", *, n_jobs: int | None = None) -> None:
+        self.threshold = threshold
+        self.n_jobs = n_jobs
+
+    def check_params(self) -> None:
+        check_threshold(self.threshold)
+
+    def transform_one(self, image: np.ndarray) -> np.ndarray:
+        return overlay(as_rgb(image), lab_mask(image, self.threshold))

@@ -1,0 +1,37 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated_cache(tmp_path_factory):
+    os.environ["FADM_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("FADM_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("the real images are absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def leaves(tmp_path_factory):
+    """Class folders of synthetic leaves: six classes of twelve."""
+    from fadm.datasets.synthetic import write_leaves
+
+    folder = tmp_path_factory.mktemp("data") / "leaves"
+    write_leaves(folder, per_class=12, seed=0)
+    return folder
