@@ -1,0 +1,123 @@
+"""What the classifiers and transformers of feature tables share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fadm.models.ridge import Targets, deal_folds
+from fadm.support.errors import InputError
+
+FLOATS = [np.float64, np.float32]
+CHUNK_ROWS = 2048
+
+
+def check_count(name: str, value: object) -> None:
+    if not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+
+
+def check_positive(name: str, value: object, keyword: str | None = None) -> None:
+    if not (isinstance(value, Real) and 0 < float(value) < np.inf) and value != (keyword or 1):
+        choice = f" or {keyword!r}" if keyword else ""
+        raise InputError(f"{name} must be a positive number{choice}, not {value!r}.")
+
+
+def in_chunks(function: Callable[[np.ndarray], np.ndarray], X: np.ndarray) -> np.ndarray:
+    """Apply a row-wise function to a few rows at a time, to bound its temporary arrays."""
+    first = function(X[:CHUNK_ROWS])
+    if len(X) <= CHUNK_ROWS:
+        return first
+    result = np.empty((len(X), *first.shape[1:]), first.dtype)
+    result[:CHUNK_ROWS] = first
+    for start in range(CHUNK_ROWS, len(X), CHUNK_ROWS):
+        result[start : start + CHUNK_ROWS] = function(X[start : start + CHUNK_ROWS])
+    return result
+
+
+def fitted_input(estimator: BaseEstimator, X: Any) -> np.ndarray:
+    check_is_fitted(estimator)
+    return validate_data(estimator, X, dtype=FLOATS, reset=False)
+
+
+class OutputClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """A classifier with one output a class, and a softmax temperature for its probabilities."""
+
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012
+    class_weight: Any
+    temperature_: float
+
+    @abstractmethod
+    def _outputs(self, X: np.ndarray) -> np.ndarray: ...
+
+    def _prepare(
+        self, X: Any, y: Any, groups: Any, n_folds: int, random: np.random.RandomState
+    ) -> tuple[np.ndarray, Targets]:
+        X, y = validate_data(self, X, y, dtype=FLOATS)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError("The labels hold only one class. A classifier needs two or more.")
+        if groups is not None and np.shape(groups) != y.shape:
+            raise InputError(f"Expected one group for each of {len(y)} rows: {np.shape(groups)}.")
+        weights = None
+        if self.class_weight is not None:
+            weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)[codes]
+            weights = (weights / weights.mean()).astype(np.float32)
+        return X, Targets(codes, weights, deal_folds(codes, groups, n_folds, random))
+
+    def outputs(self, X: Any) -> np.ndarray:
+        """The network's raw outputs, of shape (n_samples, n_classes)."""
+        # In float64, so that a row's answer does not depend on the rows beside it.
+        return in_chunks(lambda rows: self._outputs(rows.astype(float)), fitted_input(self, X))
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The outputs or, for two classes, the second's lead over the first."""
+        outputs = self.outputs(X)
+        return outputs[:, 1] - outputs[:, 0] if len(self.classes_) == 2 else outputs
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Probabilities, calibrated on groups held out of the training rows."""
+        return softmax(self.outputs(X) / self.temperature_, axis=1)
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.outputs(X).argmax(axis=1)
+        return self.classes_[best]
+
+
+class TableTransformer(TransformerMixin, BaseEstimator):
+    """A transformer that keeps float32 as float32."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class Reducer(ClassNamePrefixFeaturesOutMixin, TableTransformer, ABC):
+    """A transformer to `n_components_` new columns."""
+
+    n_components_: int
+
+    @abstractmethod
+    def _encode(self, X: np.ndarray) -> np.ndarray: ...
+
+    def transform(self, X: Any) -> np.ndarray:
+        X = fitted_input(self, X)
+        return in_chunks(self._encode, X).astype(X.dtype, copy=False)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_

@@ -1,0 +1,151 @@
+"""The extreme learning machine: a random hidden layer, and trained output weights."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+from sklearn.utils import check_random_state
+
+from fadm.models.base import OutputClassifier, check_count, check_positive, in_chunks
+from fadm.models.ridge import Solution, Targets, calibrate, fit_features, fit_kernel
+from fadm.support.errors import InputError, check_choice, import_extra
+
+GAIN, BIAS_SPREAD = 1.0, 0.5
+"""The standard deviations of a neuron's input, for standardised features, and of its bias."""
+MAX_WEIGHTS = 2**28
+RIDGE_FOLDS = 3
+ADAM_FOLDS, EPOCHS, BATCH, LEARNING_RATE, PATIENCE = 5, 100, 16, 1e-3, 10
+
+
+class ELMClassifier(OutputClassifier):
+    """An extreme learning machine, for standardised features.
+
+    The outputs are `tanh(X @ weights_ + biases_) @ coef_ + intercept_`. That is a sigmoid layer
+    centred on zero, which keeps the equations well conditioned in float32.
+
+    Parameters
+    ----------
+    n_hidden : int, optional
+        Hidden neurons. By default, twice the number of inputs.
+    alpha : float or "auto"
+        The ridge. "auto" chooses it on groups held out of the training rows. Adam uses none.
+    solver : {"ridge", "adam", "hpelm"}
+        "ridge" is the closed form, and "hpelm" has that library solve the same equations.
+        "adam" trains a softmax output layer for up to 100 epochs, in batches of 16 at a rate of
+        0.001, and stops early on a fifth of the groups.
+    hidden : {"random", "precomputed"}
+        With "precomputed", each column already is a neuron's standardised random projection.
+    class_weight : dict or "balanced", optional
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    weights_ : ndarray of shape (n_features, n_hidden), or None if precomputed
+    biases_ : ndarray of shape (n_hidden,)
+    coef_ : ndarray of shape (n_hidden, n_classes)
+    intercept_ : ndarray of shape (n_classes,)
+    alpha_, temperature_ : float
+    """
+
+    def __init__(
+        self,
+        n_hidden: int | None = None,
+        *,
+        alpha: float | str = "auto",
+        solver: str = "ridge",
+        hidden: str = "random",
+        class_weight: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.alpha = alpha
+        self.solver = solver
+        self.hidden = hidden
+        self.class_weight = class_weight
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit the output weights. Rows that share a group are held out together when tuning."""
+        check_choice("solver", self.solver, ("ridge", "adam", "hpelm"))
+        check_choice("hidden layer", self.hidden, ("random", "precomputed"))
+        check_positive("alpha", self.alpha, "auto")
+        random = check_random_state(self.random_state)
+        layer_seed = random.randint(2**31 - 1)
+        n_folds = ADAM_FOLDS if self.solver == "adam" else RIDGE_FOLDS
+        X, targets = self._prepare(X, y, groups, n_folds, random)
+        self._draw_layer(X.shape[1], np.random.default_rng(layer_seed))
+        X = X.astype(np.float32, copy=False)
+        self.intercept_ = targets.prior
+        if self.solver == "adam":
+            solution, self.intercept_ = _fit_adam(self._hidden(X), targets, random)
+        elif len(X) < len(self.biases_):
+            hidden = self._hidden(X)
+            dual = fit_kernel(hidden @ hidden.T, targets, self.alpha)
+            solution = dual._replace(coef=hidden.T @ dual.coef)
+        else:
+            solution = fit_features(lambda rows: self._hidden(X[rows]), targets, self.alpha)
+        self.coef_, self.alpha_, self.temperature_ = solution
+        if self.solver == "hpelm":
+            self.coef_ = _fit_hpelm(in_chunks(self._hidden, X), targets, self.alpha_)
+        return self
+
+    def _draw_layer(self, n_inputs: int, random: np.random.Generator) -> None:
+        self.weights_ = None
+        size = n_inputs
+        if self.hidden == "random":
+            size = 2 * n_inputs if self.n_hidden is None else self.n_hidden
+            check_count("n_hidden", size)
+            if n_inputs * size > MAX_WEIGHTS:
+                raise InputError(
+                    f"{n_inputs:,} inputs and {size:,} neurons need over 1 GiB of weights. "
+                    "Set a smaller n_hidden."
+                )
+            self.weights_ = random.standard_normal((n_inputs, size), np.float32)
+            self.weights_ *= GAIN / n_inputs**0.5
+        elif self.n_hidden not in (None, n_inputs):
+            raise InputError(f"n_hidden is {self.n_hidden}, but {n_inputs} are precomputed.")
+        self.biases_ = BIAS_SPREAD * random.standard_normal(size, np.float32)
+
+    def _hidden(self, X: np.ndarray) -> np.ndarray:
+        inputs = GAIN * X if self.weights_ is None else X @ self.weights_
+        inputs += self.biases_
+        return np.tanh(inputs, out=inputs)
+
+    def _outputs(self, X: np.ndarray) -> np.ndarray:
+        return self._hidden(X) @ self.coef_ + self.intercept_
+
+
+def _fit_hpelm(hidden: np.ndarray, targets: Targets, alpha: float) -> np.ndarray:
+    size = hidden.shape[1]
+    machine = import_extra("hpelm", "hpelm").ELM(size, len(targets.prior), norm=alpha)
+    # Given both weights and biases, it draws nothing from NumPy's global generator.
+    machine.add_neurons(size, "lin", np.eye(size), np.zeros(size))
+    machine.train(targets.weigh(hidden), targets.weigh(targets.values))
+    return machine.nnet.get_B()
+
+
+def _fit_adam(
+    hidden: np.ndarray, targets: Targets, random: np.random.RandomState
+) -> tuple[Solution, np.ndarray]:
+    from fadm.models.adam import Adam, batches  # Only this solver pays for loading Numba.
+
+    held, rest = targets.folds[0], np.concatenate(targets.folds[1:])
+    weights = np.ones(len(hidden), np.float32) if targets.weights is None else targets.weights
+    one_hot = np.eye(len(targets.prior), dtype=np.float32)[targets.codes]
+    coef = np.zeros((hidden.shape[1], one_hot.shape[1]), np.float32)
+    intercept = np.zeros(one_hot.shape[1], np.float32)
+    adam, losses = Adam([coef, intercept]), []
+    for epoch in range(EPOCHS):
+        for rows in batches(rest, BATCH, random):
+            batch = hidden[rows]
+            error = softmax(batch @ coef + intercept, axis=1) - one_hot[rows]
+            error *= weights[rows, None] / len(rows)
+            adam.step([batch.T @ error, error.sum(axis=0)], LEARNING_RATE)
+        outputs = hidden[held] @ coef + intercept
+        losses.append(-weights[held] @ (log_softmax(outputs, axis=1) * one_hot[held]).sum(axis=1))
+        if np.argmin(losses) == epoch:
+            best = coef.copy(), intercept.copy(), outputs
+        elif epoch - np.argmin(losses) >= PATIENCE:
+            break
+    coef, intercept, outputs = best
+    return Solution(coef, 0.0, calibrate(outputs, targets.codes[held], weights[held])[1]), intercept

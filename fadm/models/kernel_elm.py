@@ -1,0 +1,133 @@
+"""The kernel extreme learning machine: kernel ridge regression on one-hot classes."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from fadm.models.base import OutputClassifier, check_count, check_positive, in_chunks
+from fadm.models.low_rank import rbf_kernel, scale_gamma, whitening
+from fadm.models.ridge import Solution, Targets, fit_features, fit_kernel
+from fadm.support.errors import InputError, check_choice
+
+INNER_FOLDS = 5
+
+
+class KernelELMClassifier(OutputClassifier):
+    """An ELM whose hidden layer is a kernel, for standardised features.
+
+    Parameters
+    ----------
+    kernel : {"rbf", "linear"}
+    gamma : float or "scale"
+        What multiplies squared distances, or products. "scale" is, for each block, one over the
+        sum of its columns' variances.
+    alpha : float or "auto"
+        The ridge. "auto" chooses it on groups held out of the training rows.
+    blocks : sequence of int, optional
+        The column counts of feature families. Each gets its own kernel, and they are averaged.
+    block_weights : sequence of float, optional
+        The weights of that average.
+    max_exact : int
+        With more rows than this, the kernel is approximated from landmarks (Nyström's method),
+        and time and memory grow linearly.
+    n_landmarks : int
+    class_weight : dict or "balanced", optional
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    landmarks_ : ndarray of shape (n_landmarks, n_features)
+        The training rows, or a sample of them, less `mean_`.
+    dual_coef_ : ndarray of shape (n_landmarks, n_classes)
+    alpha_, temperature_ : float
+    """
+
+    def __init__(
+        self,
+        kernel: str = "rbf",
+        *,
+        gamma: float | str = "scale",
+        alpha: float | str = "auto",
+        blocks: Sequence[int] | None = None,
+        block_weights: Sequence[float] | None = None,
+        max_exact: int = 4096,
+        n_landmarks: int = 2048,
+        class_weight: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.alpha = alpha
+        self.blocks = blocks
+        self.block_weights = block_weights
+        self.max_exact = max_exact
+        self.n_landmarks = n_landmarks
+        self.class_weight = class_weight
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit the output weights. Rows that share a group are held out together when tuning."""
+        check_choice("kernel", self.kernel, ("rbf", "linear"))
+        check_positive("gamma", self.gamma, "scale")
+        check_positive("alpha", self.alpha, "auto")
+        check_count("max_exact", self.max_exact)
+        check_count("n_landmarks", self.n_landmarks)
+        random = check_random_state(self.random_state)
+        X, targets = self._prepare(X, y, groups, INNER_FOLDS, random)
+        self.mean_ = X.mean(axis=0, dtype=float).astype(X.dtype)
+        exact = len(X) <= self.max_exact
+        chosen = slice(None) if exact else random.permutation(len(X))[: self.n_landmarks]
+        self.landmarks_ = (X[chosen] - self.mean_).astype(np.float32, copy=False)
+        self._measure_blocks()
+        kernel = self._kernel(self.landmarks_)
+        solution = (
+            fit_kernel(kernel, targets, self.alpha)
+            if exact
+            else self._fit_low_rank(X, targets, whitening(kernel))
+        )
+        self.dual_coef_, self.alpha_, self.temperature_ = solution
+        self.intercept_ = targets.prior
+        return self
+
+    def _measure_blocks(self) -> None:
+        width = self.n_features_in_
+        sizes = np.array([width] if self.blocks is None else self.blocks, int)
+        if sizes.sum() != width or (sizes < 1).any():
+            raise InputError(f"blocks must be positive and add up to the {width} columns.")
+        given = self.block_weights
+        weights = np.ones(len(sizes)) if given is None else np.array(given, float)
+        if weights.shape != sizes.shape or not (weights.min() >= 0 and weights.max() > 0):
+            raise InputError("block_weights needs one weight a block: none negative, not all 0.")
+        self.block_starts_, self.block_weights_ = sizes.cumsum()[:-1], weights / weights.sum()
+        self.gammas_ = [
+            scale_gamma(block) if self.gamma == "scale" else float(self.gamma)
+            for block in self._split(self.landmarks_)
+        ]
+
+    def _fit_low_rank(self, X: np.ndarray, targets: Targets, whiten: np.ndarray) -> Solution:
+        def features(rows: np.ndarray) -> np.ndarray:
+            return self._kernel((X[rows] - self.mean_).astype(np.float32, copy=False)) @ whiten
+
+        solution = fit_features(lambda rows: in_chunks(features, rows), targets, self.alpha)
+        return solution._replace(coef=whiten @ solution.coef)
+
+    def _split(self, table: np.ndarray) -> list[np.ndarray]:
+        return np.split(table, self.block_starts_, axis=1)
+
+    def _kernel(self, centred: np.ndarray) -> np.ndarray:
+        total = np.zeros((len(centred), len(self.landmarks_)), centred.dtype)
+        blocks = self._split(centred), self._split(self.landmarks_)
+        for rows, marks, gamma, weight in zip(
+            *blocks, self.gammas_, self.block_weights_.tolist(), strict=True
+        ):
+            part = (
+                rbf_kernel(rows, marks, gamma) if self.kernel == "rbf" else gamma * rows @ marks.T
+            )
+            part *= weight
+            total += part
+        return total
+
+    def _outputs(self, X: np.ndarray) -> np.ndarray:
+        return self._kernel(X - self.mean_) @ self.dual_coef_ + self.intercept_

@@ -1,0 +1,159 @@
+"""Ridge output weights, with the ridge and the softmax temperature chosen on held-out groups."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import get_lapack_funcs
+
+FIRST_RIDGE = 0.2
+"""Where the search starts, as a share of the rows' mean squared length."""
+RIDGE_STEP = 3.0
+STEP_LIMITS = (-7, 5)
+
+
+class Targets:
+    """The classes of the training rows, as a ridge fits them.
+
+    Attributes
+    ----------
+    codes : ndarray of int
+    weights : ndarray of mean 1, or None for equal weights
+    folds : list of ndarray
+        The rows of each inner fold.
+    prior : ndarray of shape (n_classes,)
+        The share of each class, which is the model's intercept.
+    values : ndarray of shape (n_samples, n_classes)
+        One-hot rows, less the prior.
+    """
+
+    def __init__(self, codes: np.ndarray, weights: np.ndarray | None, folds: list[np.ndarray]):
+        self.codes, self.weights, self.folds = codes, weights, folds
+        self.prior = np.bincount(codes, weights) / len(codes)
+        self.values = (np.eye(len(self.prior)) - self.prior).astype(np.float32)[codes]
+
+    def weigh(self, table: np.ndarray, rows: Any = slice(None)) -> np.ndarray:
+        """Scale these rows' table so that plain least squares on it is weighted."""
+        return table if self.weights is None else table * np.sqrt(self.weights[rows, None])
+
+
+class Solution(NamedTuple):
+    coef: np.ndarray
+    alpha: float
+    temperature: float
+
+
+def deal_folds(
+    codes: np.ndarray, groups: Any, n_folds: int, random: np.random.RandomState
+) -> list[np.ndarray]:
+    """Deal whole groups to inner folds like cards, class by class and largest first.
+
+    Unlike the outer folds this never refuses: a class that lies in one group is dealt row by row.
+    """
+    rows = np.arange(len(codes))
+    if groups is not None:
+        shared = np.unique(np.asarray(groups), return_inverse=True)[1]
+        spread = np.bincount(np.unique(shared * len(codes) + codes) % len(codes))
+        rows = np.where(spread[codes] > 1, shared, rows + len(rows))
+    _, first, members, sizes = np.unique(
+        rows, return_index=True, return_inverse=True, return_counts=True
+    )
+    order = np.lexsort((random.rand(len(first)), -sizes, codes[first]))
+    fold_of = (np.argsort(order) % n_folds)[members]
+    return [np.flatnonzero(fold_of == fold) for fold in range(min(n_folds, len(first)))]
+
+
+def fit_features(
+    features_of: Callable[[np.ndarray], np.ndarray], targets: Targets, alpha: float | str
+) -> Solution:
+    """Solve in the space of the features. `features_of(rows)` is asked once for each fold."""
+    parts = [features_of(rows) for rows in targets.folds]
+    grams, moments = [], []
+    for part, rows in zip(parts, targets.folds, strict=True):
+        part = targets.weigh(part, rows)
+        grams.append(part.T @ part)
+        moments.append(part.T @ targets.weigh(targets.values[rows], rows))
+    gram, moment = sum(grams[1:], grams[0]), sum(moments[1:], moments[0])
+
+    def held_out(fold: int, ridge: float) -> np.ndarray:
+        return parts[fold] @ _solve(gram - grams[fold], moment - moments[fold], ridge)
+
+    ridge, temperature = _tune(held_out, targets, alpha, gram.trace() / len(targets.codes))
+    return Solution(_solve(gram.astype(float), moment, ridge), ridge, temperature)
+
+
+def fit_kernel(kernel: np.ndarray, targets: Targets, alpha: float | str) -> Solution:
+    """Solve in the space of the rows, given their kernel matrix."""
+    system = targets.weigh(targets.weigh(kernel).T)
+    values = targets.weigh(targets.values)
+    rests = [np.delete(np.arange(len(kernel)), rows) for rows in targets.folds]
+
+    def held_out(fold: int, ridge: float) -> np.ndarray:
+        rest, dual = rests[fold], np.zeros_like(values)
+        dual[rest] = _solve(system[rest].take(rest, axis=1), values[rest], ridge)
+        return kernel[targets.folds[fold]] @ targets.weigh(dual)
+
+    ridge, temperature = _tune(held_out, targets, alpha, kernel.trace() / len(kernel))
+    return Solution(targets.weigh(_solve(system.astype(float), values, ridge)), ridge, temperature)
+
+
+def calibrate(
+    outputs: np.ndarray, codes: np.ndarray, weights: np.ndarray | None
+) -> tuple[float, float]:
+    """The least log loss of a softmax over held-out outputs, and the temperature that gives it."""
+    lead = np.ascontiguousarray(outputs.T, np.float32)
+    lead = lead - lead.max(axis=0)
+    # One imagined mistake, so that a few perfect answers do not claim certainty.
+    doubt = 1 / (len(codes) + 1)
+    right = (1 - doubt) * lead[codes, np.arange(len(codes))] + doubt * lead.mean(axis=0)
+    share = np.full(len(codes), 1 / len(codes)) if weights is None else weights / len(codes)
+    unit = 1 / max(-float(lead.mean()), 1e-12)
+    sharpness = 2 * unit
+    for _ in range(30):  # Newton's method: the loss is convex in 1 / temperature.
+        odds = np.exp(sharpness * lead)
+        total = odds.sum(axis=0)
+        loss = share @ (np.log(total) - sharpness * right)
+        odds *= lead
+        mean = odds.sum(axis=0) / total
+        curvature = share @ ((odds * lead).sum(axis=0) / total - mean**2)
+        step = share @ (mean - right) / max(curvature, 1e-30)
+        if abs(step) < 1e-2 * sharpness or sharpness < 1e-2 * unit:
+            break
+        sharpness = float(np.clip(sharpness - step, sharpness / 2, sharpness * 2))
+    return float(loss), 1 / sharpness
+
+
+def _tune(
+    held_out: Callable[[int, float], np.ndarray], targets: Targets, alpha: float | str, scale: float
+) -> tuple[float, float]:
+    """Walk downhill in calibrated log loss, over ridges a constant factor apart."""
+    rows = np.concatenate(targets.folds)
+    weights = None if targets.weights is None else targets.weights[rows]
+    first = FIRST_RIDGE * (float(scale) or 1) if alpha == "auto" else float(alpha)
+
+    @cache
+    def trial(step: int) -> tuple[float, float]:
+        outputs = [held_out(fold, first * RIDGE_STEP**step) for fold in range(len(targets.folds))]
+        return calibrate(np.concatenate(outputs) + targets.prior, targets.codes[rows], weights)
+
+    step = 0
+    for direction, limit in zip((-1, 1), STEP_LIMITS, strict=True) if alpha == "auto" else ():
+        while step != limit and trial(step + direction)[0] < trial(step)[0]:
+            step += direction
+    return first * RIDGE_STEP**step, trial(step)[1]
+
+
+def _solve(gram: np.ndarray, moment: np.ndarray, ridge: float) -> np.ndarray:
+    """Solve `(gram + ridge I) x = moment` by Cholesky, overwriting `gram`."""
+    (posv,) = get_lapack_funcs(["posv"], [gram])
+    gram = gram.T if gram.flags.c_contiguous else gram
+    diagonal = gram.diagonal() + ridge
+    np.fill_diagonal(gram, diagonal)
+    _, solution, failed = posv(gram, moment, lower=True, overwrite_a=True)
+    if not failed:
+        return solution
+    # The ridge is below the rounding error of float32. The upper triangle is still whole.
+    np.fill_diagonal(gram, diagonal)
+    values, vectors = np.linalg.eigh(gram, "U")
+    return vectors @ (vectors.T @ moment / np.maximum(values, 1e-6 * values[-1])[:, None])

@@ -1,0 +1,39 @@
+"""Standardising the columns of a table."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin
+from sklearn.utils.validation import validate_data
+
+from fadm.models.base import CHUNK_ROWS, FLOATS, TableTransformer, fitted_input
+
+
+class Standardizer(OneToOneFeatureMixin, TableTransformer):
+    """Give each column a mean of 0 and a variance of 1.
+
+    A column that is constant in training, to within rounding, is 0 from then on: nothing was
+    learnt about it, so a new value there must not sway a model.
+
+    Attributes
+    ----------
+    mean_, factor_ : ndarray of shape (n_features,)
+        The result is `(X - mean_) * factor_`.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X = validate_data(self, X, dtype=FLOATS)
+        self.mean_ = X.mean(axis=0, dtype=float)
+        chunks = (
+            X[start : start + CHUNK_ROWS] - self.mean_ for start in range(0, len(X), CHUNK_ROWS)
+        )
+        spread = np.sqrt(sum(np.einsum("ij,ij->j", chunk, chunk) for chunk in chunks) / len(X))
+        rounding = max(1e-11, 4 * float(np.finfo(X.dtype).eps)) * np.abs(self.mean_)
+        self.factor_ = 1 / np.where(spread > np.maximum(rounding, 1e-30), spread, np.inf)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        X = fitted_input(self, X)
+        scaled = X - self.mean_.astype(X.dtype)
+        scaled *= self.factor_.astype(X.dtype)
+        return scaled
