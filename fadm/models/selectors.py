@@ -1,0 +1,84 @@
+"""Keeping the columns that say most about the class."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fadm.models.base import FLOATS, check_count
+from fadm.support.errors import check_choice
+
+TREES, ROWS_A_TREE = 40, (200, 4000)
+"""A tree draws a sixth of the rows, within these bounds. A ranking needs no deep trees."""
+
+
+class FeatureSelector(SelectorMixin, BaseEstimator):
+    """Keep the `k` best columns. Constant ones rank last.
+
+    Parameters
+    ----------
+    method : {"anova", "chi2", "forest"}
+        The F statistic, chi² after scaling each column to 0–1, or a random forest's importances.
+    k : int
+        A table with fewer columns keeps them all.
+    random_state : int or RandomState, optional
+        For the forest.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features,)
+    support_ : ndarray of bool, of shape (n_features,)
+    """
+
+    def __init__(self, method: str = "anova", k: int = 50, *, random_state: Any = 0) -> None:
+        self.method = method
+        self.k = k
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        check_choice("selection method", self.method, ("anova", "chi2", "forest"))
+        check_count("k", self.k)
+        X, y = validate_data(self, X, y, dtype=FLOATS)
+        check_classification_targets(y)
+        codes = np.unique(y, return_inverse=True)[1]
+        lowest, span = X.min(axis=0), np.ptp(X, axis=0)
+        unit = (X - lowest) / np.where(span > 0, span, 1)
+        if self.method == "forest":
+            self.scores_ = _importances(unit, codes, self.random_state)
+        else:
+            self.scores_ = _class_statistic(unit, codes, self.method)
+        self.support_ = np.zeros(X.shape[1], bool)
+        self.support_[np.lexsort((-self.scores_, span == 0))[: self.k]] = True
+        return self
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _class_statistic(X: np.ndarray, codes: np.ndarray, method: str) -> np.ndarray:
+    """Both tests divide the same spread of class means. scikit-learn's warn on constant columns."""
+    counts, mean = np.bincount(codes), X.mean(axis=0, dtype=float)
+    means = np.array([X[codes == code].mean(axis=0, dtype=float) for code in range(len(counts))])
+    between = counts @ (means - mean) ** 2
+    if method == "chi2":
+        return between / np.maximum(mean, 1e-30)
+    within = ((X - means[codes]) ** 2).sum(axis=0) / max(len(X) - len(counts), 1)
+    return between / max(len(counts) - 1, 1) / np.maximum(within, 1e-30)
+
+
+def _importances(X: np.ndarray, codes: np.ndarray, random_state: Any) -> np.ndarray:
+    from sklearn.ensemble import RandomForestClassifier  # Slow to import, and only fit needs it.
+
+    rows = min(len(X), int(np.clip(len(X) // 6, *ROWS_A_TREE)))
+    forest = RandomForestClassifier(TREES, max_samples=rows, random_state=random_state)
+    return forest.fit(X, codes).feature_importances_
