@@ -1,0 +1,57 @@
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from fadm.evaluation.uncertainty import GroupScores, accuracy_interval, holm, paired_test
+
+SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "coverage.py"))
+
+
+def scores(correct, groups=None):
+    groups = np.arange(len(correct)) if groups is None else np.array(groups)
+    return GroupScores.of(np.array(correct), np.zeros(len(correct), int), groups)
+
+
+@pytest.mark.parametrize("right", [0, 250, 490, 500])
+def test_independent_images_get_the_exact_binomial_interval(right):
+    exact = stats.binomtest(right, 500).proportion_ci()
+    assert accuracy_interval(scores(np.arange(500) < right), 500) == pytest.approx(exact, abs=5e-4)
+
+
+def test_independent_images_in_one_split_get_the_paired_t_test():
+    first, second = (np.random.default_rng(0).random((2, 200)) < [[0.8], [0.7]]).astype(float)
+    test = stats.ttest_rel(first, second)
+    expected = (first.mean() - second.mean(), *test.confidence_interval(), test.pvalue)
+    assert paired_test(scores(first), scores(second)) == pytest.approx(expected)
+
+
+def test_few_groups_prove_little_however_many_images_they_hold():
+    groups = np.arange(300) // 100
+    assert paired_test(scores([1] * 300, groups), scores([0] * 300, groups))[3] == 0.25
+    assert accuracy_interval(scores([1] * 300, groups), 300)[0] < 0.5
+    assert accuracy_interval(scores([1, 1], [0, 0]), 2) == (0, 1)
+
+
+def test_a_model_does_not_differ_from_itself():
+    assert paired_test(scores([1, 0, 1]), scores([1, 0, 1]))[3] == 1
+
+
+@pytest.mark.parametrize(("draw", "accuracy"), [("fixed_models", 0.95), ("trained_models", 0.85)])
+def test_intervals_and_tests_hold_their_level_with_uneven_groups(draw, accuracy):
+    sizes = SIMULATION["SIZES"]["100 groups of 1 to 45"]
+    covered, naive, false = SIMULATION["simulate"](SIMULATION[draw], sizes, accuracy, 300)
+    assert covered > 0.92 and naive < 0.6 and false < 0.06
+
+
+@settings(max_examples=50, deadline=None, derandomize=True)
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=9))
+def test_holm_keeps_the_order_and_lies_between_no_correction_and_bonferroni(values):
+    raw = np.array(values)
+    adjusted = holm(raw)
+    assert (raw <= adjusted).all() and (adjusted <= raw * len(raw)).all()
+    assert (np.diff(adjusted[np.argsort(raw)]) >= 0).all()
