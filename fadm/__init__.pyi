@@ -2,12 +2,33 @@ from .datasets.dataset import Dataset as Dataset
 from .datasets.loading import load_dataset as load_dataset
 
 __version__: str
+from .evaluation.runner import compare as compare
 from .features.base import FeatureExtractor as FeatureExtractor
 from .features.base import ImageFeatures as ImageFeatures
 from .features.base import JoinedFeatures as JoinedFeatures
+from .features.border import BorderFeatures as BorderFeatures
+from .features.paper import DWTFeatures as DWTFeatures
+from .features.paper import FFTFeatures as FFTFeatures
+from .features.paper import GLCMFeatures as GLCMFeatures
+from .features.paper import GLDMFeatures as GLDMFeatures
+from .features.paper import PaperFeatures as PaperFeatures
+from .features.paper import TextureFeatures as TextureFeatures
+from .features.pixels import ProjectedPixels as ProjectedPixels
+from .features.pixels import RawPixels as RawPixels
 from .grouping.folds import SceneKFold as SceneKFold
 from .imaging.augment import augment as augment
 from .imaging.segment import lab_mask as lab_mask
 from .imaging.stages import LabSegmenter as LabSegmenter
 from .imaging.stages import Preprocessor as Preprocessor
+from .models.autoencoders import SparseAutoencoder as SparseAutoencoder
+from .models.autoencoders import StackedAutoencoder as StackedAutoencoder
+from .models.catalogue import MODELS as MODELS
+from .models.catalogue import PAPER_MODELS as PAPER_MODELS
+from .models.catalogue import make_model as make_model
+from .models.elm import ELMClassifier as ELMClassifier
+from .models.kernel_elm import KernelELMClassifier as KernelELMClassifier
+from .models.reducers import KPCAReducer as KPCAReducer
+from .models.reducers import PCAReducer as PCAReducer
+from .models.scaling import Standardizer as Standardizer
+from .models.selectors import FeatureSelector as FeatureSelector
 from .support.errors import InputError as InputError

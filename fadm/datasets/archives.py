@@ -44,8 +44,8 @@ def _wanted_entries(opened: zipfile.ZipFile, archive: Path) -> dict[PurePosixPat
     swells = size > max(2**30, MAX_EXPANSION * archive.stat().st_size)
     if swells or size > MAX_UNPACKED_BYTES or len(entries) > MAX_ENTRIES:
         raise InputError(
-            f"{archive} unpacks to {size / 2**30:.1f} GiB in {len(entries):,} files. The limits are "
-            f"{MAX_UNPACKED_BYTES >> 30} GiB, {MAX_EXPANSION} times its own size, and "
+            f"{archive} unpacks to {size / 2**30:.1f} GiB in {len(entries):,} files. The limits "
+            f"are {MAX_UNPACKED_BYTES >> 30} GiB, {MAX_EXPANSION} times its own size, and "
             f"{MAX_ENTRIES:,} files."
         )
     wanted = {}
@@ -57,9 +57,7 @@ def _wanted_entries(opened: zipfile.ZipFile, archive: Path) -> dict[PurePosixPat
         if is_data and not any(map(is_litter, name.parts)):
             wanted[name] = entry
     if not wanted:
-        raise InputError(
-            f"{archive} holds no images. If it holds another archive, unpack it first."
-        )
+        raise InputError(f"{archive} holds no images. Unpack any archive inside it first.")
     return wanted
 
 

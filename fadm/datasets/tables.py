@@ -4,7 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,7 +33,7 @@ def read_table(path: Path) -> pd.DataFrame:
         lines = io.StringIO(text)
         separator, header, header_line = _find_header(lines, path)
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=False)
-        rows = {header_line + reader.line_num: row for row in reader if "".join(row).strip()}
+        rows = dict(_filled_rows(reader, header_line))
     except (UnicodeDecodeError, csv.Error) as error:
         raise InputError(f"{path} is not a UTF-8 table. Save it as 'CSV UTF-8'.") from error
     width = len(header)
@@ -48,6 +50,12 @@ def read_table(path: Path) -> pd.DataFrame:
     repeats_header = table["label"].str.casefold().isin(HEADER_NAMES["label"])
     # A nameless column is a saved row index, or a spreadsheet's empty margin.
     return table.loc[~repeats_header, [name != "" for name in header]]
+
+
+def _filled_rows(reader: Any, lines_before: int) -> Iterator[tuple[int, list[str]]]:
+    for row in reader:
+        if "".join(row).strip():
+            yield lines_before + reader.line_num, row
 
 
 def _find_header(lines: io.StringIO, path: Path) -> tuple[str, list[str], int]:

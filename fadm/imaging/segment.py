@@ -50,8 +50,12 @@ def _without_black_bars(redness: np.ndarray, rgb: np.ndarray) -> np.ndarray:
         return redness
     lit = as_rgb(rgb).any(axis=2)
     left, top, width, height = cv2.boundingRect(lit.view(np.uint8))
-    spans_one_side = width == rgb.shape[1] or height == rgb.shape[0]
-    return redness[top : top + height, left : left + width] if spans_one_side else redness
+    spare_rows, spare_columns = rgb.shape[0] - height, rgb.shape[1] - width
+    padded = spare_rows * spare_columns == 0 and (top, left) == (
+        spare_rows // 2,
+        spare_columns // 2,
+    )
+    return redness[top : top + height, left : left + width] if padded else redness
 
 
 def overlay(image: np.ndarray, mask: np.ndarray) -> np.ndarray:

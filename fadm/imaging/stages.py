@@ -1,14 +1,12 @@
 """The paper's preprocessing and segmentation, as scikit-learn transformers."""
 
-from numbers import Integral
-
 import numpy as np
 
 from fadm.datasets.images import WORKING_SIZE, as_rgb
 from fadm.imaging.base import ImageTransformer
-from fadm.imaging.preprocess import preprocess
+from fadm.imaging.preprocess import enhance, preprocess
 from fadm.imaging.segment import check_threshold, lab_mask, overlay
-from fadm.support.errors import InputError
+from fadm.support.errors import check_whole
 
 
 class Preprocessor(ImageTransformer):
@@ -49,9 +47,8 @@ class Preprocessor(ImageTransformer):
         self.n_jobs = n_jobs
 
     def check_params(self) -> None:
-        for name, value, most in (("size", self.size, 4096), ("tiles", self.tiles, 256)):
-            if not isinstance(value, Integral) or not 1 <= value <= most:
-                raise InputError(f"{name} must be a whole number from 1 to {most}, not {value!r}.")
+        check_whole("size", self.size, 1, 4096)
+        check_whole("tiles", self.tiles, 1, 256)
 
     def decode_size(self) -> int:
         return max(self.size, WORKING_SIZE)
@@ -68,15 +65,22 @@ class LabSegmenter(ImageTransformer):
     ----------
     threshold : {"otsu", "isodata", "li", "mean", "minimum", "triangle", "yen"} or float
         A method that chooses the threshold for each image, or a fixed a* (0 is grey).
+    enhance : bool
+        Find the mask on an enhanced copy. After `Preprocessor(normalize=False, equalize=False)`,
+        this lays the paper's mask on the original colours.
     n_jobs : int, optional
     """
 
-    def __init__(self, threshold: str | float = "otsu", *, n_jobs: int | None = None) -> None:
+    def __init__(
+        self, threshold: str | float = "otsu", *, enhance: bool = False, n_jobs: int | None = None
+    ) -> None:
         self.threshold = threshold
+        self.enhance = enhance
         self.n_jobs = n_jobs
 
     def check_params(self) -> None:
         check_threshold(self.threshold)
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
-        return overlay(as_rgb(image), lab_mask(image, self.threshold))
+        rgb = as_rgb(image)
+        return overlay(rgb, lab_mask(enhance(rgb) if self.enhance else rgb, self.threshold))

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Iterable
+from numbers import Integral
 from types import ModuleType
 
 
@@ -25,6 +26,13 @@ def check_choice(what: str, value: object, choices: Iterable[object]) -> None:
     allowed = list(choices)
     if value not in allowed:
         raise InputError(f"Unknown {what} {value!r}. Choose from: {', '.join(map(str, allowed))}.")
+
+
+def check_whole(what: str, value: object, least: int, most: int | None = None) -> None:
+    """Raise an `InputError` unless `value` is a whole number in the range."""
+    if not isinstance(value, Integral) or int(value) < least or (most and int(value) > most):
+        limits = f"from {least} to {most}" if most else f"from {least} up"
+        raise InputError(f"{what} must be a whole number {limits}, not {value!r}.")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -1,0 +1,45 @@
+"""FFT: the statistics of the logarithm of the spectrum."""
+
+import cv2
+import numpy as np
+
+from fadm.features.statistics import describe, names_for
+from fadm.support.kernels import fast_kernel
+
+FFT_NAMES = names_for("fft")
+_TRUSTED = 5e-5
+"""Single precision errs by about 2e-7 of the typical magnitude. Values this near it are redone."""
+
+
+def fft_features(grey: np.ndarray, skip_zeros: bool = True, bins: int = 256) -> np.ndarray:
+    """14 statistics of `log(1 + |rfft2(grey)|)`.
+
+    >>> fft_features(np.full((4, 4), 2, np.uint8))[[0, 7]].round(3)  # one term, log(1 + 32)
+    array([1.   , 3.497])
+    """
+    if min(grey.shape) > 2 and grey.shape[0] % 2 == grey.shape[1] % 2 == 0:
+        magnitudes = _magnitudes(cv2.dft(grey.astype(np.float32)))
+        low, high = magnitudes.min(), magnitudes.max()
+        # Flat or drawn images have exact zeros or ties, which rounding would turn into noise.
+        if low > _TRUSTED * cv2.norm(grey) and high > 1.1 * low:
+            magnitudes += 1
+            return describe(np.log(magnitudes, out=magnitudes), skip_zeros, bins)
+    return describe(np.log1p(np.abs(np.fft.rfft2(grey))), skip_zeros, bins)
+
+
+@fast_kernel
+def _magnitudes(packed: np.ndarray) -> np.ndarray:
+    """The magnitudes of the half spectrum, in no order, from OpenCV's packed (CCS) form."""
+    height, width = packed.shape
+    magnitudes = np.empty((height, width // 2 + 1), np.float32)
+    for row in range(height):
+        terms, out = packed[row, 1:], magnitudes[row]
+        for k in range(width // 2 - 1):
+            out[k] = np.sqrt(terms[2 * k] ** 2 + terms[2 * k + 1] ** 2)
+    # The first and last columns are real along the rows, so they are packed downwards.
+    for side in range(2):
+        terms, out = packed[:, side * (width - 1)], magnitudes[:, width // 2 - 1 + side]
+        out[0], out[-1] = abs(terms[0]), abs(terms[-1])
+        for k in range(1, height - 1, 2):
+            out[k] = out[k + 1] = np.sqrt(terms[k] ** 2 + terms[k + 1] ** 2)
+    return magnitudes

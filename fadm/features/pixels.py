@@ -1,0 +1,112 @@
+"""Raw pixels, for the paper's direct model (DICDM)."""
+
+import hashlib
+from functools import lru_cache
+
+import numpy as np
+
+from fadm.datasets.images import WORKING_SIZE
+from fadm.features.base import FeatureExtractor
+from fadm.imaging.preprocess import as_grey, resize
+from fadm.support.errors import check_whole
+from fadm.support.kernels import kernel
+
+_LANES = 64
+
+
+class RawPixels(FeatureExtractor):
+    """The grey levels, from 0 to 1, row by row, of the image stretched to `size` × `size`."""
+
+    dtype = np.float32
+
+    def __init__(self, size: int = WORKING_SIZE, *, n_jobs: int | None = None) -> None:
+        self.size = size
+        self.n_jobs = n_jobs
+
+    def check_params(self) -> None:
+        check_whole("size", self.size, 1, 512)
+
+    def feature_names(self) -> list[str]:
+        return [f"pixel_{row}_{column}" for row in range(self.size) for column in range(self.size)]
+
+    def transform_one(self, image: np.ndarray) -> np.ndarray:
+        return _grey_levels(image, self.size) / np.float32(255)
+
+
+class ProjectedPixels(FeatureExtractor):
+    """What an ELM's hidden neurons receive from `RawPixels`: its product with random ±1 weights.
+
+    The product learns nothing, so it is worked out once an image and not in every fold, and a
+    model file needs the seed only. Follow it with `ELMClassifier(hidden="precomputed")`.
+
+    Parameters
+    ----------
+    n_hidden, size, seed : int
+    n_jobs : int, optional
+    """
+
+    dtype = np.float32
+
+    def __init__(
+        self,
+        n_hidden: int = 880,
+        *,
+        size: int = WORKING_SIZE,
+        seed: int = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.size = size
+        self.seed = seed
+        self.n_jobs = n_jobs
+
+    def check_params(self) -> None:
+        check_whole("n_hidden", self.n_hidden, 1, 2**14)
+        check_whole("size", self.size, 1, 512)
+
+    def feature_names(self) -> list[str]:
+        return [f"pixels_{neuron}" for neuron in range(self.n_hidden)]
+
+    def weights(self) -> np.ndarray:
+        """The weights, as int8 of shape (size², n_hidden)."""
+        bits = _weight_bits(self.size**2, self.n_hidden, self.seed)
+        planes = np.stack([(bits >> plane & 1).astype(np.int8) for plane in range(16)], axis=2)
+        return planes.reshape(len(bits), -1)[:, : self.n_hidden] * 2 - 1
+
+    def transform_one(self, image: np.ndarray) -> np.ndarray:
+        levels = _grey_levels(image, self.size)
+        where_one = _masked_sums(levels, _weight_bits(len(levels), self.n_hidden, self.seed))
+        return (2 * where_one.T.ravel()[: self.n_hidden] - int(levels.sum())) / 255
+
+
+def _grey_levels(image: np.ndarray, size: int) -> np.ndarray:
+    return resize(as_grey(image), (size, size)).ravel()
+
+
+@lru_cache(maxsize=2)
+def _weight_bits(n_pixels: int, n_hidden: int, seed: int) -> np.ndarray:
+    """One bit a weight. A hash, unlike a library's generator, gives the same bits forever."""
+    words = -(-n_hidden // (16 * _LANES)) * _LANES
+    stream = hashlib.shake_128(f"fadm pixels {seed}".encode()).digest(2 * n_pixels * words)
+    return np.frombuffer(stream, "<u2").reshape(n_pixels, words)
+
+
+@kernel
+def _masked_sums(levels: np.ndarray, bits: np.ndarray) -> np.ndarray:
+    """For each bit of each word, the sum of the pixels in whose row it is set.
+
+    The even and odd bytes' bits are summed apart, in 16 bits, which hold 256 pixels.
+    """
+    totals = np.zeros((16, bits.shape[1]), np.int64)
+    partial = np.zeros((16, bits.shape[1]), np.uint16)
+    lit = np.flatnonzero(levels)
+    for start in range(0, len(lit), 256):
+        for pixel in lit[start : start + 256]:
+            level, row = np.uint16(levels[pixel]), bits[pixel]
+            for plane in range(16):
+                sums, bit = partial[plane], np.uint16(1 << plane)
+                for word in range(len(row)):
+                    sums[word] += level if row[word] & bit else np.uint16(0)
+        totals += partial
+        partial[:] = 0
+    return totals
