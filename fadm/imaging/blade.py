@@ -16,11 +16,11 @@ SIDE = 128
 _CELLS = 32
 _ANGLES = np.linspace(0, np.pi, 24, endpoint=False)
 _STRIP = 64
-_GUESSES = 3
+_EDGE_WEIGHT = 5
 
 
 def find_blade(lab: np.ndarray, roughness: np.ndarray) -> tuple[np.ndarray, float]:
-    """The leaf's outline as (x, y) shares of the frame, and how clearly it stands out.
+    """The leaf's outline as (x, y) shares of the frame, and how clear its edges are, 0 to 1.
 
     Parameters
     ----------
@@ -29,8 +29,7 @@ def find_blade(lab: np.ndarray, roughness: np.ndarray) -> tuple[np.ndarray, floa
     """
     lightness, a, b = cv2.split(lab)
     colours = _level(lightness, 6, 2) * 64 + _level(a, 8, 1.5) * 8 + _level(b, 8, 2)
-    traced = [_trace(lab, colours, *band) for band in _best_bands(lab, roughness)]
-    return max(traced, key=lambda found: found[1])
+    return _trace(lab, colours, *_best_band(lab, roughness))
 
 
 def _level(channel: np.ndarray, levels: int, least_spread: float) -> np.ndarray:
@@ -38,19 +37,15 @@ def _level(channel: np.ndarray, levels: int, least_spread: float) -> np.ndarray:
     return np.clip(scores * (levels / 5) + levels / 2, 0, levels - 1).astype(np.int16)
 
 
-def _best_bands(lab: np.ndarray, roughness: np.ndarray) -> list[tuple[float, float, float]]:
-    """The angle, offset and width of the few most promising straight bands."""
+def _best_band(lab: np.ndarray, roughness: np.ndarray) -> tuple[float, float, float]:
+    """The angle, offset and width of the straight band that stands out most."""
     cells = cv2.merge([lab, np.log(roughness + 0.01) * 12])
     cells = cv2.resize(cells, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA).reshape(-1, 4)
     cells = (cells - cells.mean(axis=0)) / np.maximum(cells.std(axis=0), 3)
     found = _score_bands(cells, _cell_offsets())
-    bands = []
-    for _ in range(_GUESSES):
-        best = int(found[:, 0].argmax())
-        _, low, high = found[best] * SIDE / _CELLS
-        bands.append((_ANGLES[best], (low + high) / 2 - SIDE, high - low))
-        found[np.arange(best - 2, best + 3) % len(_ANGLES), 0] = -np.inf
-    return bands
+    best = found[:, 0].argmax()
+    _, low, high = found[best] * SIDE / _CELLS
+    return _ANGLES[best], (low + high) / 2 - SIDE, high - low
 
 
 @cache
@@ -76,7 +71,10 @@ def _score_bands(cells: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         for low in range(_CELLS - 13, _CELLS + 9):
             for high in range(max(low + 2, _CELLS - 8), _CELLS + 14):
                 count = sums[high, 4] - sums[low, 4]
-                n_above, n_below = sums[low, 4] - sums[low - 3, 4], sums[high + 3, 4] - sums[high, 4]
+                n_above, n_below = (
+                    sums[low, 4] - sums[low - 3, 4],
+                    sums[high + 3, 4] - sums[high, 4],
+                )
                 above = below = overall = appeal = 0.0
                 for k in range(4):
                     mean = (sums[high, k] - sums[low, k]) / count
@@ -84,10 +82,11 @@ def _score_bands(cells: np.ndarray, offsets: np.ndarray) -> np.ndarray:
                     below += (mean - (sums[high + 3, k] - sums[high, k]) / n_below) ** 2
                     overall += mean**2
                     # A subject tends to be lighter, yellower and smoother than its backdrop.
-                    appeal += mean * (0.4, 0.0, 0.6, -0.5)[k]
+                    appeal += mean * (0.25, 0.2, 0.4, -0.5)[k]
                 share = count / len(cells)
                 score = np.sqrt(min(above, below)) + (np.sqrt(overall) + appeal) / (1 - share)
-                score *= np.sqrt(share * (1 - share)) * (1 - ((low + high) / 2 - _CELLS) ** 2 / 300)
+                score *= (share * (1 - share)) ** 0.35
+                score *= 1 - ((low + high) / 2 - _CELLS) ** 2 / 300
                 if score > best[angle, 0]:
                     best[angle, 0], best[angle, 1], best[angle, 2] = score, low, high
     return best
@@ -99,7 +98,7 @@ def _trace(
     """Follow a band's edges in a strip whose rows are cross-sections of it."""
     along, across = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     step_along = SIDE * np.abs(along).sum() / _STRIP
-    step_across = min(1.6 * width + 44, 1.4 * SIDE) / _STRIP
+    step_across = (1.1 * width + 44) / _STRIP
     axes = np.column_stack([across * step_across, along * step_along])
     corner = (SIDE - 1) / 2 + offset * across - axes.sum(axis=1) * (_STRIP - 1) / 2
     to_photo = np.column_stack([axes, corner])
@@ -116,27 +115,32 @@ def _trace(
     contrast, change = _gradients(pixels, bins)
     for _ in range(3):
         evidence = _evidence(bins, change, everywhere, edges)
-        edges, score = _best_edges(evidence, contrast)
+        edges = _best_edges(evidence, _EDGE_WEIGHT * contrast)
     rows = np.flatnonzero(edges[:, 1] > edges[:, 0])
     x = np.concatenate([edges[rows, 0], edges[rows[::-1], 1]]) - 0.5
     y = np.concatenate([rows, rows[::-1]])
     outline = (to_photo @ np.stack([x, y, np.ones(len(x))])).T
-    return (outline + 0.5) / SIDE, score * step_along * step_across**0.5 / SIDE
+    return (outline + 0.5) / SIDE, float(contrast[rows[:, None], edges[rows]].sum() / (2 * _STRIP))
 
 
 @kernel
 def _gradients(pixels: np.ndarray, bins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The reward for an edge before each column, and a level for the change along the strip."""
+    """The clarity of an edge before each column, and a level for the change along the strip."""
     contrast = np.zeros((_STRIP, _STRIP), np.float32)
     change = np.zeros((_STRIP, _STRIP), np.intp)
     for row in range(1, _STRIP):
+        below = min(row + 1, _STRIP - 1)
         for column in range(1, _STRIP):
-            sideways = onwards = 0.0
+            sideways = slant = onwards = 0.0
             for k in range(3):
-                sideways += (pixels[row, column, k] - pixels[row, column - 1, k]) ** 2
-                onwards += (pixels[row, column, k] - pixels[row - 1, column, k]) ** 2
+                top_left, top = pixels[row - 1, column - 1, k], pixels[row - 1, column, k]
+                left, here = pixels[row, column - 1, k], pixels[row, column, k]
+                low_left, low = pixels[below, column - 1, k], pixels[below, column, k]
+                sideways += (2 * (here - left) + top - top_left + low - low_left) ** 2 / 16
+                slant += (low + low_left - top - top_left) ** 2 / 16
+                onwards += (here - top) ** 2
             if bins[row, column] and bins[row, column - 1]:
-                contrast[row, column] = 5 * sideways / (sideways + 100)
+                contrast[row, column] = sideways / (sideways + slant + 60)
             change[row, column] = int(6 * onwards / (onwards + 16))
     return contrast, change
 
@@ -173,12 +177,12 @@ def _evidence(
 
 
 @fast_kernel
-def _best_edges(evidence: np.ndarray, contrast: np.ndarray) -> tuple[np.ndarray, float]:
-    """The run of columns in each row that gathers most evidence, and that total.
+def _best_edges(evidence: np.ndarray, contrast: np.ndarray) -> np.ndarray:
+    """The run of columns in each row that gathers most evidence.
 
     An edge moves by at most two columns a row, and pays for moving. A blunt end pays by width.
     """
-    near, far, toll, blunt = np.float32(0.7), np.float32(2.2), np.float32(3), np.float32(1)
+    near, far, toll, blunt = np.float32(1.2), np.float32(3.5), np.float32(3), np.float32(1)
     totals = np.full((_STRIP + 1, _STRIP + 4, _STRIP + 4), -1e9, np.float32)
     moved = totals[0, 0].copy()
     best, last = np.float32(-1e9), (0, 0, 0)
@@ -188,7 +192,9 @@ def _best_edges(evidence: np.ndarray, contrast: np.ndarray) -> tuple[np.ndarray,
         for low in range(_STRIP - 1):
             for j in range(_STRIP + 4):
                 one = max(before[low + 1, j], before[low + 3, j]) - near
-                moved[j] = max(before[low + 2, j], one, max(before[low, j], before[low + 4, j]) - far)
+                moved[j] = max(
+                    before[low + 2, j], one, max(before[low, j], before[low + 4, j]) - far
+                )
             opening, after = contrast[row, low] - sums[low], totals[row + 1, low + 2]
             for high in range(_STRIP):
                 one = max(moved[high + 1], moved[high + 3]) - near
@@ -214,4 +220,4 @@ def _best_edges(evidence: np.ndarray, contrast: np.ndarray) -> tuple[np.ndarray,
         low, high = source
         if low < 0:
             break
-    return edges, float(best)
+    return edges

@@ -3,87 +3,98 @@
 import cv2
 import numpy as np
 
-from fadm.datasets.images import as_rgb
-from fadm.imaging.blade import SIDE, find_blade
+from fadm.datasets.images import WORKING_SIZE, as_rgb, read_image
+from fadm.imaging.backdrop import fill_holes, find_leaf, is_green
+from fadm.imaging.base import ImageTransformer
+from fadm.imaging.masks import fit_mask
+from fadm.imaging.segment import overlay
+from fadm.support.errors import check_choice
 
 MAX_AREA = 512**2
-DEBUG = {}
+"""A larger image is shrunk to this many pixels, and its masks are enlarged again."""
+_LAB_UNITS = np.array([[100 / 255, 0, 0, 0], [0, 1, 0, -128], [0, 0, 1, -128]])
 
 
-def leaf_masks(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The leaf, and the lesions on it, as boolean arrays of the image's height and width."""
-    lab = _lab(rgb)
-    leaf = _find_leaf(lab)
-    return leaf, _find_lesions(lab, leaf)
+def leaf_masks(rgb: np.ndarray, leaf: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Find the leaf, and the lesions on it.
+
+    Parameters
+    ----------
+    rgb : array of shape (height, width, 3)
+        The photo's own colours, not equalised.
+    leaf : bool array of shape (height, width), optional
+        The leaf, if it is known.
+
+    Returns
+    -------
+    leaf, lesion : bool arrays of shape (height, width)
+        Every lesion pixel is a leaf pixel. Both are empty if nothing has a plant's colour.
+    """
+    rgb = as_rgb(read_image(rgb))
+    shape = rgb.shape[:2]
+    if (scale := (MAX_AREA / (shape[0] * shape[1])) ** 0.5) < 1:
+        size = [max(round(side * scale), 1) for side in shape[::-1]]
+        rgb = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)
+    lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB).astype(np.float32)
+    lab = cv2.transform(cv2.GaussianBlur(lab, (3, 3), 0.6), _LAB_UNITS)
+    found = find_leaf(lab) if leaf is None else fit_mask(leaf, lab.shape)
+    lesion = _find_lesions(lab, found)
+    leaf = fit_mask(found | lesion if leaf is None else leaf, shape)
+    return leaf, fit_mask(lesion, shape) & leaf
 
 
-def _lab(rgb: np.ndarray) -> np.ndarray:
-    lab = cv2.GaussianBlur(cv2.cvtColor(as_rgb(rgb), cv2.COLOR_RGB2LAB).astype(np.float32), (3, 3), 0.7)
-    return cv2.transform(lab, np.array([[100 / 255, 0, 0, 0], [0, 1, 0, -128], [0, 0, 1, -128]]))
+def diseased_share(leaf: np.ndarray, lesion: np.ndarray) -> float:
+    """The lesions' area over the leaf's, or NaN where there is no leaf."""
+    area = np.count_nonzero(leaf)
+    return np.count_nonzero(lesion & leaf) / area if area else float("nan")
 
 
-def _roughness(lightness: np.ndarray) -> np.ndarray:
-    """Relative contrast in the smoothest direction, which veins and lone edges do not raise."""
-    return np.sqrt(np.maximum(cv2.cornerMinEigenVal(np.log(lightness + 16), 5), 0))
+class LesionSegmenter(ImageTransformer):
+    """Black out all but the lesions, or all but the leaf.
 
+    Unlike `LabSegmenter`, it leaves out paper, soil and healthy tissue. It needs true colours, so
+    it goes before any equalisation.
 
-def _rim(image: np.ndarray) -> np.ndarray:
-    return np.concatenate([image[2], image[2:-2, -3], image[-3], image[2:-2, 2]])
+    Parameters
+    ----------
+    keep : {"lesion", "leaf"}
+    n_jobs : int, optional
+    """
 
+    def __init__(self, keep: str = "lesion", n_jobs: int | None = None) -> None:
+        self.keep = keep
+        self.n_jobs = n_jobs
 
-def _is_green(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return (a < -6) & (b > 0.5 * a)
+    def check_params(self) -> None:
+        check_choice("part to keep", self.keep, ("lesion", "leaf"))
 
-
-def _find_leaf(lab: np.ndarray) -> np.ndarray:
-    small = cv2.resize(lab, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-    roughness = _roughness(small[..., 0])
-    _, rim_a, rim_b = _rim(small).T
-    bare = ~_is_green(rim_a, rim_b) & (rim_b < 22)
-    lightness, a, b = cv2.split(lab)
-    sheet = (np.median(rim_a[bare]), np.median(rim_b[bare])) if bare.mean() > 0.03 else (0, 0)
-    tissue = _differs(a, b, *sheet)
-    on_sheet = ~_differs(rim_a, rim_b, *sheet) & (_rim(roughness) < 0.008)
-    DEBUG["t"] = f"S{on_sheet.mean():.2f}"
-    if on_sheet.mean() > 0.5:
-        return _solid(tissue)
-    outline, clarity = find_blade(small, roughness)
-    outside = ~_fill(outline, (SIDE, SIDE))
-    clutter = np.median(roughness[outside])
-    DEBUG["t"] += f" c{clarity:.0f} r{clutter*1000:.0f}"
-    return _fill(outline, a.shape)
-
-
-def _differs(a: np.ndarray, b: np.ndarray, sheet_a: float, sheet_b: float) -> np.ndarray:
-    """Whether a colour is a plant's, and neither the sheet's nor that of a shadow on it."""
-    shade = np.clip((a * sheet_a + b * sheet_b) / (sheet_a**2 + sheet_b**2 + 1e-3), 0, 1)
-    distance = (a - shade * sheet_a) ** 2 + (b - shade * sheet_b) ** 2
-    return (distance > 8**2) & ((b > 3) | _is_green(a, b))
-
-
-def _fill(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    corners = np.rint((outline * shape[::-1] - 0.5) * 16).astype(np.int32)
-    return cv2.fillPoly(np.zeros(shape, np.uint8), [corners], 1, shift=4).view(bool)
-
-
-def _solid(tissue: np.ndarray) -> np.ndarray:
-    """The larger pieces, with their holes filled."""
-    opened = cv2.morphologyEx(tissue.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    pieces, _ = cv2.findContours(opened, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    areas = [cv2.contourArea(piece) for piece in pieces]
-    least = 0.1 * max(areas, default=0)
-    large = [piece for piece, area in zip(pieces, areas, strict=True) if area >= least]
-    return cv2.drawContours(np.zeros_like(opened), large, -1, 1, cv2.FILLED).view(bool)
+    def transform_one(self, image: np.ndarray) -> np.ndarray:
+        leaf, lesion = leaf_masks(image)
+        return overlay(as_rgb(image), leaf if self.keep == "leaf" else lesion)
 
 
 def _find_lesions(lab: np.ndarray, leaf: np.ndarray) -> np.ndarray:
+    """Patches that are browner than the leaf, dead or black, and clearly so in some part."""
     if not leaf.any():
-        return leaf.copy()
+        return leaf
     lightness, a, b = cv2.split(lab)
-    hues = np.degrees(np.arctan2(b[leaf][::5], a[leaf][::5]))
-    limit = np.radians(np.clip(np.quantile(hues, 0.7) - 14, 82, 104))
-    browning = a * np.float32(np.sin(limit)) - b * np.float32(np.cos(limit))
-    core = cv2.erode(leaf.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
-    count, pieces = cv2.connectedComponents((leaf & (browning > 0)).view(np.uint8))
-    sure = np.bincount(pieces[core & (browning > 3)], minlength=count) >= 3
-    return sure[pieces]
+    sample = lab.reshape(-1, 3)[np.flatnonzero(leaf)[::7]]
+    # Healthy hue varies with crop and camera, so the limit follows the leaf's greener part.
+    healthy_hue = np.quantile(np.degrees(np.arctan2(sample[:, 2], sample[:, 1])) % 360, 0.7)
+    limit = np.radians(np.clip(healthy_hue - 14, 80, 104))
+    browner = a * float(np.sin(limit)) - b * float(np.cos(limit))
+    # Straw is dead even where the whole leaf is straw. Vivid yellow need not be.
+    dead = np.minimum(a + 3, a + 10 - b / 4)
+    black = (lightness < 0.45 * np.median(sample[:, 0])) & (a > -4)
+    sickness = np.maximum(browner, dead)
+
+    # At the leaf's edge, colours mix with the backdrop's. Only a lesion from within counts there.
+    margin = np.ones((2 * max(round(3 * leaf.size**0.5 / WORKING_SIZE), 1) + 1,) * 2, np.uint8)
+    solid = fill_holes(leaf)
+    core = cv2.erode(solid.view(np.uint8), margin).view(bool) & leaf
+    suspect = leaf & ((sickness > 0) | black)
+    count, patches = cv2.connectedComponents((suspect & core).view(np.uint8))
+    clear = core & (((sickness > 3) & (b > 4)) | black)
+    is_lesion = np.bincount(patches[clear], minlength=count) >= 3
+    lesion = cv2.dilate(is_lesion.take(patches).view(np.uint8), margin).view(bool) & suspect
+    return lesion | (fill_holes(lesion) & ~is_green(a, b))

@@ -1,0 +1,123 @@
+"""Telling a leaf from what lies behind it: a sheet, a field, or nothing."""
+
+import cv2
+import numpy as np
+
+from fadm.imaging.blade import SIDE, find_blade
+
+_SMOOTH = 0.008
+"""The roughness of paper is below this."""
+_ROUGH = 0.035
+"""The roughness of a canopy is above this."""
+_LEAST_LEAF = 0.002
+
+
+def find_leaf(lab: np.ndarray) -> np.ndarray:
+    """The leaf's mask in a float32 L*a*b* image. Where no one leaf stands out, all foliage."""
+    small = cv2.resize(lab, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    log_light = np.log(small[..., 0] + 16)
+    # Contrast in the smoothest direction, which veins and lone edges do not raise.
+    roughness = np.sqrt(np.maximum(cv2.cornerMinEigenVal(log_light, 5), 0))
+    backdrop = _backdrop_colour(small)
+    plant = _plant_pixels(small, backdrop)
+    if plant.mean() < _LEAST_LEAF:
+        return np.zeros(lab.shape[:2], bool)
+    if _lies_on_sheet(plant, roughness):
+        return _solid(_plant_pixels(lab, backdrop))
+
+    outline, clarity = find_blade(small, roughness)
+    blade = _fill(outline, plant.shape)
+    around = plant & ~blade
+    if clarity > 0.28 and around.any() and blade.any():
+        has_gaps = plant[blade].mean() < 0.85 and _rim(plant).mean() < 0.7
+        if has_gaps:  # A tuft, with soil between its leaves.
+            return _plant_pixels(lab, backdrop)
+        # If its surroundings are smooth and as sharp as it is, the band is part of a larger leaf.
+        among_foliage = clarity * np.median(roughness[around]) > 0.008
+        if among_foliage or _is_leaf_in_focus(small, log_light, blade, around):
+            return _fill(outline, lab.shape[:2])
+    foliage = _plant_pixels(lab, backdrop)
+    return foliage if np.median(roughness[plant]) > _ROUGH else _solid(foliage)
+
+
+def is_green(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Whether a* and b* lie between yellow-green and blue-green."""
+    return (a < -6) & (b > 0.5 * a)
+
+
+def _rim(image: np.ndarray) -> np.ndarray:
+    """A ring of pixels, a little way in to miss any frame."""
+    return np.concatenate([image[2], image[2:-2, -3], image[-3], image[2:-2, 2]])
+
+
+def _backdrop_colour(lab: np.ndarray) -> tuple[float, float]:
+    """The usual a* and b* of the rim where it is neither green nor yellow."""
+    _, a, b = _rim(lab).T
+    bare = ~is_green(a, b) & ((b < 22) | (a > 4))
+    # Vivid browns are a table if they surround the leaf, and otherwise its lesions.
+    bare &= (b < 22) | (bare.mean() > 0.5)
+    return (float(np.median(a[bare])), float(np.median(b[bare]))) if bare.mean() > 0.08 else (0, 0)
+
+
+def _plant_pixels(lab: np.ndarray, backdrop: tuple[float, float]) -> np.ndarray:
+    """Colours that a plant can have, unlike the backdrop's in light or in shadow."""
+    _, a, b = cv2.split(lab)
+    back_a, back_b = backdrop
+    lit = np.clip((a * back_a + b * back_b) / (back_a**2 + back_b**2 + 1e-3), 0, 1)
+    distance = (a - lit * back_a) ** 2 + (b - lit * back_b) ** 2
+    # Blur spreads a vivid leaf's colour, so its edge is put part of the way up the slope.
+    least = np.maximum(0.35**2 * cv2.dilate(distance, np.ones((3, 3), np.uint8)), 8**2)
+    return (distance > least) & ((b > 3) | is_green(a, b))
+
+
+def _lies_on_sheet(plant: np.ndarray, roughness: np.ndarray) -> bool:
+    """Whether the backdrop is smooth and wide, or else borders on one compact shape."""
+    bare = ~_rim(plant)
+    smooth = (bare & (_rim(roughness) < _SMOOTH)).mean()
+    if smooth > 0.5:
+        return True
+    if smooth < 0.15 and bare.mean() < 0.7:
+        return False
+    pieces = _outlines(_opened(plant))
+    if not pieces:
+        return False
+    hull = cv2.convexHull(np.concatenate(pieces))
+    return sum(cv2.arcLength(piece, True) for piece in pieces) < 1.35 * cv2.arcLength(hull, True)
+
+
+def _is_leaf_in_focus(
+    lab: np.ndarray, log_light: np.ndarray, blade: np.ndarray, around: np.ndarray
+) -> bool:
+    detail = np.abs(cv2.Laplacian(log_light, cv2.CV_32F))
+    is_sharper = np.median(detail[blade]) > 2 * np.median(detail[around])
+    return bool(is_sharper and is_green(*lab[blade][:, 1:].T).mean() > 0.4)
+
+
+def _fill(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    corners = np.rint((outline * shape[::-1] - 0.5) * 16).astype(np.int32)
+    return cv2.fillPoly(np.zeros(shape, np.uint8), [corners], 1, shift=4).view(bool)
+
+
+def _solid(plant: np.ndarray) -> np.ndarray:
+    """The larger pieces, with their holes filled."""
+    pieces = _outlines(_opened(plant))
+    least = 0.1 * max(map(cv2.contourArea, pieces), default=0)
+    return _filled([piece for piece in pieces if cv2.contourArea(piece) >= least], plant.shape)
+
+
+def fill_holes(mask: np.ndarray) -> np.ndarray:
+    return _filled(_outlines(mask), mask.shape)
+
+
+def _opened(mask: np.ndarray) -> np.ndarray:
+    return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+
+
+def _outlines(mask: np.ndarray) -> list[np.ndarray]:
+    return list(
+        cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    )
+
+
+def _filled(outlines: list[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    return cv2.drawContours(np.zeros(shape, np.uint8), outlines, -1, 1, cv2.FILLED).view(bool)
