@@ -95,7 +95,7 @@ def _weight_bits(n_pixels: int, n_hidden: int, seed: int) -> np.ndarray:
 def _masked_sums(levels: np.ndarray, bits: np.ndarray) -> np.ndarray:
     """For each bit of each word, the sum of the pixels in whose row it is set.
 
-    The even and odd bytes' bits are summed apart, in 16 bits, which hold 256 pixels.
+    Black pixels are skipped. The rest are summed in 16 bits, which hold 256 of them.
     """
     totals = np.zeros((16, bits.shape[1]), np.int64)
     partial = np.zeros((16, bits.shape[1]), np.uint16)

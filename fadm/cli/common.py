@@ -1,0 +1,135 @@
+"""Options and printing that the commands share. Heavy libraries load only when used."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fadm.support.errors import InputError, import_extra
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fadm.support.parallel import Progress
+
+_LEFT_OUT_SHOWN = 50
+
+
+def _check_jobs(jobs: int) -> int:
+    if jobs == 0:
+        raise typer.BadParameter("give 1 or more, or -1 for all cores.")
+    return jobs
+
+
+Data = Annotated[
+    Path,
+    typer.Argument(
+        metavar="DATA", help="A folder of class folders, a CSV manifest, or a ZIP of either."
+    ),
+]
+Jobs = Annotated[
+    int, typer.Option("--jobs", callback=_check_jobs, help="Cores to use. -1 is all of them.")
+]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Spread the work over this Dask scheduler's workers."),
+]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The seed of every random choice.")]
+
+
+def printable(text: object) -> str:
+    """Text in which a file's or class's name cannot steer the terminal."""
+    return "".join(
+        ascii(char)[1:-1] if (char < " " and char != "\n") or "\x7f" <= char <= "\x9f" else char
+        for char in str(text)
+    )
+
+
+def say(text: str, *, error: bool = False, wrap: bool = False) -> None:
+    text = printable(text)
+    if wrap and sys.stdout.isatty():
+        width = min(100, shutil.get_terminal_size().columns)
+        text = "\n".join(textwrap.fill(line, width) for line in text.split("\n"))
+    print(text, file=sys.stderr if error else sys.stdout, flush=True)
+
+
+def print_table(table: "pd.DataFrame") -> None:
+    """Print a table of text in full, whatever the terminal's width."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for position, name in enumerate(table.columns):
+        numeric = table.iloc[:, position].astype(str).str.match(r"[-+–<]?[\d.]|–?$").all()
+        shown.add_column(Text(printable(name)), justify="right" if numeric else "left")
+    for row in table.itertuples(index=False):
+        shown.add_row(*(Text(printable(cell)) for cell in row))
+    Console(width=10_000).print(shown)
+
+
+def report_left_out(causes: dict[str, str]) -> None:
+    if causes:
+        say(f"Left out {len(causes):,} file{'s' * (len(causes) > 1)}:", error=True)
+    for name, cause in list(causes.items())[:_LEFT_OUT_SHOWN]:
+        say(f"  {name}: {cause}", error=True)
+    if len(causes) > _LEFT_OUT_SHOWN:
+        say(f"  and {len(causes) - _LEFT_OUT_SHOWN:,} more.", error=True)
+
+
+@contextmanager
+def working(scheduler: str | None = None) -> Iterator["Progress"]:
+    """Show progress bars on a terminal, and send joblib's tasks to a scheduler if given."""
+    from fadm.support.parallel import silent
+
+    with ExitStack() as stack:
+        if scheduler:
+            stack.enter_context(_on_cluster(scheduler))
+        yield stack.enter_context(_progress_bars()) if sys.stderr.isatty() else silent
+
+
+@contextmanager
+def _progress_bars() -> Iterator["Progress"]:
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bars:
+        tasks: dict[str, progress.TaskID] = {}
+
+        def show(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(stage)
+            bars.update(tasks[stage], completed=done, total=total)
+
+        yield show
+
+
+@contextmanager
+def _on_cluster(address: str) -> Iterator[None]:
+    import joblib
+
+    distributed = import_extra("distributed", "dask")
+    try:
+        client = distributed.Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=60)
+        except TimeoutError as error:
+            raise InputError(f"No worker joined {address}. Run: dask worker {address}") from error
+        with joblib.parallel_config(backend="dask"):
+            yield

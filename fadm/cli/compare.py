@@ -1,0 +1,127 @@
+"""`fadm compare` and `fadm demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fadm.cli.common import (
+    Data,
+    Jobs,
+    NoCache,
+    Scheduler,
+    Seed,
+    print_table,
+    report_left_out,
+    say,
+    working,
+)
+
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the tables and the report.")]
+
+
+def compare(
+    data: Data,
+    out: Out,
+    models: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            help="Model names, or 'paper' for Table IV's 16. By default those, plus and border.",
+        ),
+    ] = None,
+    folds: Annotated[
+        int | None, typer.Option(help="By default 10, or fewer if a class has fewer groups.")
+    ] = None,
+    repeats: Annotated[int, typer.Option(help="How many times the folds are drawn.")] = 1,
+    protocol: Annotated[
+        str,
+        typer.Option(
+            metavar="grouped|random|paper",
+            help="grouped keeps copies and scenes together. random does not, and paper also "
+            "augments before it splits: both leak.",
+        ),
+    ] = "grouped",
+    split: Annotated[
+        str,
+        typer.Option(
+            metavar="folds|single|given",
+            help="single is one 80/20 split. given is the data's own train and test parts.",
+        ),
+    ] = "folds",
+    group_by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Use this column as the groups.")
+    ] = None,
+    hold_out: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Test on each value of this column in turn."),
+    ] = None,
+    augment: Annotated[
+        int | None, typer.Option(metavar="N", help="Add copies, up to N images a class.")
+    ] = None,
+    learning_curve: Annotated[
+        bool, typer.Option("--learning-curve", help="Also train on parts of the data.")
+    ] = False,
+    features: Annotated[
+        bool | None,
+        typer.Option(
+            "--features/--images",
+            help="Whether a table's numbers are features, or notes on its images. By default they "
+            "are features if it has no paths, or ten columns of them.",
+        ),
+    ] = None,
+    ignore: Annotated[
+        str,
+        typer.Option(metavar="A,B", help="A feature table's numeric columns that are no features."),
+    ] = "",
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+    no_cache: NoCache = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Cross-validate models on photos or a feature table, and write a report."""
+    from fadm.datasets.loading import load_dataset
+    from fadm.evaluation import runner
+    from fadm.report.findings import findings
+    from fadm.report.outputs import comparison_files, write_comparison
+    from fadm.report.tables import display_table
+    from fadm.support.files import check_outputs
+
+    metadata = [name.strip() for name in (group_by, hold_out, *ignore.split(",")) if name]
+    dataset = load_dataset(data, features=features, metadata=metadata)
+    check_outputs(comparison_files(out), dataset.input_files())
+    with working(scheduler) as progress:
+        comparison = runner.compare(
+            dataset,
+            models,
+            folds=folds,
+            repeats=repeats,
+            protocol=protocol,
+            split=split,
+            group_by=group_by,
+            hold_out=hold_out,
+            augment=augment,
+            learning_curve=learning_curve,
+            seed=seed,
+            n_jobs=jobs,
+            cache=not no_cache,
+            progress=progress,
+        )
+    write_comparison(comparison, out)
+    report_left_out(comparison.dataset.left_out)
+    print_table(display_table(comparison))
+    for finding in findings(comparison):
+        say(f"\n{finding}", wrap=True)
+    say(f"\nThe report is {out / 'report.html'}")
+
+
+def demo(out: Out, seed: Seed = 0, jobs: Jobs = -1, no_cache: NoCache = False) -> None:
+    """Draw synthetic leaves of the six classes, and compare the models on them."""
+    from fadm.datasets.synthetic import write_leaves
+    from fadm.support.files import check_outputs
+
+    check_outputs([out / "report.html"])
+    leaves = out / f"synthetic-leaves-{seed}"
+    write_leaves(leaves, seed=seed)
+    say(f"The leaves in {leaves} are synthetic: these scores say nothing of real photos.\n")
+    compare(leaves, out, seed=seed, jobs=jobs, no_cache=no_cache)

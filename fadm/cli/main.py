@@ -1,0 +1,57 @@
+"""The `fadm` command."""
+
+import gc
+import io
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+import fadm
+from fadm.cli.cache import cache
+from fadm.cli.common import say
+from fadm.cli.compare import compare, demo
+from fadm.support.errors import InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (compare, cache, demo):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"fadm {fadm.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Classify leaf diseases from photos, and measure how well that holds on new ones."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"  # type: ignore[assignment]
+    # Importing makes a million objects that never die. Looking through them rarely saves 0.3 s.
+    gc.set_threshold(100_000)
+    try:
+        app()
+    except (InputError, OSError) as error:
+        say(f"Error: {error}", error=True)
+        sys.exit(1)
+    except MemoryError:
+        say("Error: out of memory. Try fewer --jobs, or fewer models at a time.", error=True)
+        sys.exit(1)
+    finally:
+        gc.freeze()
