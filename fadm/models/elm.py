@@ -10,8 +10,9 @@ from fadm.models.base import OutputClassifier, check_count, check_positive, in_c
 from fadm.models.ridge import Solution, Targets, calibrate, fit_features, fit_kernel
 from fadm.support.errors import InputError, check_choice, import_extra
 
-GAIN, BIAS_SPREAD = 1.0, 0.5
+GAIN, BIAS_SPREAD = 0.5, 0.5
 """The standard deviations of a neuron's input, for standardised features, and of its bias."""
+FEW_INPUTS = 100
 MAX_WEIGHTS = 2**28
 RIDGE_FOLDS = 3
 ADAM_FOLDS, EPOCHS, BATCH, LEARNING_RATE, PATIENCE = 5, 100, 16, 1e-3, 10
@@ -83,7 +84,9 @@ class ELMClassifier(OutputClassifier):
             dual = fit_kernel(hidden @ hidden.T, targets, self.alpha)
             solution = dual._replace(coef=hidden.T @ dual.coef)
         else:
-            solution = fit_features(lambda rows: self._hidden(X[rows]), targets, self.alpha)
+            solution = fit_features(
+                lambda rows: self._hidden(X.take(rows, axis=0)), targets, self.alpha
+            )
         self.coef_, self.alpha_, self.temperature_ = solution
         if self.solver == "hpelm":
             self.coef_ = _fit_hpelm(in_chunks(self._hidden, X), targets, self.alpha_)
@@ -100,8 +103,7 @@ class ELMClassifier(OutputClassifier):
                     f"{n_inputs:,} inputs and {size:,} neurons need over 1 GiB of weights. "
                     "Set a smaller n_hidden."
                 )
-            self.weights_ = random.standard_normal((n_inputs, size), np.float32)
-            self.weights_ *= GAIN / n_inputs**0.5
+            self.weights_ = GAIN * _directions(n_inputs, size, random)
         elif self.n_hidden not in (None, n_inputs):
             raise InputError(f"n_hidden is {self.n_hidden}, but {n_inputs} are precomputed.")
         self.biases_ = BIAS_SPREAD * random.standard_normal(size, np.float32)
@@ -113,6 +115,18 @@ class ELMClassifier(OutputClassifier):
 
     def _outputs(self, X: np.ndarray) -> np.ndarray:
         return self._hidden(X) @ self.coef_ + self.intercept_
+
+
+def _directions(n_inputs: int, size: int, random: np.random.Generator) -> np.ndarray:
+    """Random columns of about unit length.
+
+    With few inputs, chance leaves some directions barely covered, and accuracy swings with the
+    seed. Orthogonal sets cover all alike.
+    """
+    if n_inputs > FEW_INPUTS:
+        return random.standard_normal((n_inputs, size), np.float32) / n_inputs**0.5
+    sets = np.linalg.qr(random.standard_normal((-(-size // n_inputs), n_inputs, n_inputs)))[0]
+    return np.hstack(list(sets))[:, :size].astype(np.float32)
 
 
 def _fit_hpelm(hidden: np.ndarray, targets: Targets, alpha: float) -> np.ndarray:
@@ -133,7 +147,7 @@ def _fit_adam(
     weights = np.ones(len(hidden), np.float32) if targets.weights is None else targets.weights
     one_hot = np.eye(len(targets.prior), dtype=np.float32)[targets.codes]
     coef = np.zeros((hidden.shape[1], one_hot.shape[1]), np.float32)
-    intercept = np.zeros(one_hot.shape[1], np.float32)
+    intercept = np.log(targets.prior + 1e-9, dtype=np.float32)
     adam, losses = Adam([coef, intercept]), []
     for epoch in range(EPOCHS):
         for rows in batches(rest, BATCH, random):

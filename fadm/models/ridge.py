@@ -11,6 +11,8 @@ FIRST_RIDGE = 0.2
 """Where the search starts, as a share of the rows' mean squared length."""
 RIDGE_STEP = 3.0
 STEP_LIMITS = (-7, 5)
+ENOUGH_HELD_OUT = 1500
+"""Once the folds tried hold this many rows, more would hardly change the two numbers chosen."""
 
 
 class Targets:
@@ -128,13 +130,15 @@ def _tune(
     held_out: Callable[[int, float], np.ndarray], targets: Targets, alpha: float | str, scale: float
 ) -> tuple[float, float]:
     """Walk downhill in calibrated log loss, over ridges a constant factor apart."""
-    rows = np.concatenate(targets.folds)
+    sizes = np.cumsum([len(rows) for rows in targets.folds])
+    n_folds = min(int(np.searchsorted(sizes, ENOUGH_HELD_OUT)) + 1, len(sizes))
+    rows = np.concatenate(targets.folds[:n_folds])
     weights = None if targets.weights is None else targets.weights[rows]
     first = FIRST_RIDGE * (float(scale) or 1) if alpha == "auto" else float(alpha)
 
     @cache
     def trial(step: int) -> tuple[float, float]:
-        outputs = [held_out(fold, first * RIDGE_STEP**step) for fold in range(len(targets.folds))]
+        outputs = [held_out(fold, first * RIDGE_STEP**step) for fold in range(n_folds)]
         return calibrate(np.concatenate(outputs) + targets.prior, targets.codes[rows], weights)
 
     step = 0

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fadm.models.base import FLOATS, check_count
 from fadm.support.errors import check_choice
 
-TREES, ROWS_A_TREE = 40, (200, 4000)
+TREES, ROWS_A_TREE = 30, (500, 4000)
 """A tree draws a sixth of the rows, within these bounds. A ranking needs no deep trees."""
 
 

@@ -1,0 +1,49 @@
+"""What every estimator of tables promises."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import fadm
+
+CLASSIFIERS = [
+    fadm.ELMClassifier(),
+    fadm.ELMClassifier(40, solver="adam"),
+    fadm.KernelELMClassifier(),
+    fadm.KernelELMClassifier(max_exact=5, n_landmarks=30),
+]
+REDUCERS = [
+    fadm.PCAReducer(),
+    fadm.KPCAReducer(),
+    fadm.KPCAReducer(max_exact=5, n_landmarks=10),
+    fadm.FeatureSelector("anova"),
+    fadm.FeatureSelector("chi2"),
+    fadm.FeatureSelector("forest"),
+    fadm.SparseAutoencoder(max_steps=10),
+    fadm.StackedAutoencoder(max_steps=10),
+]
+
+
+@parametrize_with_checks([*CLASSIFIERS, fadm.Standardizer(), *REDUCERS])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("reducer", REDUCERS, ids=repr)
+@pytest.mark.parametrize("spread", [0, 1])
+def test_a_tiny_or_constant_table_gives_the_named_finite_columns_that_fit(reducer, spread):
+    X = pd.DataFrame(spread * np.random.default_rng(0).normal(size=(4, 6)), columns=list("abcdef"))
+    reducer = clone(reducer).set_output(transform="pandas")
+    result = reducer.fit_transform(X, [0, 0, 1, 1])
+    assert 1 <= result.shape[1] <= 6
+    assert list(result) == list(reducer.get_feature_names_out())
+    assert np.isfinite(result.to_numpy()).all()
+
+
+@pytest.mark.parametrize("classifier", CLASSIFIERS, ids=repr)
+def test_constant_features_and_one_row_a_class_still_give_probabilities(classifier):
+    for X, y in (np.zeros((6, 3)), [0, 1] * 3), (np.eye(2), [0, 1]):
+        fitted = clone(classifier).fit(X, y, groups=["one"] * len(y))
+        np.testing.assert_allclose(fitted.predict_proba(X).sum(axis=1), 1)
