@@ -2,6 +2,7 @@ from .datasets.dataset import Dataset as Dataset
 from .datasets.loading import load_dataset as load_dataset
 
 __version__: str
+from .evaluation.audit import audit as audit
 from .evaluation.runner import compare as compare
 from .features.base import FeatureExtractor as FeatureExtractor
 from .features.base import ImageFeatures as ImageFeatures
@@ -15,8 +16,12 @@ from .features.paper import PaperFeatures as PaperFeatures
 from .features.paper import TextureFeatures as TextureFeatures
 from .features.pixels import ProjectedPixels as ProjectedPixels
 from .features.pixels import RawPixels as RawPixels
+from .features.pretrained import PretrainedFeatures as PretrainedFeatures
 from .grouping.folds import SceneKFold as SceneKFold
 from .imaging.augment import augment as augment
+from .imaging.grain import BilateralDenoiser as BilateralDenoiser
+from .imaging.grain import GrainCropper as GrainCropper
+from .imaging.grain import NonLocalMeansDenoiser as NonLocalMeansDenoiser
 from .imaging.segment import lab_mask as lab_mask
 from .imaging.stages import LabSegmenter as LabSegmenter
 from .imaging.stages import Preprocessor as Preprocessor
@@ -25,6 +30,8 @@ from .models.autoencoders import StackedAutoencoder as StackedAutoencoder
 from .models.catalogue import MODELS as MODELS
 from .models.catalogue import PAPER_MODELS as PAPER_MODELS
 from .models.catalogue import make_model as make_model
+from .models.cnn.classifier import CNNClassifier as CNNClassifier
+from .models.cnn.classifier import DenseClassifier as DenseClassifier
 from .models.elm import ELMClassifier as ELMClassifier
 from .models.kernel_elm import KernelELMClassifier as KernelELMClassifier
 from .models.reducers import KPCAReducer as KPCAReducer

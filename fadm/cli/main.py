@@ -12,6 +12,7 @@ import fadm
 from fadm.cli.cache import cache
 from fadm.cli.common import say
 from fadm.cli.compare import compare, demo
+from fadm.cli.extract import extract
 from fadm.support.errors import InputError
 
 app = typer.Typer(
@@ -20,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (compare, cache, demo):
+for command in (compare, extract, cache, demo):
     app.command()(command)
 
 

@@ -1,0 +1,160 @@
+"""Checking a dataset for what would make its scores mislead."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+import fadm
+from fadm.datasets.dataset import Dataset
+from fadm.datasets.images import WORKING_SIZE
+from fadm.datasets.loading import load_dataset
+from fadm.evaluation.runner import compare
+from fadm.evaluation.samples import Work, read_tables
+from fadm.models.catalogue import MODELS, make_model
+from fadm.support.errors import InputError, check_choice
+from fadm.support.files import PathLike
+from fadm.support.parallel import Progress, silent
+
+COLOUR = "colour"
+"""A quick model for the audit: the border's histogram and classifier, on the whole image."""
+_SCORES = ["model", "protocol", "accuracy", "accuracy_low", "accuracy_high"]
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """What `audit` returns.
+
+    Attributes
+    ----------
+    dataset : Dataset
+        The readable images, and in `left_out` the rest. Its groups are the scenes found, joined
+        with any groups that the input names.
+    balance : DataFrame
+        `label, images, share, groups, largest_group`.
+    conflicts : DataFrame
+        `scene, path, label`: the images of each scene that has more than one label.
+    leaks : DataFrame
+        `path, split, label, seen_as, seen_in`: each test or valid image with a copy, or a shot of
+        its scene or group, in an earlier part of the data's own split, and one such image.
+    split_scenes : DataFrame
+        `scene, path, group`: the images of each scene that the input's own groups cut apart.
+    scores : DataFrame
+        `model, protocol, accuracy, accuracy_low, accuracy_high`: the chosen model on grouped and
+        on random folds, and `border` on grouped folds. Empty if a class is too small for folds.
+    settings : dict
+        `data, model, seed, n_images, n_groups, versions`.
+    notes : list of str
+    """
+
+    dataset: Dataset
+    balance: pd.DataFrame
+    conflicts: pd.DataFrame
+    leaks: pd.DataFrame
+    split_scenes: pd.DataFrame
+    scores: pd.DataFrame
+    settings: dict[str, Any]
+    notes: list[str] = field(default_factory=list)
+
+
+def audit(
+    dataset: Dataset | PathLike,
+    model: str = COLOUR,
+    *,
+    seed: int = 0,
+    n_jobs: int | None = -1,
+    cache: bool = True,
+    progress: Progress = silent,
+) -> Audit:
+    """Find copies, conflicting labels, leaks and shortcuts. No file is changed.
+
+    Parameters
+    ----------
+    dataset : Dataset or path
+    model : str
+        The model that measures what a random split adds: "colour", or a name of `make_model`.
+    seed, n_jobs, cache, progress
+        As for `compare`.
+    """
+    check_choice("model", model, (COLOUR, *MODELS))
+    work = Work(n_jobs, cache, progress)
+    if not isinstance(dataset, Dataset):
+        dataset = load_dataset(dataset, features=False)
+    given = (
+        None if dataset.groups is None else dict(zip(dataset.paths, dataset.groups, strict=True))
+    )
+    dataset = read_tables(replace(dataset, groups=None), [], work)[0]
+    table = dataset.manifest()[["path", "label"]].assign(scene=dataset.groups, group=dataset.groups)
+    if given:
+        table["group"] = [given[path] for path in dataset.paths]
+        dataset = replace(dataset, groups=_joined(table["group"], table["scene"]))
+    scores, notes = _scores(dataset, model, seed, work)
+    return Audit(
+        dataset,
+        _balance(dataset),
+        _scenes_with_several(table, "label"),
+        _leaks(dataset),
+        _scenes_with_several(table, "group"),
+        scores,
+        {
+            "data": dataset.source.name if dataset.source else None,
+            "model": model,
+            "seed": seed,
+            "n_images": len(dataset),
+            "n_groups": len(set(dataset.column("group"))),
+            "versions": {"fadm": fadm.__version__},
+        },
+        notes,
+    )
+
+
+def _joined(groups: pd.Series, scenes: pd.Series) -> np.ndarray:
+    """Merge the groups that share a scene, under the first one's name."""
+    first, second = pd.factorize(groups)[0], pd.factorize(scenes)[0] + len(groups)
+    links = coo_array((np.ones(len(groups)), (first, second)), shape=(2 * len(groups),) * 2)
+    parts = connected_components(links, directed=False)[1][first]
+    return groups.groupby(parts).transform("first").to_numpy(object)
+
+
+def _balance(dataset: Dataset) -> pd.DataFrame:
+    by_class = dataset.manifest().groupby("label")["group"]
+    columns = {
+        "images": by_class.size(),
+        "share": by_class.size() / len(dataset),
+        "groups": by_class.nunique(),
+        "largest_group": by_class.value_counts().groupby("label").max(),
+    }
+    return pd.DataFrame(columns).reset_index()
+
+
+def _scenes_with_several(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    mixed = table[table.groupby("scene")[column].transform("nunique") > 1]
+    return mixed[["scene", "path", column]].sort_values(["scene", column], ignore_index=True)
+
+
+def _leaks(dataset: Dataset) -> pd.DataFrame:
+    table = dataset.manifest()
+    table["split"] = table.get("split", "")
+    table["order"] = table["split"].map({"train": 0, "valid": 1, "test": 2})
+    table = table.dropna(subset="order").sort_values("order", kind="stable")
+    earliest = table.groupby("group")[["path", "split", "order"]].transform("first")
+    table = table.assign(seen_as=earliest["path"], seen_in=earliest["split"])
+    leaked = table[table["order"] > earliest["order"]]
+    return leaked[["path", "split", "label", "seen_as", "seen_in"]].reset_index(drop=True)
+
+
+def _scores(dataset: Dataset, name: str, seed: int, work: Work) -> tuple[pd.DataFrame, list[str]]:
+    whole_image = {"features__extractor__width": WORKING_SIZE // 2}
+    model = make_model("border", seed).set_params(**whole_image) if name == COLOUR else name
+    options = {"seed": seed, **work.options()}
+    try:
+        grouped = compare(dataset, {name: model, "border": "border"}, **options)
+    except InputError as error:
+        return pd.DataFrame(columns=_SCORES), [f"No accuracy was measured. {error}"]
+    folds = grouped.settings["folds"]
+    random = compare(dataset, {name: model}, protocol="random", folds=folds, **options)
+    parts = [run.results.assign(protocol=run.settings["protocol"]) for run in (grouped, random)]
+    return pd.concat(parts, ignore_index=True)[_SCORES], []
