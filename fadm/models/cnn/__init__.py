@@ -1,0 +1,1 @@
+"""Networks trained with PyTorch, which is imported only when one is used."""
