@@ -7,6 +7,8 @@ from fadm.imaging.blade import SIDE, find_blade
 
 _SMOOTH = 0.008
 """The roughness of paper is below this."""
+_LEAFY = 0.02
+"""That of one leaf is mostly below this."""
 _ROUGH = 0.035
 """The roughness of a canopy is above this."""
 _LEAST_LEAF = 0.002
@@ -27,17 +29,13 @@ def find_leaf(lab: np.ndarray) -> np.ndarray:
 
     outline, clarity = find_blade(small, roughness)
     blade = _fill(outline, plant.shape)
-    around = plant & ~blade
-    if clarity > 0.28 and around.any() and blade.any():
-        has_gaps = plant[blade].mean() < 0.85 and _rim(plant).mean() < 0.7
-        if has_gaps:  # A tuft, with soil between its leaves.
-            return _plant_pixels(lab, backdrop)
-        # If its surroundings are smooth and as sharp as it is, the band is part of a larger leaf.
-        among_foliage = clarity * np.median(roughness[around]) > 0.008
-        if among_foliage or _is_leaf_in_focus(small, log_light, blade, around):
-            return _fill(outline, lab.shape[:2])
-    foliage = _plant_pixels(lab, backdrop)
-    return foliage if np.median(roughness[plant]) > _ROUGH else _solid(foliage)
+    if _is_subject(small, log_light, roughness, plant, blade, clarity):
+        subject = _fill(outline, lab.shape[:2])
+        is_tuft = np.median(roughness[blade]) > _LEAFY and _shows_soil(small, blade)
+        return subject & _foliage(lab, backdrop) if is_tuft else subject
+    if np.median(roughness[plant]) > _ROUGH:
+        return _foliage(lab, backdrop)
+    return _solid(_plant_pixels(lab, backdrop))
 
 
 def is_green(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -70,6 +68,23 @@ def _plant_pixels(lab: np.ndarray, backdrop: tuple[float, float]) -> np.ndarray:
     return (distance > least) & ((b > 3) | is_green(a, b))
 
 
+def _is_soil(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return ~is_green(a, b) & (b < 14)
+
+
+def _foliage(lab: np.ndarray, backdrop: tuple[float, float]) -> np.ndarray:
+    """Many leaves. The holes between them stay open."""
+    return _plant_pixels(lab, backdrop) & ~_is_soil(lab[..., 1], lab[..., 2])
+
+
+def _shows_soil(lab: np.ndarray, blade: np.ndarray) -> bool:
+    """Whether soil lies around the band and shows through it. Bleached lesions are lighter."""
+    lightness, a, b = cv2.split(lab)
+    soil = _is_soil(a, b)
+    gaps = soil & (lightness < np.median(lightness[blade]) + 5)
+    return bool(soil[~blade].mean() > 0.3 and gaps[blade].mean() > 0.025)
+
+
 def _lies_on_sheet(plant: np.ndarray, roughness: np.ndarray) -> bool:
     """Whether the backdrop is smooth and wide, or else borders on one compact shape."""
     bare = ~_rim(plant)
@@ -85,12 +100,40 @@ def _lies_on_sheet(plant: np.ndarray, roughness: np.ndarray) -> bool:
     return sum(cv2.arcLength(piece, True) for piece in pieces) < 1.35 * cv2.arcLength(hull, True)
 
 
-def _is_leaf_in_focus(
-    lab: np.ndarray, log_light: np.ndarray, blade: np.ndarray, around: np.ndarray
+def _is_subject(
+    lab: np.ndarray,
+    log_light: np.ndarray,
+    roughness: np.ndarray,
+    plant: np.ndarray,
+    blade: np.ndarray,
+    clarity: float,
 ) -> bool:
+    """Whether the traced band is a leaf, and not a stripe on a larger one or a piece of canopy."""
+    around = plant & ~blade
+    if not (around.any() and blade.any()):
+        return False
+    within, beyond = np.median(roughness[blade]), np.median(roughness[around])
+    if beyond < 0.04 and plant[~blade].mean() > 0.8 and _shares_veins(log_light, blade, around):
+        return False
+    green = is_green(lab[..., 1], lab[..., 2])
+    if within < _LEAFY < beyond / 1.5 and blade.mean() > 0.15 and green[around].mean() > 0.5:
+        return True  # Wide and smooth among rough foliage, however faint its edges.
+    if clarity < 0.28:
+        return False
+    if clarity * beyond > 0.008:
+        return True
+    # Smooth surroundings are more of the same leaf, unless they are out of focus.
     detail = np.abs(cv2.Laplacian(log_light, cv2.CV_32F))
     is_sharper = np.median(detail[blade]) > 2 * np.median(detail[around])
-    return bool(is_sharper and is_green(*lab[blade][:, 1:].T).mean() > 0.4)
+    return bool(is_sharper and green[blade].mean() > 0.4)
+
+
+def _shares_veins(log_light: np.ndarray, blade: np.ndarray, around: np.ndarray) -> bool:
+    """Whether the lines around the band run the way that those in it do."""
+    slope = cv2.Sobel(log_light, cv2.CV_32F, 1, 0) + 1j * cv2.Sobel(log_light, cv2.CV_32F, 0, 1)
+    grain = slope**2 / (np.abs(slope) ** 2 + 1e-3)  # Squared, so that opposite slopes agree.
+    inside, outside = grain[blade].mean(), grain[around].mean()
+    return bool((outside * inside.conjugate()).real > 0.25 * abs(inside))
 
 
 def _fill(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -85,16 +85,20 @@ def _find_lesions(lab: np.ndarray, leaf: np.ndarray) -> np.ndarray:
     browner = a * float(np.sin(limit)) - b * float(np.cos(limit))
     # Straw is dead even where the whole leaf is straw. Vivid yellow need not be.
     dead = np.minimum(a + 3, a + 10 - b / 4)
-    black = (lightness < 0.45 * np.median(sample[:, 0])) & (a > -4)
+    usual_lightness, usual_a, _ = np.median(sample, axis=0).tolist()
+    black = (lightness < 0.45 * usual_lightness) & (a > -4)
+    # Glare is as pale, so bleached tissue counts only where it joins a clear lesion.
+    bleached = (lightness > usual_lightness) & (a > max(0.3 * usual_a, -7))
     sickness = np.maximum(browner, dead)
 
     # At the leaf's edge, colours mix with the backdrop's. Only a lesion from within counts there.
     margin = np.ones((2 * max(round(3 * leaf.size**0.5 / WORKING_SIZE), 1) + 1,) * 2, np.uint8)
     solid = fill_holes(leaf)
     core = cv2.erode(solid.view(np.uint8), margin).view(bool) & leaf
-    suspect = leaf & ((sickness > 0) | black)
+    suspect = leaf & ((sickness > 0) | black | bleached)
     count, patches = cv2.connectedComponents((suspect & core).view(np.uint8))
-    clear = core & (((sickness > 3) & (b > 4)) | black)
+    is_dark_spot = (sickness > 1) & (lightness < 0.7 * usual_lightness)
+    clear = core & (((sickness > 3) & (b > 4)) | is_dark_spot | black)
     is_lesion = np.bincount(patches[clear], minlength=count) >= 3
     lesion = cv2.dilate(is_lesion.take(patches).view(np.uint8), margin).view(bool) & suspect
     return lesion | (fill_holes(lesion) & ~is_green(a, b))
