@@ -14,7 +14,6 @@ from fadm.models.autoencoders import SparseAutoencoder, StackedAutoencoder
 from fadm.models.cnn.rows import CNN_ROWS
 from fadm.models.elm import ELMClassifier
 from fadm.models.kernel_elm import KernelELMClassifier
-from fadm.models.plus import plus_steps
 from fadm.models.reducers import KPCAReducer, PCAReducer
 from fadm.models.scaling import Standardizer
 from fadm.models.selectors import FeatureSelector
@@ -55,6 +54,12 @@ def _dicdm(seed: int) -> Steps:
     return [*_segmented(ProjectedPixels(880, seed=seed)), ("classifier", classifier)]
 
 
+def _plus(seed: int) -> Steps:
+    from fadm.models.plus import plus_steps
+
+    return plus_steps(seed)
+
+
 def _border(seed: int) -> Steps:
     features = ImageFeatures(BorderFeatures())
     return [("features", features), ("classifier", KernelELMClassifier(random_state=seed))]
@@ -75,7 +80,7 @@ _TABLE_IV: dict[str, Recipe] = {
     "chi2": _selected("chi2", 40),
     "rf-select": _selected("forest", 35),
 }
-_RECIPES: dict[str, Recipe] = {**_TABLE_IV, "plus": plus_steps, "border": _border, **CNN_ROWS}
+_RECIPES: dict[str, Recipe] = {**_TABLE_IV, "plus": _plus, "border": _border, **CNN_ROWS}
 
 PAPER_MODELS = tuple(_TABLE_IV)
 DEFAULT_MODELS = (*PAPER_MODELS, "plus", "border")
