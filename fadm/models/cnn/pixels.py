@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fadm.datasets.images import WORKING_SIZE, ImageLike, as_rgb
+from fadm.datasets.images import WORKING_SIZE, ImageLike, as_rgb, naming_errors
 from fadm.features.base import FeatureExtractor, extract
 from fadm.features.routes import Route
 from fadm.imaging.base import ImageTransformer
 from fadm.imaging.preprocess import resize
+from fadm.support.errors import InputError
 from fadm.support.files import cache_folder
 from fadm.support.parallel import Progress
 
@@ -41,7 +42,11 @@ class InputPixels(FeatureExtractor):
     def blocks(self, images: Sequence[ImageLike], n_jobs: int | None) -> Iterator[np.ndarray]:
         """A few images at a time, as (image, row, column, channel)."""
         for start in range(0, len(images), BLOCK):
-            (rows,) = extract(images[start : start + BLOCK], [self], n_jobs=n_jobs)
+            failed: dict[int, str] = {}
+            (rows,) = extract(images[start : start + BLOCK], [self], n_jobs=n_jobs, failures=failed)
+            for position, cause in failed.items():  # Named by its place among all the images.
+                with naming_errors(images[start + position], start + position):
+                    raise InputError(cause)
             yield rows.reshape(-1, self.size[1], self.size[0], 3)
 
     def hold(

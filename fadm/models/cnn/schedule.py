@@ -72,7 +72,8 @@ def validation_mask(codes: np.ndarray, groups: Any, fraction: float, seed: int) 
     _, first, members = np.unique(np.asarray(groups, str), return_index=True, return_inverse=True)
     # The largest group of each class is never held out.
     kept = [np.bincount(members[codes == code]).argmax() for code in np.unique(codes)]
-    generator, held = np.random.default_rng(seed), []
+    generator = np.random.default_rng(seed)
+    held: list[int] = []
     for code in np.unique(codes):
         own = np.flatnonzero(codes[first] == code)
         spare = generator.permutation(np.setdiff1d(own, kept))

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from llvmlite.binding import get_host_cpu_features
 from torch.nn.functional import cross_entropy
-from torch.optim.swa_utils import update_bn
 
 from fadm.features.tensors import as_tensor
 from fadm.models.cnn import checkpoints
@@ -138,10 +137,17 @@ def _epoch(
 def _settle_normalisation(
     network: torch.nn.Module, inputs: np.ndarray, rows: np.ndarray, plan: Plan, device: torch.device
 ) -> None:
-    """Measure batch norm's statistics afresh. On a small set its running means lag far behind."""
-    batches = np.array_split(rows, -(-len(rows) // plan.batch_size))
-    with _mixed_precision(device):
-        update_bn((as_tensor(inputs[batch], device) for batch in batches), network)
+    """Measure batch norm's statistics afresh, with dropout off as it is in prediction.
+
+    The running means lag far behind on a small set, and dropout inflates their variances.
+    """
+    layers = [layer for layer in network.eval() if isinstance(layer, torch.nn.BatchNorm2d)]
+    for layer in layers:
+        layer.train().reset_running_stats()
+        layer.momentum = None  # A plain mean over the batches.
+    with torch.no_grad(), _mixed_precision(device):
+        for batch in np.array_split(rows, -(-len(rows) // plan.batch_size)) if layers else ():
+            network(as_tensor(inputs[batch], device))
 
 
 def _mixed_precision(device: torch.device) -> torch.autocast:

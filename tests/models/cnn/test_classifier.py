@@ -141,6 +141,12 @@ def test_a_bad_setting_fails_before_any_image_is_read(setting, message):
         CNNClassifier(**setting).fit(["absent.png"] * 2, [0, 1])
 
 
+def test_a_bad_image_is_named_by_its_position(monkeypatch):
+    monkeypatch.setattr(pixels, "BLOCK", 2)
+    with pytest.raises(InputError, match="image 3: "):
+        tiny().fit([*blobs(4, 0)[0][:3], np.zeros(5)], [0, 1, 0, 1])
+
+
 def test_divergence_is_an_error():
     with pytest.raises(InputError, match="diverged"):
         DenseClassifier(8, optimizer="sgd", learning_rate=1e30).fit(np.eye(4), [0, 1, 0, 1])
