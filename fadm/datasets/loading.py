@@ -13,7 +13,7 @@ from fadm.datasets.archives import unpack
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.folders import SPLITS, scan_classes
 from fadm.datasets.images import SUFFIXES
-from fadm.datasets.tables import HEADER_NAMES, parse_numbers, read_table
+from fadm.datasets.tables import HEADER_NAMES, NUMBER, parse_numbers, read_table
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
 
@@ -79,9 +79,7 @@ def _load_table(path: Path, features: bool | None, metadata: Sequence[str]) -> D
     not_features = {*HEADER_NAMES, *_DESIGN_COLUMNS, *(name.casefold() for name in metadata)}
     candidates = [name for name in table if name.casefold() not in not_features]
     if features is None:
-        first_row = table[candidates].iloc[0].str.replace(",", ".")
-        numeric = pd.to_numeric(first_row, errors="coerce").notna().sum()
-        features = "path" not in table or numeric >= MIN_FEATURES_BESIDE_PATHS
+        features = "path" not in table or _holds_features(table[candidates], table["path"], path)
     if not features:
         if "path" not in table:
             raise InputError(f"{path} has no 'path' column. Expected: path,label[,group].")
@@ -94,6 +92,18 @@ def _load_table(path: Path, features: bool | None, metadata: Sequence[str]) -> D
     if "path" not in table:
         table["path"] = [f"row {number}" for number in range(1, len(table) + 1)]
     return replace(_from_table(table, path.parent), features=numbers)
+
+
+def _holds_features(others: pd.DataFrame, names: pd.Series, path: Path) -> bool:
+    numeric = [name for name in others if others[name].head(20).str.fullmatch(NUMBER).any()]
+    if len(numeric) >= MIN_FEATURES_BESIDE_PATHS:
+        return True
+    if numeric and not any((path.parent / _slashed(n, path.parent)).exists() for n in names):
+        raise InputError(
+            f"No image of {path} exists (the first is {names.iloc[0]}). Correct the paths or, to "
+            f"use the numbers in {', '.join(numeric)} as features, pass --features."
+        )
+    return False
 
 
 def _join_companion(table: pd.DataFrame, path: Path) -> pd.DataFrame:

@@ -21,6 +21,8 @@ HEADER_NAMES = {
     "split": ("split",),
 }
 """The columns with a meaning. Each is the first of its names that a table has, in any case."""
+NUMBER = r"[-+−(]?[.,]?\d[\d\s.,'’]*(?:[eE][-+]?\d+)?[%)-]?"
+"""What someone meant as a number, though it may not be a plain one. A date does not match."""
 _SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 20
 _FORMULA_START = r"'*[=+\-@\t\r]"
@@ -87,7 +89,7 @@ def _plain(cell: str) -> str:
 
 
 def parse_numbers(cells: pd.Series, path: Path) -> np.ndarray | None:
-    """A column's numbers, or None if it is mostly text. A decimal comma is allowed."""
+    """A column's numbers, or None if it is text. A decimal comma is allowed."""
     try:
         numbers = cells.to_numpy().astype(float)
     except ValueError:
@@ -98,7 +100,7 @@ def parse_numbers(cells: pd.Series, path: Path) -> np.ndarray | None:
                 "decimals or thousands. Save the numbers with a decimal point and no separators."
             ) from None
         numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").to_numpy(float)
-        if not cells.str.match(r"[-+−(]?[.,]?\d[\d\s.,'’eE+%)-]*$").any():
+        if not cells.str.fullmatch(NUMBER).any():
             return None
     if not np.isfinite(numbers).all():
         line = cells.index[~np.isfinite(numbers)][0]

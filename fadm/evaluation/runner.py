@@ -23,6 +23,7 @@ from fadm.support.files import PathLike
 from fadm.support.parallel import Progress, run_tasks, silent
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pillow", "pandas")
+_FEW_FEATURES = 30
 _PARALLEL_BYTES = 2**28
 """Each fold copies its table, so the folds of a larger one run in turn."""
 
@@ -201,6 +202,11 @@ def _settings(
 
 def _notes(run: Run, settings: dict[str, Any]) -> list[str]:
     notes = []
+    if (
+        run.dataset.features is not None
+        and len(names := list(run.dataset.features)) <= _FEW_FEATURES
+    ):
+        notes.append(f"The features are {', '.join(names)}. If one is no feature, use --ignore.")
     if settings["groups"] == "identical rows":
         notes.append(
             "The table names no groups and no images that can be opened, so only identical rows "
