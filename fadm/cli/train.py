@@ -1,0 +1,78 @@
+"""`fadm train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fadm.cli.common import (
+    Data,
+    Jobs,
+    NoCache,
+    Scheduler,
+    Seed,
+    print_table,
+    report_left_out,
+    say,
+    working,
+)
+
+
+def train(
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The model file, such as rice.fadm.")],
+    model: Annotated[str, typer.Option(metavar="NAME", help="Any model of compare.")] = "plus",
+    folds: Annotated[
+        int | None, typer.Option(help="By default 10, or fewer if a class has fewer groups.")
+    ] = None,
+    split: Annotated[
+        str | None,
+        typer.Option(
+            metavar="folds|single", help="single is one 80/20 split, and the default for a CNN."
+        ),
+    ] = None,
+    group_by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Use this column as the groups.")
+    ] = None,
+    augment: Annotated[
+        int | None, typer.Option(metavar="N", help="Add copies, up to N images a class.")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+    no_cache: NoCache = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Measure a model on held-out scenes, then train it on all the photos and save it."""
+    from fadm.datasets.loading import load_dataset
+    from fadm.evaluation.training import validate_and_fit
+    from fadm.models.files import save_model
+    from fadm.report.findings import findings
+    from fadm.report.tables import caption
+    from fadm.report.text import points
+    from fadm.support.files import check_outputs
+
+    dataset = load_dataset(data, features=False)
+    check_outputs([out], dataset.input_files())
+    with working(scheduler) as progress:
+        trained, validation = validate_and_fit(
+            dataset,
+            model,
+            folds=folds,
+            split=split,
+            group_by=group_by,
+            augment=augment,
+            seed=seed,
+            n_jobs=jobs,
+            cache=not no_cache,
+            progress=progress,
+        )
+    save_model(trained, out)
+    report_left_out(validation.dataset.left_out)
+    scores = validation.per_class
+    table = scores[["sensitivity", "precision"]].map(points).rename(columns=str.capitalize)
+    table.insert(0, "Class", scores["label"])
+    table.insert(1, "Tested", scores["n_tested"].astype(str))
+    print_table(table)
+    for text in (caption(validation), *findings(validation)):
+        say(f"\n{text}", wrap=True)
+    say(f"\nTrained on all {len(validation.dataset):,} photos, and saved to {out}")

@@ -1,0 +1,130 @@
+"""Which regions of a photo, and which feature families, drove a model's answer."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+from skimage.segmentation import slic
+
+from fadm.datasets.images import ImageLike, as_rgb, read_image
+from fadm.evaluation.prediction import as_trained, diagnose
+from fadm.imaging.preprocess import fit_within
+from fadm.models.trained import TrainedModel, split_features
+from fadm.support.errors import InputError, check_whole
+from fadm.support.parallel import Progress, silent
+
+LONGEST_SIDE, REGION_SIDE = 768, 192
+REGIONS, HIDDEN_SHARE, BATCH = 60, 0.25, 64
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """What `explain` returns. Effects are changes in the log-odds of `label`.
+
+    Attributes
+    ----------
+    label : str
+        The class that is explained.
+    answer : Series
+        The photo's row of `diagnose`.
+    image : ndarray of shape (height, width, 3)
+    heat : ndarray of shape (height, width)
+        How much each pixel's region speaks for the label, or against it if negative.
+    families : Series
+        The same for each feature family, largest first. Empty for a CNN.
+    faithfulness : float
+        The share of the model's reactions to hidden regions that the map accounts for
+        (adjusted R², from 0 to 1).
+    """
+
+    label: Any
+    answer: pd.Series
+    image: np.ndarray
+    heat: np.ndarray
+    families: pd.Series
+    faithfulness: float
+
+
+def explain(
+    model: Any,
+    image: ImageLike,
+    *,
+    label: Any = None,
+    samples: int = 320,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Explanation:
+    """Explain any model's answer, by hiding regions and watching it change.
+
+    The photo is cut into about 60 regions of like colour. In each of `samples` copies a random
+    quarter of them is wiped to the median colour around it, and a linear fit shares the change
+    in log-odds among the regions.
+
+    Parameters
+    ----------
+    model : TrainedModel or fitted Pipeline
+    image : path, array or PIL image
+    label : optional
+        The class to explain. By default, the predicted one.
+    samples, seed : int
+    progress : callable
+    """
+    check_whole("samples", samples, 2 * REGIONS, 10**5)
+    model = as_trained(model)
+    answer = diagnose(model, [image]).iloc[0]
+    names = list(map(str, model.classes_))
+    label = answer["predicted"] if label is None else label
+    if str(label) not in names:
+        raise InputError(f"The model has no class {label!r}. It has: {', '.join(names)}.")
+    column = names.index(str(label))
+    photo = _within(as_rgb(read_image(image)), LONGEST_SIDE)
+    regions, wiped = _regions(photo)
+    hidden = np.random.default_rng(seed).random((samples, regions.max() + 1)) < HIDDEN_SHARE
+    odds = []
+    for start in range(0, samples, BATCH):
+        masks = (row.view(np.uint8)[regions] for row in hidden[start : start + BATCH])
+        copies = [cv2.copyTo(wiped, mask, photo.copy()) for mask in masks]
+        odds.extend(_log_odds(model.predict_proba(copies), column))
+        progress("Hiding regions", len(odds), samples)
+    effects, faithfulness = _share_out(~hidden, np.array(odds))
+    families = _families(model, image, column)
+    return Explanation(label, answer, photo, effects[regions], families, faithfulness)
+
+
+def _within(image: np.ndarray, side: int) -> np.ndarray:
+    return fit_within(image, min(side, max(image.shape[:2])))
+
+
+def _regions(photo: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's region, and the photo with all detail wiped out."""
+    small, size = _within(photo, REGION_SIDE), photo.shape[1::-1]
+    regions = slic(small, REGIONS, compactness=20, sigma=1, start_label=0).astype(np.uint16)
+    wiped = cv2.medianBlur(small, max(small.shape[:2]) // 8 * 2 + 1)
+    return cv2.resize(regions, size, interpolation=cv2.INTER_NEAREST), cv2.resize(wiped, size)
+
+
+def _log_odds(probabilities: np.ndarray, column: int) -> np.ndarray:
+    return logit(np.clip(probabilities[:, column].astype(float), 1e-12, 1 - 1e-12))
+
+
+def _share_out(shown: np.ndarray, odds: np.ndarray) -> tuple[np.ndarray, float]:
+    design, odds = shown - shown.mean(axis=0), odds - odds.mean()
+    effects = np.linalg.lstsq(design, odds)[0]
+    unexplained = np.sum((odds - design @ effects) ** 2) / max(len(odds) - len(effects) - 1, 1)
+    spread = odds.var(ddof=1)
+    return effects, max(0.0, 1 - unexplained / spread) if spread > 1e-12 else 0.0
+
+
+def _families(model: TrainedModel, image: ImageLike, column: int) -> pd.Series:
+    """What is lost when each family's features are replaced by their training means."""
+    extractor, rest = split_features(model.pipeline)
+    if extractor is None or not hasattr(rest[0], "mean_"):
+        return pd.Series(dtype=float)
+    family_of = np.array([name.split("_")[0] for name in extractor.feature_names()])
+    families, row = np.unique(family_of), np.asarray(extractor.transform([image]))
+    rows = np.vstack([row, np.where(family_of == families[:, None], rest[0].mean_, row)])
+    odds = _log_odds(rest.predict_proba(rows), column)
+    return pd.Series(odds[0] - odds[1:], families).sort_values(ascending=False)
