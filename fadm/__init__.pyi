@@ -39,3 +39,17 @@ from .models.reducers import PCAReducer as PCAReducer
 from .models.scaling import Standardizer as Standardizer
 from .models.selectors import FeatureSelector as FeatureSelector
 from .support.errors import InputError as InputError
+from .grouping.scenes import find_groups as find_groups
+from .datasets.synthetic import write_leaves as write_leaves
+from .imaging.leaf import LesionSegmenter as LesionSegmenter
+from .imaging.leaf import diseased_share as diseased_share
+from .imaging.leaf import leaf_masks as leaf_masks
+from .imaging.masks import MaskedImage as MaskedImage
+from .imaging.masks import with_masks as with_masks
+from .evaluation.training import train as train
+from .evaluation.prediction import diagnose as diagnose
+from .evaluation.explanation import explain as explain
+from .models.files import save_model as save_model
+from .models.files import load_model as load_model
+from .models.trained import TrainedModel as TrainedModel
+from .models.novelty import NoveltyDetector as NoveltyDetector

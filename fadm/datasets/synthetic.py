@@ -86,7 +86,7 @@ def write_leaves(folder: PathLike, per_class: int = 40, seed: int = 0) -> Path:
 
 def _place_blade(rng: Random) -> _Blade:
     rows, columns = np.ogrid[:SIZE, :SIZE]
-    x, y = (np.float32(axis - SIZE / 2 - rng.uniform(-22, 22)) for axis in (columns, rows))
+    x, y = ((axis - SIZE / 2 - rng.uniform(-22, 22)).astype(np.float32) for axis in (columns, rows))
     turn = complex(np.exp(1j * rng.uniform(0, 2 * np.pi)))
     along = x * turn.real + y * turn.imag
     across = y * turn.real - x * turn.imag + rng.uniform(-1.5e-3, 1.5e-3) * along**2

@@ -91,7 +91,8 @@ def _lies_on_sheet(plant: np.ndarray, roughness: np.ndarray) -> bool:
     smooth = (bare & (_rim(roughness) < _SMOOTH)).mean()
     if smooth > 0.5:
         return True
-    if smooth < 0.15 and bare.mean() < 0.7:
+    # Still water is smooth too, but what borders on it is a rough canopy.
+    if bare.mean() < 0.7 and (smooth < 0.15 or np.median(roughness[plant]) > _ROUGH):
         return False
     pieces = _outlines(_opened(plant))
     if not pieces:
@@ -110,7 +111,7 @@ def _is_subject(
 ) -> bool:
     """Whether the traced band is a leaf, and not a stripe on a larger one or a piece of canopy."""
     around = plant & ~blade
-    if not (around.any() and blade.any()):
+    if not around.any() or np.count_nonzero(plant & blade) <= 0.2 * np.count_nonzero(blade):
         return False
     within, beyond = np.median(roughness[blade]), np.median(roughness[around])
     if beyond < 0.04 and plant[~blade].mean() > 0.8 and _shares_veins(log_light, blade, around):
@@ -133,7 +134,7 @@ def _shares_veins(log_light: np.ndarray, blade: np.ndarray, around: np.ndarray) 
     slope = cv2.Sobel(log_light, cv2.CV_32F, 1, 0) + 1j * cv2.Sobel(log_light, cv2.CV_32F, 0, 1)
     grain = slope**2 / (np.abs(slope) ** 2 + 1e-3)  # Squared, so that opposite slopes agree.
     inside, outside = grain[blade].mean(), grain[around].mean()
-    return bool((outside * inside.conjugate()).real > 0.25 * abs(inside))
+    return bool((outside * inside.conjugate()).real > 0.38 * abs(inside))
 
 
 def _fill(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

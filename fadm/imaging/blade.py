@@ -118,7 +118,8 @@ def _trace(
         edges = _best_edges(evidence, _EDGE_WEIGHT * contrast)
     rows = np.flatnonzero(edges[:, 1] > edges[:, 0])
     x = np.concatenate([edges[rows, 0], edges[rows[::-1], 1]]) - 0.5
-    y = np.concatenate([rows, rows[::-1]])
+    heights = np.linspace(rows[0] - 0.5, rows[-1] + 0.5, len(rows))
+    y = np.concatenate([heights, heights[::-1]])
     outline = (to_photo @ np.stack([x, y, np.ones(len(x))])).T
     return (outline + 0.5) / SIDE, float(contrast[rows[:, None], edges[rows]].sum() / (2 * _STRIP))
 

@@ -90,7 +90,7 @@ def read_mask(path: PathLike, shape: tuple[int, ...]) -> np.ndarray:
     if abs(np.log(mask.shape[0] / mask.shape[1] * shape[1] / shape[0])) > rounding:
         raise ImageError(
             str(path),
-            f"its mask is {image.width}×{image.height}, not in the proportions of the upright photo",
+            f"its mask is {image.width}×{image.height}, not in the upright photo's proportions",
         )
     return fit_mask(mask, shape)
 

@@ -9,7 +9,7 @@ from fadm.imaging.masks import fit_mask
 from fadm.imaging.preprocess import preprocess
 from fadm.imaging.segment import a_star, lab_mask, overlay
 
-_A_STAR_GAIN = 3
+_A_STAR_SHADES = np.clip(3 * np.arange(-128, 128) + 128, 0, 255).astype(np.uint8)
 _LESION_COLOUR = (255, 0, 255)
 _TITLE_HEIGHT, _GAP = 26, 4
 
@@ -30,18 +30,16 @@ def stage_images(
     masks : (leaf, lesion), optional
         By default, those of `leaf_masks`.
     """
-
-    def framed(image: np.ndarray) -> np.ndarray:
-        return preprocess(image, WORKING_SIZE, keep_aspect, normalize=False, equalize=False)
-
-    resized, enhanced = framed(rgb), preprocess(rgb, WORKING_SIZE, keep_aspect)
-    selected = lab_mask(enhanced, threshold)
-    leaf, lesion = (
-        framed(as_picture(fit_mask(mask, rgb.shape)))[..., 0] > 127
-        for mask in masks or leaf_masks(rgb)
+    resized = preprocess(rgb, WORKING_SIZE, keep_aspect, normalize=False, equalize=False)
+    enhanced = preprocess(rgb if keep_aspect else resized, WORKING_SIZE, keep_aspect)
+    window = photo_window(rgb.shape, keep_aspect)
+    selected, leaf, lesion = np.zeros((3, WORKING_SIZE, WORKING_SIZE), bool)
+    selected[window] = lab_mask(enhanced, threshold)[window]
+    leaf[window], lesion[window] = (
+        fit_mask(mask, leaf[window].shape) for mask in masks or leaf_masks(rgb)
     )
-    redness = np.clip((a_star(enhanced) - 128.0) * _A_STAR_GAIN + 128, 0, 255).astype(np.uint8)
-    marked = np.where(leaf[..., None], resized, resized // 4)
+    redness = _A_STAR_SHADES[a_star(enhanced)]
+    marked = cv2.copyTo(resized, leaf.view(np.uint8), resized // 4)
     marked[lesion] = _LESION_COLOUR
     return {
         "Resized": resized,
@@ -52,6 +50,13 @@ def stage_images(
         "Leaf": overlay(resized, leaf),
         "Lesion": marked,
     }
+
+
+def photo_window(shape: tuple[int, ...], keep_aspect: bool) -> tuple[slice, ...]:
+    """The rows and columns of a stage's picture that are not padding."""
+    sides = [max(1, round(side * WORKING_SIZE / max(shape[:2]))) for side in shape[:2]]
+    sides = sides if keep_aspect else [WORKING_SIZE] * 2
+    return tuple(slice((WORKING_SIZE - side) // 2, (WORKING_SIZE + side) // 2) for side in sides)
 
 
 def as_picture(mask: np.ndarray) -> np.ndarray:
