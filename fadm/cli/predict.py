@@ -66,7 +66,7 @@ def _find(sources: list[Path]) -> tuple[list[str], dict[str, str]]:
 
 
 def _left_out_file(out: Path) -> Path:
-    return out.parent / f"{out.stem}.left-out.csv"
+    return out.parent / f"{out.stem}.left_out.csv"
 
 
 def _write_left_out(causes: dict[str, str], target: Path) -> None:

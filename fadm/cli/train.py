@@ -47,7 +47,7 @@ def train(
     from fadm.evaluation.training import validate_and_fit
     from fadm.models.files import save_model
     from fadm.report.findings import findings
-    from fadm.report.tables import caption
+    from fadm.report.tables import data_size
     from fadm.report.text import points
     from fadm.support.files import check_outputs
 
@@ -72,7 +72,8 @@ def train(
     table = scores[["sensitivity", "precision"]].map(points).rename(columns=str.capitalize)
     table.insert(0, "Class", scores["label"])
     table.insert(1, "Tested", scores["n_tested"].astype(str))
+    say(f"{data_size(validation)}. Scores on held-out groups, in percent:\n")
     print_table(table)
-    for text in (caption(validation), *findings(validation)):
+    for text in findings(validation):
         say(f"\n{text}", wrap=True)
     say(f"\nTrained on all {len(validation.dataset):,} photos, and saved to {out}")

@@ -1,0 +1,43 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import fadm
+
+
+@pytest.fixture(scope="module")
+def data(leaves):
+    data = fadm.load_dataset(leaves).subset(np.arange(24))
+    return replace(data, groups=(np.arange(24) // 2).astype(str))
+
+
+@pytest.mark.parametrize("augment", [None, 16])
+def test_the_figures_are_those_of_compare(data, augment):
+    model = fadm.train(data, "texture", folds=3, augment=augment)
+    results = fadm.compare(data, ["texture"], folds=3, augment=augment).results
+    assert model.info["validation"]["accuracy"] == pytest.approx(results["accuracy"][0])
+    assert list(model.info["images"].values()) == [12, 12]
+
+
+def test_the_final_fit_has_all_photos_and_their_groups(data):
+    expected = fadm.make_model("glcm").fit(data.paths, data.labels, classifier__groups=data.groups)
+    np.testing.assert_allclose(
+        fadm.train(data, "glcm").predict_proba(data.paths),
+        expected.predict_proba(data.paths),
+        atol=1e-5,
+    )
+
+
+def test_the_file_does_not_depend_on_jobs_or_cache_and_names_no_folder(data, leaves, tmp_path):
+    for n_jobs in (1, 2):
+        model = fadm.train(data, "pca", folds=3, n_jobs=n_jobs, cache=n_jobs == 1)
+        fadm.save_model(model, tmp_path / str(n_jobs))
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
+    assert fadm.load_model(tmp_path / "1").info == model.info
+    assert str(leaves.parent) not in str(model.info)
+
+
+def test_masks_are_set_aside_with_a_note(data):
+    masked = replace(data, columns=data.columns.assign(mask="absent.png"))
+    assert "masks are not used" in fadm.train(masked, "texture", folds=3).info["notes"][0]

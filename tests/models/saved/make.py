@@ -1,0 +1,25 @@
+"""Train a small model on synthetic leaves, and save it here in the current format.
+
+Usage: python tests/models/saved/make.py MODEL
+
+Run it when the format's version, or that of one of the model's extractors, is raised.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import fadm
+from fadm.datasets.synthetic import CLASSES, write_leaves
+from fadm.models.files import FORMAT_VERSION
+
+if __name__ == "__main__":
+    name = sys.argv[1]
+    with tempfile.TemporaryDirectory() as folder:
+        write_leaves(Path(folder) / "synthetic", per_class=16, seed=1)
+        data = fadm.load_dataset(Path(folder) / "synthetic")
+        kept = [label for label in CLASSES if "health" in label.lower() or "scald" in label.lower()]
+        model = fadm.train(data.subset(np.isin(data.labels, kept)), name, folds=4, cache=False)
+    fadm.save_model(model, Path(__file__).with_name(f"format-{FORMAT_VERSION}-{name}.fadm"))
