@@ -9,10 +9,15 @@ from typing import Annotated
 import typer
 
 import fadm
+from fadm.cli.audit import audit
 from fadm.cli.cache import cache
 from fadm.cli.common import say
 from fadm.cli.compare import compare, demo
+from fadm.cli.explain import explain
 from fadm.cli.extract import extract
+from fadm.cli.predict import predict
+from fadm.cli.segment import segment
+from fadm.cli.train import train
 from fadm.support.errors import InputError
 
 app = typer.Typer(
@@ -21,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (compare, extract, cache, demo):
+for command in (compare, extract, segment, audit, train, predict, explain, cache, demo):
     app.command()(command)
 
 

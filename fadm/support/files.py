@@ -1,8 +1,10 @@
 """Writing files so that none is ever left half-written, and no input is overwritten."""
 
 import os
+import platform
 import secrets
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +14,8 @@ import platformdirs
 from fadm.support.errors import InputError
 
 PathLike = str | os.PathLike[str]
+_DRAFT = f".fadm-{zlib.crc32(platform.node().encode()):08x}-"
+"""How this machine's drafts start. Those of other machines on a shared disk are left alone."""
 
 
 def cache_folder() -> Path:
@@ -24,7 +28,7 @@ def atomic(target: PathLike) -> Iterator[Path]:
     """Yield a hidden path to write to, which replaces `target` only if the block succeeds."""
     target = Path(target)
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".fadm-{secrets.token_hex(6)}.partial")
+    draft = target.with_name(f"{_DRAFT}{os.getpid()}-{secrets.token_hex(4)}.partial")
     try:
         yield draft
         draft.replace(target)
@@ -53,6 +57,16 @@ def check_outputs(targets: Iterable[Path], inputs: Iterable[PathLike] = ()) -> N
             tempfile.TemporaryFile(dir=nearest).close()
         except OSError as error:
             raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
+        _remove_abandoned_drafts(folder)
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """A process that is killed outright cannot remove its own."""
+    for draft in folder.glob(f"{_DRAFT}[0-9]*.partial"):
+        import psutil
+
+        if not psutil.pid_exists(int(draft.name.split("-")[2])):
+            draft.unlink(missing_ok=True)
 
 
 def _identity(path: PathLike) -> tuple[int, int]:

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+VENV ?= .venv
+# Read by the shell, so that a path may hold spaces and quotes.
+export DATA
+
+.PHONY: demo test lint
+
+demo: $(VENV)/.installed
+ifdef DATA
+	$(VENV)/bin/fadm compare "$$DATA" --out results
+else
+	$(VENV)/bin/fadm demo --out demo
+endif
+
+test: $(VENV)/.installed-dev
+	$(VENV)/bin/python -m pytest -q
+
+lint: $(VENV)/.installed-dev
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install -q -e .
+	touch $@
+
+$(VENV)/.installed-dev: $(VENV)/.installed
+	$(VENV)/bin/python -m pip install -q -e ".[dev]"
+	touch $@

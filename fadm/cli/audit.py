@@ -1,0 +1,40 @@
+"""`fadm audit`."""
+
+from typing import Annotated
+
+import typer
+
+from fadm.cli.common import Data, Jobs, NoCache, Scheduler, Seed, report_left_out, say, working
+from fadm.cli.compare import Out
+
+
+def audit(
+    data: Data,
+    out: Out,
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="The model that measures what a random split adds.")
+    ] = "colour",
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+    no_cache: NoCache = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Find copies, conflicting labels, leaks and shortcuts. Your files are not changed."""
+    from fadm.datasets.loading import load_dataset
+    from fadm.evaluation import audit as auditing
+    from fadm.report.audit import audit_files, audit_findings, write_audit
+    from fadm.support.files import check_outputs
+
+    dataset = load_dataset(data, features=False)
+    check_outputs(audit_files(out), dataset.input_files())
+    with working(scheduler) as progress:
+        found = auditing.audit(
+            dataset, model, seed=seed, n_jobs=jobs, cache=not no_cache, progress=progress
+        )
+    write_audit(found, out)
+    report_left_out(found.dataset.left_out)
+    for finding in audit_findings(found):
+        say(f"{finding}\n", wrap=True)
+    say(
+        f"The report is {out / 'report.html'}, and {out / 'groups.csv'} is a manifest with the groups."
+    )

@@ -1,0 +1,50 @@
+import os
+import signal
+import subprocess
+import sys
+
+import joblib
+import pandas as pd
+import pytest
+
+import fadm
+
+distributed = pytest.importorskip("distributed")
+MODELS = "dicdm,kpca,rf-select,border"
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with distributed.LocalCluster(host="127.0.0.1", **options) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def local(leaves):
+    return fadm.compare(leaves, MODELS, folds=3, augment=40, cache=False)
+
+
+def test_the_command_on_workers_gives_the_local_results(cluster, local, leaves, tmp_path):
+    options = ["--models", MODELS, "--folds", "3", "--augment", "40", "--no-cache"]
+    command = [sys.executable, "-m", "fadm", "compare", leaves, "--out", tmp_path, *options]
+    subprocess.run([*command, "--scheduler", cluster.scheduler_address], check=True)
+    assert cluster.scheduler.n_tasks > 0
+    found = pd.read_csv(tmp_path / "predictions.csv")
+    assert list(found["predicted"]) == list(local.predictions["predicted"])
+    assert list(found["confidence"]) == pytest.approx(list(local.predictions["confidence"]), 1e-5)
+
+
+@pytest.mark.parametrize("stage", ["Reading images", "Testing models"])
+def test_a_worker_killed_mid_run_changes_nothing(stage, cluster, local, leaves):
+    with distributed.Client(cluster) as client, joblib.parallel_config(backend="dask"):
+        client.wait_for_workers(2)
+        victims = list(client.run(os.getpid).values())[:1]
+
+        def kill_once(now, done, total):
+            if now == stage and 0 < done < total and victims:
+                os.kill(victims.pop(), signal.SIGKILL)
+
+        found = fadm.compare(leaves, MODELS, folds=3, augment=40, cache=False, progress=kill_once)
+    assert not victims
+    pd.testing.assert_frame_equal(found.predictions, local.predictions, check_exact=True)
