@@ -1,0 +1,134 @@
+"""The few pairs of images that are worth checking, found without comparing all pairs."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.fft import dctn
+from scipy.spatial import KDTree
+
+from fadm.grouping.alignment import is_fixed
+from fadm.grouping.descriptors import WORD, distance
+from fadm.grouping.signature import KEYPOINTS
+from fadm.support.kernels import kernel
+from fadm.support.parallel import chunks
+
+WINDOW = 4
+"""How many descriptors before it in a sorted table each one is compared with."""
+FARTHEST_VOTE = 30
+CANDIDATES = 4
+"""For each image, in each call of `KeypointIndex.pairs`."""
+
+
+class KeypointIndex:
+    """For every keypoint, the image with the most alike one yet seen in another group.
+
+    Each table sorts all descriptors by a different choice of their bits, which puts alike ones
+    side by side. The work grows with the number of images, however alike they are.
+    """
+
+    def __init__(self, signatures: np.ndarray) -> None:
+        self._signatures = signatures
+        self._nearest = np.zeros((len(signatures), KEYPOINTS), np.int32)
+        self._weight = np.zeros((len(signatures), KEYPOINTS), np.uint8)
+
+    def pairs(self, groups: np.ndarray, tables: Iterable[int], skip_fixed: bool) -> np.ndarray:
+        """Each image with those of other groups that most of its keypoints vote for.
+
+        With `skip_fixed`, a keypoint does not vote for one at the same place in the frame.
+        """
+        keys = np.empty(self._signatures["count"].sum(), np.uint64)
+        for table in tables:
+            _write_keys(self._signatures, table, keys)
+            keys.sort()
+            _compare_neighbours(
+                self._signatures, groups, keys, skip_fixed, self._nearest, self._weight
+            )
+        return _tally(self._nearest, self._weight)
+
+
+@kernel
+def _write_keys(signatures: np.ndarray, table: int, keys: np.ndarray) -> None:
+    """32 bits that a mirror leaves alone, then the keypoint's number."""
+    shift = np.uint64(table * 23 % 63 + 1)
+    from_even = np.uint64(0x6666666666666666 if table // 2 % 2 else 0x5555555555555555)
+    from_even = ~from_even if table % 2 else from_even
+    count = 0
+    for image in range(len(signatures)):
+        even, odd = signatures[image].even, signatures[image].odd
+        for k in range(signatures[image].count):
+            unmirrored = ~odd[k] if odd[k] >> np.uint64(table) & np.uint64(1) else odd[k]
+            word = even[k] & from_even | unmirrored & ~from_even
+            word = word << shift | word >> np.uint64(WORD) - shift
+            keys[count] = word >> np.uint64(32) << np.uint64(32) | np.uint64(image * KEYPOINTS + k)
+            count += 1
+
+
+@kernel
+def _compare_neighbours(
+    signatures: np.ndarray,
+    groups: np.ndarray,
+    keys: np.ndarray,
+    skip_fixed: bool,
+    nearest: np.ndarray,
+    weight: np.ndarray,
+) -> None:
+    block = 4096
+    even, odd = np.empty(block + WINDOW, np.uint64), np.empty(block + WINDOW, np.uint64)
+    for start in range(0, len(keys), block):
+        numbers = keys[start : start + block + WINDOW].astype(np.uint32)
+        images, points = numbers // KEYPOINTS, numbers % KEYPOINTS
+        # Fetched in a loop of their own, the scattered reads overlap.
+        for k in range(len(numbers)):
+            signature = signatures[images[k]]
+            even[k], odd[k] = signature.even[points[k]], signature.odd[points[k]]
+        for k in range(min(block, len(numbers))):
+            for other in range(k + 1, min(k + WINDOW + 1, len(numbers))):
+                vote = FARTHEST_VOTE + 1 - distance(even[k], odd[k], even[other], odd[other])
+                if vote <= 0:
+                    continue
+                a, i, b, j = images[k], points[k], images[other], points[other]
+                if (
+                    groups[a] == groups[b]
+                    or (skip_fixed
+                    and is_fixed(signatures[a], i, signatures[b], j))
+                ):
+                    continue
+                if vote > weight[a, i]:
+                    weight[a, i], nearest[a, i] = vote, b
+                if vote > weight[b, j]:
+                    weight[b, j], nearest[b, j] = vote, a
+
+
+@kernel
+def _tally(nearest: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    pairs = np.empty((len(nearest) * CANDIDATES, 2), np.int64)
+    totals = np.zeros(len(nearest), np.int64)
+    count = 0
+    for image in range(len(nearest)):
+        chosen = nearest[image]
+        for k in range(KEYPOINTS):
+            if weight[image, k]:
+                totals[chosen[k]] += weight[image, k] + 4
+        for _ in range(CANDIDATES):
+            best = chosen[np.argmax(totals[chosen])]
+            if totals[best]:
+                pairs[count, 0], pairs[count, 1] = image, best
+                count += 1
+            totals[best] = 0
+        for k in range(KEYPOINTS):  # A vote that has had its pair checked makes room for another.
+            weight[image, k] *= totals[chosen[k]] > 0
+        totals[chosen] = 0
+    return pairs[:count]
+
+
+def thumbnail_pairs(signatures: np.ndarray) -> np.ndarray:
+    """Each image with the two most like it as a whole, at any stretch, flip or quarter turn."""
+    rows, columns = np.triu_indices(4)
+    outlines = []
+    for thumbnails, _ in chunks(signatures["thumbnail"], 1024):
+        slowest = np.abs(dctn(np.asarray(thumbnails, np.float32), axes=(1, 2))[:, :4, :4])
+        outlines.append((slowest[:, rows, columns] + slowest[:, columns, rows])[:, 1:])
+    outline = np.concatenate(outlines)
+    outline /= np.linalg.norm(outline, axis=1, keepdims=True) + 1
+    nearest = KDTree(outline).query(outline, min(3, len(outline)), eps=2)[1]
+    return np.column_stack([np.indices(nearest.shape)[0].ravel(), nearest.ravel()])

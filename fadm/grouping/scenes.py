@@ -1,0 +1,141 @@
+"""Groups of copies, and of shots of one scene."""
+
+import hashlib
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from fadm.features.cache import RowCache
+from fadm.grouping.candidates import KeypointIndex, thumbnail_pairs
+from fadm.grouping.links import Link, judge_pairs
+from fadm.grouping.signature import SIGNATURE, SceneSignature
+from fadm.support.errors import InputError
+from fadm.support.parallel import Progress, chunks, run_tasks, silent
+
+VERSION = 1
+"""Raise it whenever the matching changes: cached links and groups depend on it."""
+ROUNDS = 4
+TABLES_A_ROUND = 6
+MOST_JOINED_BY_PARTS = 8
+MOST_PICTURES_A_SCENE = (30, 200)
+"""The bounds on a tenth of the distinct pictures."""
+_STAGE = "Finding copies"
+_PREFIX = f"scene {SceneSignature.version}.{VERSION} ".encode()
+
+
+def find_groups(images: Any, *, n_jobs: int | None = -1, cache: bool = True) -> np.ndarray:
+    """Number the images so that copies, and shots of one scene, share a number.
+
+    A copy may be re-encoded, resized, flipped, rotated, cropped or relit.
+
+    Parameters
+    ----------
+    images : sequence of paths, arrays or PIL images
+    n_jobs : int, optional
+    cache : bool
+        Whether to keep signatures and matches on disk.
+
+    Returns
+    -------
+    ndarray of int, shape (n_images,)
+        Numbered from 0 in order of first appearance. Which images share a group depends neither
+        on their order nor on `n_jobs`.
+    """
+    signatures = SceneSignature(n_jobs=n_jobs, cache=cache).transform(images)
+    return group_signatures(signatures, n_jobs=n_jobs, cache=cache)
+
+
+def group_signatures(
+    signatures: np.ndarray,
+    *,
+    n_jobs: int | None = -1,
+    cache: bool = True,
+    progress: Progress = silent,
+) -> np.ndarray:
+    """`find_groups` for the rows that `SceneSignature` gives."""
+    rows = np.ascontiguousarray(signatures)
+    if rows.dtype != np.uint8 or rows.shape[1:] != (SIGNATURE.itemsize,):
+        raise InputError(
+            f"Expected the uint8 rows of SceneSignature, not {rows.dtype} of shape {rows.shape}. "
+            "For paths or images, use find_groups."
+        )
+    if len(rows) == 0:
+        return np.zeros(0, np.intp)
+    # Identical images become one, and the rest come in an order that is their own.
+    digests, first, image_of = np.unique(
+        rows.view(SIGNATURE)["digest"][:, 0], return_index=True, return_inverse=True
+    )
+    key = _PREFIX + hashlib.sha256(digests.tobytes()).digest()
+    store = RowCache()  # Until it is entered, it holds nothing and keeps nothing.
+    with store if cache else nullcontext():
+        if stored := store.get([key]):
+            groups = np.frombuffer(stored[key], np.int32)
+        else:
+            groups = _search(rows[first].view(SIGNATURE)[:, 0], n_jobs, store, progress)
+            store.put({key: groups.tobytes()})
+    return pd.factorize(groups[image_of])[0]
+
+
+def _search(
+    signatures: np.ndarray, n_jobs: int | None, store: RowCache, progress: Progress
+) -> np.ndarray:
+    """Each round looks past what is already joined, so many copies cannot hide a further shot."""
+    count = len(signatures)
+    index = KeypointIndex(signatures)
+    joined = groups = np.arange(count, dtype=np.int32)
+    pairs, links = np.zeros((0, 2), np.int64), np.zeros(0, np.uint8)
+    for turn in range(ROUNDS):
+        progress(_STAGE, turn, ROUNDS)
+        tables = range(turn * TABLES_A_ROUND, (turn + 1) * TABLES_A_ROUND)
+        found = index.pairs(joined, tables, skip_fixed=turn > 0)
+        if turn == 0:
+            found = np.concatenate([found, thumbnail_pairs(signatures)])
+        found = np.sort(found[joined[found[:, 0]] != joined[found[:, 1]]], axis=1)
+        new = np.column_stack(divmod(np.setdiff1d(found @ [count, 1], pairs @ [count, 1]), count))
+        pairs = np.concatenate([pairs, new])
+        links = np.concatenate([links, _links(signatures, new, n_jobs, store)])
+        pictures, groups = join(count, pairs, links)
+        # Weaker links may yet be dropped, so copies get two rounds of their own.
+        joined = pictures if turn == 0 else groups
+    progress(_STAGE, ROUNDS, ROUNDS)
+    return groups
+
+
+def _links(
+    signatures: np.ndarray, pairs: np.ndarray, n_jobs: int | None, store: RowCache
+) -> np.ndarray:
+    """The `Link` of each pair, from the cache where it was judged before."""
+    keys = [_PREFIX + digests for digests in signatures["digest"][pairs].view("V16")[:, 0].tolist()]
+    known = store.get(keys)
+    todo = [position for position, key in enumerate(keys) if key not in known]
+    tasks = [(signatures, some) for some, _ in chunks(pairs[todo], 256)]
+    judged = (link for links in run_tasks(judge_pairs, tasks, n_jobs) for link in links.tolist())
+    new = {keys[position]: bytes([link]) for position, link in zip(todo, judged, strict=True)}
+    store.put(new)
+    known |= new
+    return np.array([known[key][0] for key in keys], np.uint8)
+
+
+def join(count: int, pairs: np.ndarray, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the images twice: by the picture that they are a copy of, and by group.
+
+    What very many different pictures share is a backdrop or a logo, not a scene. So weaker links
+    are dropped wherever they would join more pictures than a scene plausibly has.
+    """
+    groups = pictures = _components(count, pairs[links == Link.COPY])
+    most_pictures = np.clip((pictures.max() + 1) // 10, *MOST_PICTURES_A_SCENE)
+    for link, most in ((Link.SCENE, most_pictures), (Link.PART, MOST_JOINED_BY_PARTS)):
+        edges = groups[pairs[links == link]]
+        trial = _components(groups.max() + 1, edges)
+        plausible = np.bincount(trial)[trial[edges[:, 0]]] <= most
+        groups = _components(len(trial), edges[plausible])[groups]
+    return pictures, groups
+
+
+def _components(count: int, edges: np.ndarray) -> np.ndarray:
+    graph = coo_array((np.ones(len(edges), bool), edges.T), (count, count))
+    return connected_components(graph, directed=False)[1]

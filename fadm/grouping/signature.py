@@ -1,0 +1,101 @@
+"""What is kept of each image to recognise its copies and its scene."""
+
+import hashlib
+
+import cv2
+import numpy as np
+
+from fadm.features.base import FeatureExtractor
+from fadm.grouping.descriptors import describe
+from fadm.grouping.keypoints import LEVELS, find_blobs, scale_space
+
+SIDE = 224
+"""Images are resized to the area of this square, and keep their shape."""
+KEYPOINTS = 352
+THUMBNAIL = 48
+SUBPIXELS = 32
+SIZE_STEPS = 32
+"""Units of `size` in a doubling."""
+FAINTEST_CONTRAST = 0.012
+"""As a share of the image's range. Below it lie compression noise and stains on a backdrop."""
+_SHORTEST_SIDE = 32
+
+SIGNATURE = np.dtype(
+    [
+        ("digest", "<u8"),
+        ("count", "<u4"),
+        ("width", "<u2"),
+        ("height", "<u2"),
+        ("even", "<u8", KEYPOINTS),
+        ("odd", "<u8", KEYPOINTS),
+        ("x", "<u2", KEYPOINTS),
+        ("y", "<u2", KEYPOINTS),
+        ("direction", "u1", KEYPOINTS),
+        ("size", "u1", KEYPOINTS),
+        ("thumbnail", "u1", (THUMBNAIL, THUMBNAIL)),
+    ],
+    align=True,
+)
+"""The fields of a row. `direction` is in 256ths of a turn."""
+
+
+class SceneSignature(FeatureExtractor):
+    """About 10 KB of keypoints and a thumbnail for each image, for `group_signatures`.
+
+    Parameters
+    ----------
+    n_jobs : int, optional
+    cache : bool
+        Whether to keep the rows of files on disk, by their content.
+    """
+
+    dtype = np.uint8
+
+    def __init__(self, *, n_jobs: int | None = None, cache: bool = False) -> None:
+        self.n_jobs = n_jobs
+        self.cache = cache
+
+    def feature_names(self) -> list[str]:
+        return [f"scene_{byte}" for byte in range(SIGNATURE.itemsize)]
+
+    def transform_one(self, image: np.ndarray) -> np.ndarray:
+        image = _at_working_size(image)
+        grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.ndim == 3 else image
+        row = np.zeros(SIGNATURE.itemsize, np.uint8)
+        signature = row.view(SIGNATURE)[0]
+        signature["digest"] = int.from_bytes(hashlib.sha256(image.data).digest()[:8])
+        signature["height"], signature["width"] = grey.shape
+        signature["thumbnail"] = cv2.resize(grey, (THUMBNAIL,) * 2, interpolation=cv2.INTER_AREA)
+        _add_keypoints(signature, grey)
+        return row
+
+
+def _at_working_size(image: np.ndarray) -> np.ndarray:
+    height, width = image.shape[:2]
+    scale = SIDE / np.sqrt(height * width)
+    longest = SIDE**2 // _SHORTEST_SIDE
+    size = [min(max(round(side * scale), _SHORTEST_SIDE), longest) for side in (width, height)]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+
+
+def _add_keypoints(signature: np.void, grey: np.ndarray) -> None:
+    stacks = scale_space(grey)
+    found = [find_blobs(stack) for stack in stacks]
+    # A blob of height h has a strength of h² / 16.
+    faintest = (FAINTEST_CONTRAST * np.ptp(stacks[-1][0])) ** 2 / 16
+    found = [some[some[:, 3] > faintest] for some in found]
+    blobs = np.concatenate(found)
+    octaves = np.repeat(np.arange(len(found)), [len(some) for some in found])
+    sizes = octaves + blobs[:, 2] / LEVELS
+    # Large blobs are few, and the likeliest to outlive blur and compression.
+    kept = np.sort(np.argsort(-blobs[:, 3] * 2**sizes, kind="stable")[:KEYPOINTS])
+    blobs, octaves, count = blobs[kept], octaves[kept], len(kept)
+    described = [describe(stack, blobs[octaves == octave]) for octave, stack in enumerate(stacks)]
+    directions, words = (np.concatenate(parts) for parts in zip(*described, strict=True))
+    signature["count"] = count
+    signature["even"][:count], signature["odd"][:count] = words.T
+    signature["x"][:count], signature["y"][:count] = np.rint(
+        blobs[:, :2].T * 2**octaves * SUBPIXELS
+    )
+    signature["direction"][:count] = np.rint(directions * 128 / np.pi) % 256
+    signature["size"][:count] = np.rint(sizes[kept] * SIZE_STEPS)
