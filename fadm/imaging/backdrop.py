@@ -31,7 +31,8 @@ def find_leaf(lab: np.ndarray) -> np.ndarray:
     blade = _fill(outline, plant.shape)
     if _is_subject(small, log_light, roughness, plant, blade, clarity):
         subject = _fill(outline, lab.shape[:2])
-        is_tuft = np.median(roughness[blade]) > _LEAFY and _shows_soil(small, blade)
+        is_bushy = blade.mean() > 0.22 and np.median(roughness[blade]) > _LEAFY
+        is_tuft = is_bushy and _shows_soil(small, blade)
         return subject & _foliage(lab, backdrop) if is_tuft else subject
     if np.median(roughness[plant]) > _ROUGH:
         return _foliage(lab, backdrop)
@@ -114,7 +115,9 @@ def _is_subject(
     if not around.any() or np.count_nonzero(plant & blade) <= 0.2 * np.count_nonzero(blade):
         return False
     within, beyond = np.median(roughness[blade]), np.median(roughness[around])
-    if beyond < 0.04 and plant[~blade].mean() > 0.8 and _shares_veins(log_light, blade, around):
+    may_be_one_leaf = beyond < 0.04 and plant[~blade].mean() > 0.8
+    stands_clear = clarity > 0.5 and beyond > 2 * within
+    if may_be_one_leaf and not stands_clear and _shares_veins(log_light, blade, around):
         return False
     green = is_green(lab[..., 1], lab[..., 2])
     if within < _LEAFY < beyond / 1.5 and blade.mean() > 0.15 and green[around].mean() > 0.5:

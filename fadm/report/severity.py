@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
-from typing import Literal
 
 import cv2
 import numpy as np
@@ -46,7 +45,7 @@ def segment_dataset(
     *,
     threshold: str | float = "otsu",
     keep_aspect: bool = False,
-    pictures: Literal["row", "separate", "none"] | str = "row",
+    pictures: str = "row",
     n_jobs: int | None = -1,
     progress: Progress = silent,
 ) -> tuple[pd.DataFrame, dict[str, str]]:
