@@ -56,7 +56,8 @@ def _find(sources: list[Path]) -> tuple[list[str], dict[str, str]]:
     """The files, in the order given, and the folders that hold none."""
     from fadm.datasets.folders import find_images
 
-    paths, empty = [], {}
+    paths: list[str] = []
+    empty = {}
     for source in sources:
         found = [source / name for name in find_images(source)] if source.is_dir() else [source]
         paths += map(str, found)

@@ -83,7 +83,7 @@ def explain(
     photo = _within(as_rgb(read_image(image)), LONGEST_SIDE)
     regions, wiped = _regions(photo)
     hidden = np.random.default_rng(seed).random((samples, regions.max() + 1)) < HIDDEN_SHARE
-    odds = []
+    odds: list[float] = []
     for start in range(0, samples, BATCH):
         masks = (row.view(np.uint8)[regions] for row in hidden[start : start + BATCH])
         copies = [cv2.copyTo(wiped, mask, photo.copy()) for mask in masks]

@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from fadm.models.base import FLOATS, Reducer, check_count, check_positive
-from fadm.support.errors import InputError
+from fadm.models.base import FLOATS, Reducer, check_positive
+from fadm.support.errors import InputError, check_whole
 
 BATCH = 64
 
@@ -43,8 +43,8 @@ class Autoencoder(Reducer):
     def fit(self, X: Any, y: Any = None) -> Self:
         from fadm.models.adam import Adam, batches  # Only training pays for loading Numba.
 
-        check_count("n_components", self.n_components)
-        check_count("max_steps", self.max_steps)
+        check_whole("n_components", self.n_components, 1)
+        check_whole("max_steps", self.max_steps, 1)
         check_positive("learning_rate", self.learning_rate)
         X = validate_data(self, X, dtype=FLOATS)
         random = check_random_state(self.random_state)

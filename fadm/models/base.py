@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -18,19 +18,19 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fadm.models.ridge import Targets, deal_folds
-from fadm.support.errors import InputError
+from fadm.support.errors import InputError, check_whole
 
 FLOATS = [np.float64, np.float32]
 CHUNK_ROWS = 2048
 
 
 def check_count(name: str, value: object) -> None:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+    check_whole(name, value, 1)
 
 
 def check_positive(name: str, value: object, keyword: str | None = None) -> None:
-    if not (isinstance(value, Real) and 0 < float(value) < np.inf) and value != (keyword or 1):
+    is_keyword = isinstance(value, str) and value == keyword
+    if not (is_keyword or (isinstance(value, Real) and 0 < float(value) < np.inf)):
         choice = f" or {keyword!r}" if keyword else ""
         raise InputError(f"{name} must be a positive number{choice}, not {value!r}.")
 

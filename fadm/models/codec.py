@@ -61,7 +61,7 @@ class Encoder:
     def _estimator(self, value: Any) -> dict[str, Any]:
         kind = type(value)
         # A public name outlives a move to another module.
-        public = kind.__name__ in fadm.__all__ and getattr(fadm, kind.__name__) is kind
+        public = kind.__name__ in dir(fadm) and getattr(fadm, kind.__name__) is kind
         name = kind.__name__ if public else f"{kind.__module__}.{kind.__name__}"
         if _find_class(name) is not kind:
             raise InputError(
@@ -123,7 +123,7 @@ class Decoder:
 
 def _find_class(name: str) -> type | None:
     found = None
-    if name in fadm.__all__:
+    if name in dir(fadm):
         found = getattr(fadm, name)
     elif path := _CLASS_PATH.fullmatch(name):
         found = getattr(importlib.import_module(path[1]), path[2], None)

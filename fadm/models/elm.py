@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 from sklearn.utils import check_random_state
 
-from fadm.models.base import OutputClassifier, check_count, check_positive, in_chunks
+from fadm.models.base import OutputClassifier, check_positive, in_chunks
 from fadm.models.ridge import Solution, Targets, calibrate, fit_features, fit_kernel
-from fadm.support.errors import InputError, check_choice, import_extra
+from fadm.support.errors import InputError, check_choice, check_whole, import_extra
 
 GAIN, BIAS_SPREAD = 0.5, 0.5
 """The standard deviations of a neuron's input, for standardised features, and of its bias."""
@@ -97,7 +97,7 @@ class ELMClassifier(OutputClassifier):
         size = n_inputs
         if self.hidden == "random":
             size = 2 * n_inputs if self.n_hidden is None else self.n_hidden
-            check_count("n_hidden", size)
+            check_whole("n_hidden", size, 1)
             if n_inputs * size > MAX_WEIGHTS:
                 raise InputError(
                     f"{n_inputs:,} inputs and {size:,} neurons need over 1 GiB of weights. "

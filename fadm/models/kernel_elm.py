@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from fadm.models.base import OutputClassifier, check_count, check_positive, in_chunks
+from fadm.models.base import OutputClassifier, check_positive, in_chunks
 from fadm.models.low_rank import rbf_kernel, scale_gamma, whitening
 from fadm.models.ridge import Solution, Targets, fit_features, fit_kernel
-from fadm.support.errors import InputError, check_choice
+from fadm.support.errors import InputError, check_choice, check_whole
 
 INNER_FOLDS = 5
 
@@ -72,8 +72,8 @@ class KernelELMClassifier(OutputClassifier):
         check_choice("kernel", self.kernel, ("rbf", "linear"))
         check_positive("gamma", self.gamma, "scale")
         check_positive("alpha", self.alpha, "auto")
-        check_count("max_exact", self.max_exact)
-        check_count("n_landmarks", self.n_landmarks)
+        check_whole("max_exact", self.max_exact, 1)
+        check_whole("n_landmarks", self.n_landmarks, 1)
         random = check_random_state(self.random_state)
         X, targets = self._prepare(X, y, groups, INNER_FOLDS, random)
         self.mean_ = X.mean(axis=0, dtype=float).astype(X.dtype)

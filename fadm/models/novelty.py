@@ -10,7 +10,8 @@ from sklearn.utils.validation import validate_data
 from fadm.datasets.images import as_rgb
 from fadm.features.base import FeatureExtractor
 from fadm.imaging.preprocess import resize
-from fadm.models.base import FLOATS, check_count, fitted_input, in_chunks
+from fadm.models.base import FLOATS, fitted_input, in_chunks
+from fadm.support.errors import check_whole
 
 SIDE = 64
 LAB_BINS, LAB_RANGES = [4, 6, 6], [0, 256, 88, 184, 104, 200]
@@ -61,7 +62,7 @@ class NoveltyDetector(BaseEstimator):
         self.max_references = max_references
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
-        check_count("max_references", self.max_references)
+        check_whole("max_references", self.max_references, 1)
         X = validate_data(self, X, dtype=FLOATS, ensure_min_samples=2)
         kept = np.linspace(0, len(X) - 1, min(len(X), self.max_references)).astype(int)
         self.references_ = X[kept].astype(np.float16)

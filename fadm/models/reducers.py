@@ -6,8 +6,9 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
-from fadm.models.base import FLOATS, Reducer, check_count, check_positive, in_chunks
+from fadm.models.base import FLOATS, Reducer, check_positive, in_chunks
 from fadm.models.low_rank import rbf_kernel, scale_gamma, top_eigenpairs, whitening
+from fadm.support.errors import check_whole
 
 NOISE = 1e-6
 """An eigenvalue below this share of the largest is rounding error."""
@@ -31,7 +32,7 @@ class PCAReducer(Reducer):
         self.n_components = n_components
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        check_count("n_components", self.n_components)
+        check_whole("n_components", self.n_components, 1)
         X = validate_data(self, X, dtype=FLOATS)
         freedom = max(len(X) - 1, 1)
         self.n_components_ = count = min(self.n_components, X.shape[1], freedom)
@@ -82,7 +83,7 @@ class KPCAReducer(Reducer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         for name in ("n_components", "max_exact", "n_landmarks"):
-            check_count(name, getattr(self, name))
+            check_whole(name, getattr(self, name), 1)
         check_positive("gamma", self.gamma, "scale")
         X = validate_data(self, X, dtype=FLOATS)
         random = check_random_state(self.random_state)

@@ -8,8 +8,8 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fadm.models.base import FLOATS, check_count
-from fadm.support.errors import check_choice
+from fadm.models.base import FLOATS
+from fadm.support.errors import check_choice, check_whole
 
 TREES, ROWS_A_TREE = 30, (500, 4000)
 """A tree draws a sixth of the rows, within these bounds. A ranking needs no deep trees."""
@@ -40,12 +40,13 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         check_choice("selection method", self.method, ("anova", "chi2", "forest"))
-        check_count("k", self.k)
+        check_whole("k", self.k, 1)
         X, y = validate_data(self, X, y, dtype=FLOATS)
         check_classification_targets(y)
         codes = np.unique(y, return_inverse=True)[1]
         lowest, span = X.min(axis=0), np.ptp(X, axis=0)
-        unit = (X - lowest) / np.where(span > 0, span, 1)
+        unit = X - lowest
+        unit /= np.where(span > 0, span, 1)
         if self.method == "forest":
             self.scores_ = _importances(unit, codes, self.random_state)
         else:
@@ -68,11 +69,13 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
 def _class_statistic(X: np.ndarray, codes: np.ndarray, method: str) -> np.ndarray:
     """Both tests divide the same spread of class means. scikit-learn's warn on constant columns."""
     counts, mean = np.bincount(codes), X.mean(axis=0, dtype=float)
-    means = np.array([X[codes == code].mean(axis=0, dtype=float) for code in range(len(counts))])
+    classes = [X[codes == code] for code in range(len(counts))]
+    means = np.array([rows.mean(axis=0, dtype=float) for rows in classes])
     between = counts @ (means - mean) ** 2
     if method == "chi2":
         return between / np.maximum(mean, 1e-30)
-    within = ((X - means[codes]) ** 2).sum(axis=0) / max(len(X) - len(counts), 1)
+    within = counts @ [rows.var(axis=0, dtype=float) for rows in classes]
+    within /= max(len(X) - len(counts), 1)
     return between / max(len(counts) - 1, 1) / np.maximum(within, 1e-30)
 
 

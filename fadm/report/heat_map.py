@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 from fadm.evaluation.explanation import Explanation
 from fadm.support.files import PathLike, atomic
 
-FOR, AGAINST = np.float32([225, 35, 25]), np.float32([25, 100, 225])
+FOR, AGAINST = (225, 35, 25), (25, 100, 225)
 PANEL, GAP, LINE = 512, 12, 24
 LEAST_SCALE = 0.05
 """Full colour never stands for less than this, so that a model's indifference looks pale."""
