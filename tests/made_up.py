@@ -1,9 +1,14 @@
-"""Tables of predictions with chosen accuracies, for testing what reads them."""
+"""Predictions and comparisons with chosen accuracies, for testing what reads them."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from fadm.evaluation.comparison import PROBABILITY
+from fadm import Dataset
+from fadm.evaluation.audit import Audit
+from fadm.evaluation.comparison import PROBABILITY, Comparison
+from fadm.evaluation.metrics import summarise
 
 
 def made_up_predictions(skills, classes="abc", n=120, folds=4, repeats=1, seed=0, group_size=2):
@@ -34,3 +39,45 @@ def made_up_predictions(skills, classes="abc", n=120, folds=4, repeats=1, seed=0
             columns |= {PROBABILITY + name: scores[:, i] for i, name in enumerate(classes)}
             tables.append(pd.DataFrame(columns))
     return pd.concat(tables, ignore_index=True)
+
+
+def made_up_comparison(skills, image=None, protocol="grouped", curves=False, **options):
+    """Of copies of one image file, or else of a feature table."""
+    predictions = made_up_predictions(skills, **options).assign(leaked=protocol != "grouped")
+    results, per_class, paired = summarise(predictions)
+    results.insert(1, "n_features", 65536)
+    results["n_parameters"] = 57_677_840
+    rows = predictions.drop_duplicates("path")
+    names, labels, groups = (rows[name].to_numpy(object) for name in ("path", "label", "group"))
+    features = None if image else pd.DataFrame({"x": np.zeros(len(rows))})
+    paths = np.full(len(rows), str(image), object)
+    dataset = Dataset(paths, labels, groups, names, pd.DataFrame(index=range(len(rows))), features)
+    timings = results[["model"]].assign(fit_seconds=1234.5, predict_ms=0.01, features_ms=117.0)
+    steps = results[["model"]].merge(pd.DataFrame({"step": [1, 2, 3] if curves else []}), "cross")
+    model, step = steps[["model"]], steps["step"]
+    extras = (
+        model.assign(feature=[labels[0] + str(n) for n in step], share=1 / step),
+        model.assign(share=step / 3, n_train=30 * step, accuracy=step / 4, accuracy_std=0.1),
+        model.assign(repeat=0, fold=0, epoch=step, loss=1 / step, accuracy=step / 4).assign(
+            val_loss=np.nan, val_accuracy=step / 5
+        ),
+    )
+    settings = {"protocol": protocol, "n_groups": len(set(groups)), "versions": {"fadm": "0"}}
+    return Comparison(results, predictions, per_class, paired, timings, *extras, dataset, settings)
+
+
+def made_up_audit(image, classes="abc"):
+    """Twelve copies of one image file in six groups, with every kind of fault."""
+    dataset = made_up_comparison({"m": 1}, image, classes=classes, n=12).dataset
+    split = pd.DataFrame({"split": ["train", "test"] * 2 + ["train"] * 4 + ["test"] * 4})
+    dataset = replace(dataset, columns=split, left_out={"<i>.jpg": "the file is empty"})
+    rows = dataset.manifest()
+    balance = rows.groupby("label", as_index=False).agg(images=("path", "size"))
+    balance = balance.assign(share=balance["images"] / 12, groups=2, largest_group=2)
+    mixed = rows.iloc[1:3].assign(scene="s")
+    leaks = rows.iloc[[1, 3]].assign(seen_as=dataset.names[[0, 2]], seen_in="train")
+    scores = pd.DataFrame(
+        [("colour", "grouped", 0.7), ("border", "grouped", 0.6), ("colour", "random", 0.9)],
+        columns=["model", "protocol", "accuracy"],
+    ).eval("accuracy_low = accuracy - 0.1 \n accuracy_high = accuracy + 0.1")
+    return Audit(dataset, balance, mixed, leaks, mixed, scores, {"model": "colour", "n_groups": 6})

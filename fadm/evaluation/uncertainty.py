@@ -77,7 +77,7 @@ def paired_test(first: GroupScores, second: GroupScores) -> tuple[float, float, 
     if len(gap.possible) < 2:
         return difference, -1.0, 1.0, 1.0
     # In cross-validation each group also trains the other folds' models. For models as unstable
-    # as an ELM, that doubles the variance: see benchmarks/coverage.py.
+    # as an ELM, that doubles the variance: see benchmarks/interval_coverage.py.
     error = max(np.sqrt(gap.variance * (2 if gap.n_folds > 1 else 1)), 1e-12)
     margin = -special.stdtrit(gap.degrees_of_freedom, ALPHA / 2) * error
     p_value = 2 * special.stdtr(gap.degrees_of_freedom, -abs(difference) / error)

@@ -9,7 +9,7 @@ from scipy import stats
 
 from fadm.evaluation.uncertainty import GroupScores, accuracy_interval, holm, paired_test
 
-SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "coverage.py"))
+SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "interval_coverage.py"))
 
 
 def scores(correct, groups=None):

@@ -1,6 +1,6 @@
 """How often the intervals hold the truth, and how often the paired test is wrong, by simulation.
 
-python benchmarks/coverage.py [RUNS]
+python benchmarks/interval_coverage.py [RUNS]
 """
 
 import sys

@@ -1,0 +1,169 @@
+"""The files and findings of an audit."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from fadm.evaluation.audit import Audit
+from fadm.report import charts
+from fadm.report.findings import border_verdict
+from fadm.report.folder import left_out_table, write_run
+from fadm.report.page import page_frame
+from fadm.report.pictures import thumbnail
+from fadm.report.rendering import render
+from fadm.report.text import count, points, private_name, private_text
+from fadm.support.files import PathLike
+
+N_SETS = 6
+N_IN_SET = 6
+IMBALANCE = 3
+_TABLES = ("balance", "conflicts", "leaks", "split_scenes", "scores")
+
+
+def audit_files(folder: PathLike) -> list[Path]:
+    """Every file that `write_audit` may write or remove."""
+    names = [f"{name}.csv" for name in ("groups", *_TABLES, "left_out")]
+    return [Path(folder, name) for name in (*names, "audit.json", "report.html")]
+
+
+def write_audit(audit: Audit, folder: PathLike) -> None:
+    """Write an audit's tables and `report.html`.
+
+    Parameters
+    ----------
+    audit : Audit
+    folder : path
+        Made if need be. An earlier audit's files in it are replaced or removed. A table without
+        rows gets no file.
+    """
+    tables = {name: getattr(audit, name) for name in _TABLES}
+    tables["groups"] = audit.dataset.manifest(Path(folder))
+    tables["left_out"] = left_out_table(audit.dataset)
+    contents = {f"{name}.csv": table for name, table in tables.items() if len(table)}
+    contents["report.html"] = _page(audit)
+    settings = audit.settings | {"notes": audit.notes}
+    write_run(contents, settings, Path(folder, "audit.json"), audit_files(folder))
+
+
+def audit_findings(audit: Audit) -> list[str]:
+    """Copies, leaks, conflicts, shortcuts and balance, in sentences."""
+    return [*_copies(audit), *_accuracy(audit), *_classes(audit), *audit.notes]
+
+
+def _copies(audit: Audit) -> Iterator[str]:
+    dataset = audit.dataset
+    sizes = pd.Series(dataset.groups).value_counts()
+    if shared := sizes[sizes > 1].sum():
+        yield (
+            f"{shared:,} of the {len(dataset):,} images share a group with another: they are "
+            f"copies, or shots of one scene. There are {count(len(sizes), 'group')}, and the "
+            f"largest has {sizes.max():,} images. groups.csv keeps them together."
+        )
+    else:
+        yield f"No copy or second shot of a scene was found among the {len(dataset):,} images."
+    parts = dataset.columns.get("split", pd.Series([], dtype=object)).value_counts()
+    for part, leaked in audit.leaks["split"].value_counts(sort=False).items():
+        earlier = "train or valid" if part == "test" and "valid" in parts else "train"
+        yield (
+            f"{leaked:,} of the {parts[part]:,} {part} images ({points(leaked / parts[part], 0)}%) "
+            f"leak: their group is also in {earlier}. They are in leaks.csv."
+        )
+    if audit.leaks.empty and len(parts) > 1:
+        yield "No image leaks across the data's own split."
+    if scenes := audit.split_scenes["scene"].nunique():
+        yield (
+            f"The input's own groups cut {count(scenes, 'scene')} apart (split_scenes.csv). "
+            "groups.csv joins those groups."
+        )
+    if scenes := audit.conflicts["scene"].nunique():
+        yield (
+            f"Labels conflict within {count(scenes, 'scene')}, of {len(audit.conflicts):,} images "
+            "in all (conflicts.csv). Check whether they are mislabelled."
+        )
+
+
+def _accuracy(audit: Audit) -> Iterator[str]:
+    if audit.scores.empty:
+        return
+    model, scores = audit.settings["model"], audit.scores.set_index(["model", "protocol"])
+    grouped, random = (scores["accuracy"][model, name] for name in ("grouped", "random"))
+    gain = f"adds {points(random - grouped)} points" if random > grouped else "adds nothing"
+    yield (
+        f"A random split {gain}: the {model} model scores {points(random)}% on random folds, and "
+        f"{points(grouped)}% with groups kept together."
+    )
+    yield border_verdict(scores.loc["border", "grouped"], grouped, audit.balance["share"].max())
+
+
+def _classes(audit: Audit) -> Iterator[str]:
+    sizes = audit.balance.set_index("label")["images"]
+    if sizes.max() >= IMBALANCE * sizes.min():
+        yield (
+            f"The classes are uneven: {sizes.idxmax()} has {sizes.max():,} images and "
+            f"{sizes.idxmin()} has {sizes.min():,}. Judge models by balanced accuracy."
+        )
+    if left_out := len(audit.dataset.left_out):
+        yield f"{count(left_out, 'file')} could not be used (left_out.csv)."
+
+
+def _page(audit: Audit) -> str:
+    dataset, leaks = audit.dataset, audit.leaks
+    paths = dict(zip(dataset.names, dataset.paths, strict=True))
+
+    def pictures(table: pd.DataFrame, caption: str) -> list[dict[str, str]]:
+        """The first images of a set, with every distinct caption among them."""
+        turn = table.groupby(caption).cumcount().to_numpy()
+        shown = table.iloc[np.sort(np.argsort(turn, kind="stable")[:N_IN_SET])]
+        return [
+            {"picture": thumbnail(paths[name]), "path": private_name(name), "title": title}
+            for name, title in zip(shown["path"], shown[caption].map(private_name), strict=True)
+        ]
+
+    def largest(table: pd.DataFrame, by: str, caption: str) -> list[dict[str, Any]]:
+        sizes = table.groupby(by).size().nlargest(N_SETS)
+        return [
+            {"size": size, "images": pictures(table[table[by] == name], caption)}
+            for name, size in sizes[sizes > 1].items()
+        ]
+
+    pairs = [
+        pd.DataFrame({"path": [row.path, row.seen_as], "split": [row.split, row.seen_in]})
+        for row in leaks.drop_duplicates("seen_as").tail(N_SETS).itertuples()
+    ]
+    return render(
+        "audit.html",
+        **page_frame(dataset, audit.settings),
+        n_images=len(dataset),
+        n_groups=audit.settings["n_groups"],
+        n_leaks=len(leaks),
+        findings=[private_text(text) for text in audit_findings(audit)],
+        scores=_scores_chart(audit),
+        balance=[
+            [row.label, f"{row.images:,}", points(row.share), f"{row.groups:,}", row.largest_group]
+            for row in audit.balance.itertuples()
+        ],
+        groups=largest(dataset.manifest(), "group", "label"),
+        conflicts=largest(audit.conflicts, "scene", "label"),
+        split_scenes=largest(audit.split_scenes, "scene", "group"),
+        leaks=[image for pair in pairs for image in pictures(pair, "split")],
+    )
+
+
+def _scores_chart(audit: Audit) -> Markup | None:
+    if audit.scores.empty:
+        return None
+    sections = {
+        title: [
+            charts.Interval(row.model, row.accuracy, row.accuracy_low, row.accuracy_high, honest)
+            for row in audit.scores.itertuples()
+            if (row.protocol == "grouped") == honest
+        ]
+        for title, honest in (("Groups kept together", True), ("Random folds, which leak", False))
+    }
+    note = "Lines are 95% intervals. The dashed line is always naming the commonest class."
+    heading = charts.Heading("Accuracy by kind of fold", note)
+    return charts.intervals(heading, sections, audit.balance["share"].max())

@@ -1,0 +1,152 @@
+"""What a comparison shows, in sentences."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from fadm.evaluation.comparison import Comparison
+from fadm.report.roles import fadm_rows, ranked
+from fadm.report.text import count, leak_warning, listed, p_value, points
+
+FEW_GROUPS = 30
+SHORTCUT_SHARE = 1 / 3
+"""The part of the best model's gain over guessing from which the border counts as a shortcut."""
+
+
+def findings(comparison: Comparison) -> list[str]:
+    """The best model and its ties, FADM against DICDM, and how far to trust the scores.
+
+    A leaking protocol's warning comes first, and the comparison's own notes last.
+    """
+    parts = [leak_warning(comparison.settings), best_model(comparison), ties(comparison)]
+    return [part for part in [*parts, fadm_verdict(comparison), *trust(comparison)] if part]
+
+
+def guessing(predictions: pd.DataFrame) -> float:
+    """The accuracy of always naming the commonest class."""
+    return float(predictions["label"].value_counts(normalize=True).max())
+
+
+def best_model(comparison: Comparison) -> str:
+    model = ranked(comparison.results)[0]
+    row = _rows(comparison).loc[model]
+    name = f"The best model is {model}, with" if len(comparison.results) > 1 else f"{model} has"
+    return (
+        f"{name} {points(row['accuracy'])}% accuracy (95% interval {points(row['accuracy_low'])} "
+        f"to {points(row['accuracy_high'])}). Always naming the commonest class gives "
+        f"{points(guessing(comparison.predictions))}%."
+    )
+
+
+def ties(comparison: Comparison) -> str:
+    best, *others = ranked(comparison.results)
+    if not others:
+        return ""
+    tied = [model for model in others if not _pair(comparison, best, model)["distinct"]]
+    if not tied:
+        beaten = all(_pair(comparison, best, model)["model"] == best for model in others)
+        return f"It is clearly ahead of every other {'row' if beaten else 'row but border'}."
+    names = "any other row" if tied == others and len(tied) > 2 else listed(tied)
+    return f"On this data it cannot be told apart from {names}."
+
+
+def fadm_verdict(comparison: Comparison) -> str:
+    """Empty unless both kinds of model ran."""
+    accuracy, rivals = _rows(comparison)["accuracy"], fadm_rows(comparison.results)
+    if "dicdm" not in accuracy.index or not rivals:
+        return ""
+    first, pair = rivals[0], _pair(comparison, rivals[0], "dicdm")
+    verdict = "DICDM beats FADM" if pair["model"] == "dicdm" else "FADM beats DICDM"
+    text = (
+        f"{verdict if pair['distinct'] else 'FADM and DICDM cannot be told apart'}: features "
+        f"({first}) score {points(accuracy[first])}% and raw pixels {points(accuracy['dicdm'])}% "
+        f"(corrected p {p_value(pair['p_holm'])})."
+    )
+    if "kpca" in rivals[1:]:
+        text += f" The paper's choice, kpca, scores {points(accuracy['kpca'])}%."
+    return text
+
+
+def trust(comparison: Comparison) -> list[str]:
+    """Reasons to believe the scores more, or less."""
+    model = ranked(comparison.results)[0]
+    predictions = comparison.predictions
+    own = predictions.loc[predictions["model"] == model]
+    return [
+        *_leaks(comparison, model, own),
+        *_shortcut(comparison, model, guessing(own)),
+        *_evidence(comparison, model, own),
+        *comparison.notes,
+    ]
+
+
+def _leaks(comparison: Comparison, model: str, own: pd.DataFrame) -> Iterator[str]:
+    leaked = own["leaked"].to_numpy(bool)
+    correct = own["label"].to_numpy() == own["predicted"].to_numpy()
+    if leaked.any():
+        text = f"{points(leaked.mean())}% of the tests were on a group that was also trained on."
+        if not leaked.all():
+            text += (
+                f" {model} gets {points(correct[leaked].mean())}% of those right, and "
+                f"{points(correct[~leaked].mean())}% of the other {(~leaked).sum():,}."
+            )
+        yield f"{text} The scores overstate the accuracy on new scenes."
+    elif column := comparison.settings.get("hold_out"):
+        by_fold = pd.Series(correct).groupby(own["fold"].to_numpy()).mean()
+        yield (
+            f"On a {column} that it was not trained on, {model} scores from "
+            f"{points(by_fold.min())}% to {points(by_fold.max())}%. The intervals hold for these "
+            f"{len(by_fold)} values of {column}, and another can fall outside them."
+        )
+    elif not leak_warning(comparison.settings):
+        yield (
+            "No group was both trained and tested on, so the scores hold for new groups from the "
+            "same source. Another field, season or camera can score lower."
+        )
+
+
+def _shortcut(comparison: Comparison, model: str, chance: float) -> Iterator[str]:
+    rows = _rows(comparison)
+    if "border" in rows.index:
+        yield border_verdict(rows.loc["border"], rows["accuracy"][model], chance)
+
+
+def border_verdict(border: pd.Series, best: float, chance: float) -> str:
+    """Whether `border`'s scores show a shortcut, beside a real model's accuracy and guessing."""
+    text = f"The images' outer edge alone (border) scores {points(border['accuracy'])}%"
+    if border["accuracy_low"] <= chance:
+        return f"{text}, not clearly above guessing: no sign of a shortcut in the backdrop."
+    if border["accuracy"] - chance < SHORTCUT_SHARE * (best - chance):
+        return f"{text}: the backdrop gives a little of the label away."
+    return (
+        f"{text}: the backdrop or the lighting gives much of the label away, and any model may "
+        "lean on it. Test on photos from another place before relying on one."
+    )
+
+
+def _evidence(comparison: Comparison, model: str, own: pd.DataFrame) -> Iterator[str]:
+    best = _rows(comparison).loc[model]
+    if best["accuracy_low"] <= guessing(own):
+        yield f"{model} is not clearly better than always naming the commonest class."
+    elif best["accuracy"] - best["balanced_accuracy"] > 0.05:
+        yield (
+            f"Accuracy favours the common classes: with all classes weighed equally, {model} "
+            f"scores {points(best['balanced_accuracy'])}%."
+        )
+    if (n_groups := own["group"].nunique()) < FEW_GROUPS:
+        yield f"With only {count(n_groups, 'group')} tested, every figure is rough."
+    folds = own.groupby(["repeat", "fold"], observed=True)["label"].nunique()
+    if short := (folds < own["label"].nunique()).sum():
+        yield (
+            f"A class is missing from {short} of the {len(folds)} test folds, which lowers the "
+            "means over classes. Accuracy, balanced accuracy and the scores by class are sound."
+        )
+
+
+def _rows(comparison: Comparison) -> pd.DataFrame:
+    return comparison.results.set_index("model")
+
+
+def _pair(comparison: Comparison, one: str, other: str) -> pd.Series:
+    paired = comparison.paired
+    return paired[paired["model"].isin([one, other]) & paired["other"].isin([one, other])].iloc[0]

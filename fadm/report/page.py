@@ -1,0 +1,150 @@
+"""The page of a comparison."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from fadm.datasets.dataset import Dataset
+from fadm.evaluation.comparison import Comparison
+from fadm.evaluation.metrics import CLASS_SCORES, Outcomes
+from fadm.report import findings, tables
+from fadm.report.pictures import data_address, read_sample, thumbnail
+from fadm.report.rendering import render
+from fadm.report.roles import fadm_rows, featured
+from fadm.report.stages import stage_images
+from fadm.report.text import leak_warning, number, p_value, points, private_name, private_text
+
+N_MISTAKES = 12
+N_SAMPLES = 6
+N_LISTED = 50
+
+
+def comparison_page(
+    comparison: Comparison, outcomes: dict[str, Outcomes], figures: dict[str, Markup]
+) -> str:
+    """One HTML file that needs no script, no other file and no network."""
+    results, dataset = comparison.results, comparison.dataset
+    models = featured(results, outcomes)
+    best = models[0]
+    return render(
+        "comparison.html",
+        **page_frame(dataset, comparison.settings),
+        warning=leak_warning(comparison.settings),
+        size=tables.data_size(comparison),
+        best=best,
+        rival=next(iter(fadm_rows(results)), None),
+        accuracy=dict(zip(results["model"], results["accuracy"], strict=True)),
+        verdicts={
+            "best": f"{findings.best_model(comparison)} {findings.ties(comparison)}",
+            "fadm": findings.fadm_verdict(comparison),
+        },
+        trust=[private_text(text) for text in findings.trust(comparison)],
+        figures=figures,
+        models=models,
+        caption=tables.caption(comparison),
+        scores=tables.score_table(comparison),
+        costs=_more_scores(comparison),
+        tests=_tests(comparison.paired, best),
+        classes=_classes(comparison.per_class, best),
+        stability=_stability(comparison.selected),
+        samples=_samples(dataset),
+        mistakes=_mistakes(comparison, outcomes[best]),
+    )
+
+
+def page_frame(dataset: Dataset, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """What every page shows: the data's name, the files left out, and the settings."""
+    left_out = list(dataset.left_out.items())[:N_LISTED]
+    return {
+        "name": dataset.source.name if dataset.source else "",
+        "n_left_out": len(dataset.left_out),
+        "left_out": [(private_name(name), private_text(cause)) for name, cause in left_out],
+        "settings": _setting(settings),
+    }
+
+
+def _setting(value: object) -> str | dict[str, object]:
+    if isinstance(value, Mapping):
+        return {name: _setting(inner) for name, inner in value.items()}
+    return "none" if value is None else private_text(" ".join(str(value).split()))
+
+
+def _more_scores(comparison: Comparison) -> pd.DataFrame:
+    results = comparison.results
+    scores = {
+        "Model": list(results["model"]),
+        "Balanced accuracy": [points(value) for value in results["balanced_accuracy"]],
+        "AUC": [number(value, ".3f") for value in results["auc"]],
+        "Calibration error": [number(value, ".3f") for value in results["calibration_error"]],
+    }
+    costs = tables.cost_table(comparison)
+    costs.columns = ["Parameters", "Training (s a fold)", "Time (ms an image)"]
+    return pd.concat([pd.DataFrame(scores), costs], axis=1)
+
+
+def _tests(paired: pd.DataFrame, best: str) -> list[list[str]]:
+    return [
+        [
+            f"{row.model} over {row.other}",
+            points(row.difference),
+            f"{points(row.difference_low)} to {points(row.difference_high)}",
+            p_value(row.p_holm).removeprefix("= "),
+            "yes" if row.distinct else "no",
+        ]
+        for row in paired[(paired["model"] == best) | (paired["other"] == best)].itertuples()
+    ]
+
+
+def _classes(per_class: pd.DataFrame, model: str) -> list[list[str]]:
+    return [
+        [
+            row["label"],
+            f"{row['n_tested']:,}",
+            *(points(row[name]) for name in CLASS_SCORES),
+            number(row["auc"], ".3f"),
+        ]
+        for row in per_class[per_class["model"] == model].to_dict("records")
+    ]
+
+
+def _stability(selected: pd.DataFrame) -> list[list[str]]:
+    """For each selector: features a fold, in every fold, and in any."""
+    if selected.empty:
+        return []
+    return [
+        [model, f"{shares.sum():.0f}", str(np.isclose(shares, 1).sum()), str((shares > 0).sum())]
+        for model, shares in selected.groupby("model", sort=False, observed=True)["share"]
+    ]
+
+
+def _samples(dataset: Dataset) -> list[tuple[str, dict[str, str]]]:
+    """The stages of the first image of some classes."""
+    if dataset.features is not None:
+        return []
+    labels, firsts = np.unique(dataset.labels, return_index=True)
+    images = map(read_sample, dataset.paths[firsts[:N_SAMPLES]])
+    return [
+        (label, {name: data_address(stage) for name, stage in stage_images(image).items()})
+        for label, image in zip(labels, images, strict=False)
+        if image is not None
+    ]
+
+
+def _mistakes(comparison: Comparison, outcomes: Outcomes) -> list[dict[str, Any]]:
+    """The surest wrong answers, one a group, so that copies of a photo do not fill the page."""
+    dataset = comparison.dataset
+    wrong = comparison.predictions.iloc[outcomes.rows[~outcomes.correct]]
+    wrong = wrong.sort_values("confidence", ascending=False, kind="stable").drop_duplicates("group")
+    paths = dict(zip(dataset.names, dataset.paths, strict=True))
+    return [
+        row
+        | {
+            "path": private_name(row["path"]),
+            "confidence": None if pd.isna(row["confidence"]) else row["confidence"],
+            "picture": thumbnail(paths[row["path"]]) if dataset.features is None else "",
+        }
+        for row in wrong.head(N_MISTAKES).to_dict("records")
+    ]

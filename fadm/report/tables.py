@@ -1,0 +1,135 @@
+"""The table of results, for the terminal, Markdown and LaTeX."""
+
+import re
+
+import pandas as pd
+from rich.cells import cell_len
+
+from fadm.evaluation.comparison import Comparison
+from fadm.report.text import count, leak_warning, number, points, printable, rough, shorten
+
+METRICS = {
+    "accuracy": "Accuracy",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "precision": "Precision",
+    "f_measure": "F-measure",
+}
+"""The paper's five."""
+TERMINAL_WIDTH = 100
+_LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    # At the start of a row, these two would be read as options of the line break before them.
+    "[": "{[}",
+    "*": "{*}",
+    "±": r"$\pm$",
+    "–": "--",
+}
+
+
+def score_table(comparison: Comparison) -> pd.DataFrame:
+    """The paper's Table IV as text, with intervals."""
+    results = comparison.results
+    table = pd.DataFrame({"Model": [printable(model) for model in results["model"]]})
+    table["Features"] = [number(n, ",.0f") for n in results["n_features"]]
+    for name, title in METRICS.items():
+        table[title] = [
+            points(mean) + ("" if pd.isna(std) else f" ± {points(std)}")
+            for mean, std in results[[name, f"{name}_std"]].to_numpy()
+        ]
+    bounds = results[["accuracy_low", "accuracy_high"]].to_numpy()
+    table.insert(3, "95% CI", [f"{points(low, 0)}–{points(high, 0)}" for low, high in bounds])
+    if len(results) > 1:
+        table["Model"] += [" *" * tied for tied in results["tied_with_best"]]
+    return table
+
+
+def cost_table(comparison: Comparison) -> pd.DataFrame:
+    """Parameters, training seconds a fold, and milliseconds from a file to its label."""
+    results = comparison.results
+    timings = comparison.timings.set_index("model").reindex(results["model"])
+    per_image = timings["predict_ms"] + timings["features_ms"]
+    return pd.DataFrame(
+        {
+            "Params": [rough(n) for n in results["n_parameters"].astype(float)],
+            "Fit s": [rough(seconds) for seconds in timings["fit_seconds"]],
+            "ms/img": [rough(ms) for ms in per_image],
+        }
+    )
+
+
+def display_table(comparison: Comparison) -> pd.DataFrame:
+    """The results as text, in percent, to fit 100 columns with two spaces between cells.
+
+    A star marks the best row and those that cannot be told apart from it.
+    """
+    table = score_table(comparison).iloc[:, :4]
+    for name, title in zip(list(METRICS)[1:], ("Sens", "Spec", "Prec", "F"), strict=True):
+        table[title] = [points(value) for value in comparison.results[name]]
+    table = pd.concat([table, cost_table(comparison)], axis=1)
+    room = TERMINAL_WIDTH - sum(width + 2 for width in _widths(table)[1:])
+    table["Model"] = [shorten(model, room) for model in table["Model"]]
+    return table
+
+
+def caption(comparison: Comparison) -> str:
+    """What the score table shows, and on what."""
+    predictions = comparison.predictions
+    n_folds = len(predictions[["repeat", "fold"]].drop_duplicates())
+    over = f"mean ± standard deviation over {n_folds} folds" if n_folds > 1 else "one test set"
+    parts = [
+        leak_warning(comparison.settings),
+        f"Scores in percent on {data_size(comparison)}: {over}.",
+        "The confidence interval (CI) is for accuracy.",
+        "A star marks the best row and those that cannot be told apart from it."
+        * (len(comparison.results) > 1),
+    ]
+    return " ".join(filter(None, parts))
+
+
+def data_size(comparison: Comparison) -> str:
+    dataset = comparison.dataset
+    rows = count(len(dataset), "image" if dataset.features is None else "row")
+    groups = count(comparison.settings["n_groups"], "group")
+    return f"{rows} of {len(set(dataset.labels))} classes in {groups}"
+
+
+def as_markdown(table: pd.DataFrame, caption: str) -> str:
+    """A pipe table whose first column is text, and whose others are numbers."""
+    table = table.map(lambda cell: re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", cell))
+    widths = _widths(table)
+    rule = [":".ljust(widths[0], "-"), *(":".rjust(width, "-") for width in widths[1:])]
+    rows = [
+        [name + " " * (widths[0] - cell_len(name)), *map(str.rjust, cells, widths[1:])]
+        for name, *cells in [table.columns, rule, *table.to_numpy()]
+    ]
+    return f"{caption}\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def as_latex(table: pd.DataFrame, caption: str) -> str:
+    """A float, in the style of the booktabs package, that is as wide as the text."""
+    escapes = str.maketrans(_LATEX)
+    head, *rows = (
+        " & ".join(cell.translate(escapes) for cell in row) + r" \\"
+        for row in [table.columns, *table.to_numpy()]
+    )
+    lines = [
+        r"% Needs \usepackage{booktabs,graphicx}.",
+        r"\begin{table}",
+        rf"\caption{{{caption.translate(escapes)}}}",
+        r"\resizebox{\linewidth}{!}{%",
+        rf"\begin{{tabular}}{{l{'r' * (table.shape[1] - 1)}}}",
+        *(r"\toprule", head, r"\midrule", *rows, r"\bottomrule"),
+        r"\end{tabular}}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _widths(table: pd.DataFrame) -> list[int]:
+    return [max(map(cell_len, [name, *table[name]])) for name in table]

@@ -1,0 +1,54 @@
+from dataclasses import replace
+
+import pytest
+from made_up import made_up_comparison
+
+from fadm.report.findings import findings
+
+
+def said(skills, **options):
+    return " ".join(findings(made_up_comparison(skills, n=600, **options)))
+
+
+@pytest.mark.parametrize(
+    ("skills", "words"),
+    [
+        ({"dicdm": 0.3, "kpca": 2}, "FADM beats DICDM"),
+        ({"dicdm": 2, "kpca": 0.3}, "DICDM beats FADM"),
+        ({"dicdm": 1, "kpca": 1}, "FADM and DICDM cannot be told apart"),
+        ({"dicdm": 0, "kpca": 1, "glcm": 2, "plus": 4}, "features (glcm)"),
+        ({"a": 2, "b": 2, "c": 0}, "cannot be told apart from"),
+        ({"a": 0, "b": 3}, "clearly ahead of every other row."),
+        ({"plus": 2, "border": 1.5}, "gives much of the label away"),
+        ({"plus": 4, "border": 0.45}, "gives a little of the label away"),
+        ({"plus": 2, "border": 0}, "no sign of a shortcut"),
+        ({"plus": 1, "border": 4}, "The best model is plus"),
+        ({"only": 0}, "not clearly better than always naming"),
+    ],
+)
+def test_the_words_follow_the_scores(skills, words):
+    assert words in said(skills)
+
+
+def test_nothing_is_said_of_rows_that_did_not_run():
+    text = said({"mine": 2})
+    assert not any(word in text for word in ("DICDM", "border", "apart", "best"))
+
+
+@pytest.mark.parametrize("protocol", ["paper", "random"])
+def test_a_leaking_protocol_is_the_first_thing_said(protocol):
+    found = findings(made_up_comparison({"kpca": 3}, protocol=protocol))
+    assert "leaks" in found[0] and "hold for new groups" not in " ".join(found)
+
+
+def test_a_given_split_that_leaks_is_measured_and_notes_are_kept():
+    comparison = made_up_comparison({"m": 20}, n=100)
+    predictions = comparison.predictions.assign(leaked=comparison.predictions.index < 25)
+    found = findings(replace(comparison, predictions=predictions, notes=["A note."]))
+    assert "25.0% of the tests" in found[1] and "100.0% of the other 75" in found[1]
+    assert found[-1] == "A note."
+
+
+def test_thin_evidence_is_named():
+    text = said({"m": 3}, group_size=50, folds=6)
+    assert "only 12 groups" in text and "missing from 6 of the 6 test folds" in text

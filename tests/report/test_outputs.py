@@ -1,0 +1,138 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up import made_up_comparison
+from sklearn.metrics import confusion_matrix
+
+from fadm.datasets.tables import read_table
+from fadm.report import folder as folders
+from fadm.report.outputs import comparison_files, write_comparison
+
+SKILLS = {"dicdm": 0.5, "kpca": 1, "plus": 2, "border": 1}
+NAMES = ["<b>", "=1+1", "a_b&c", "ধান 稲"]
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in files}
+
+
+def full(**options):
+    comparison = made_up_comparison(SKILLS, curves=True, **options)
+    return replace(comparison, dataset=replace(comparison.dataset, left_out={"x.jpg": "empty"}))
+
+
+def svg_texts(path):
+    return ["".join(node.itertext()) for node in ElementTree.parse(path).iterfind(".//{*}text")]
+
+
+@pytest.mark.parametrize("protocol", ["paper", "random", "grouped"])
+def test_every_declared_file_is_written_and_says_whether_it_leaks(tmp_path, protocol):
+    write_comparison(full(protocol=protocol), tmp_path)
+    files = contents(tmp_path)
+    assert {tmp_path / name for name in files} == set(comparison_files(tmp_path))
+    assert {"leaks" in text for text in files.values()} == {protocol != "grouped"}
+
+
+def test_only_two_files_hold_times(tmp_path):
+    comparison = full()
+    write_comparison(comparison, tmp_path / "a")
+    slower = replace(
+        comparison, timings=comparison.timings.assign(fit_seconds=7, features_ms=np.nan)
+    )
+    write_comparison(slower, tmp_path / "b")
+    changed = contents(tmp_path / "a").items() ^ contents(tmp_path / "b").items()
+    assert {name for name, _ in changed} == {"timings.csv", "report.html"}
+
+
+def test_an_earlier_run_leaves_nothing_behind(tmp_path):
+    small = made_up_comparison({"one": 1})
+    write_comparison(full(), tmp_path / "used")
+    write_comparison(small, tmp_path / "used")
+    write_comparison(small, tmp_path / "new")
+    assert contents(tmp_path / "used") == contents(tmp_path / "new")
+
+
+@pytest.mark.parametrize("record", ["{", "[]", json.dumps({"files": ["notes.txt"]})])
+def test_files_that_no_run_wrote_are_kept(tmp_path, record):
+    mine = {"history.csv": "mine", "notes.txt": "mine"}
+    for name, text in (mine | {"settings.json": record}).items():
+        (tmp_path / name).write_text(text)
+    write_comparison(made_up_comparison({"one": 1}), tmp_path)
+    assert mine.items() < contents(tmp_path).items()
+
+
+def test_a_full_disk_leaves_the_earlier_run_whole(tmp_path, monkeypatch):
+    def write_until_full(target, text):
+        Path(target).write_text(text[:9])
+        if text.lstrip().startswith("<!doctype"):
+            raise OSError(28, "No space left on device")
+
+    write_comparison(full(), tmp_path)
+    before = contents(tmp_path)
+    monkeypatch.setattr(folders, "write_text", write_until_full)
+    with pytest.raises(OSError, match="No space"):
+        write_comparison(made_up_comparison({"one": 1}), tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_names_are_text_in_tables_and_figures(tmp_path):
+    comparison = full(classes=[*NAMES, "bell\x07"])
+    write_comparison(comparison, tmp_path)
+    assert "'=1+1" in set(pd.read_csv(tmp_path / "predictions.csv")["label"])
+    for name in ("predictions", "per_class", "confusion"):
+        assert set(NAMES) < set(read_table(tmp_path / f"{name}.csv")["label"])
+    texts = {path.stem: " ".join(svg_texts(path)) for path in tmp_path.glob("figures/*")}
+    assert all(name in texts["roc-1"] and name in texts["confusion-1"] for name in NAMES)
+
+
+def test_the_confusion_figure_and_table_hold_the_best_models_counts(tmp_path):
+    comparison = full()
+    write_comparison(comparison, tmp_path)
+    own = comparison.predictions.query("model == 'plus'")
+    expected = confusion_matrix(own["label"].to_numpy(str), own["predicted"].to_numpy(str))
+    expected = expected[expected > 0].tolist()
+    assert (
+        pd.read_csv(tmp_path / "confusion.csv").query("model == 'plus'")["count"].tolist()
+        == expected
+    )
+    drawn = svg_texts(tmp_path / "figures" / "confusion-1.svg")[-len(expected) :]
+    assert list(map(int, drawn)) == expected
+
+
+def test_the_page_holds_no_absolute_path(tmp_path, leaves):
+    comparison = made_up_comparison(SKILLS, next(leaves.glob("*/*")))
+    home = "/home/asha rahman/secret project"
+    dataset = replace(
+        comparison.dataset,
+        names=f"{home}/" + comparison.dataset.names,
+        source=Path(home, "leaves.csv"),
+        left_out={r"C:\Users\asha\secret\a\x.jpg": f"the same as {home}/a/y.jpg"},
+    )
+    settings = {"data": f"{home}/leaves.csv", "models": {"net": f"Net(folder='{home}/net')"}}
+    comparison = replace(
+        comparison,
+        dataset=dataset,
+        predictions=comparison.predictions.assign(path=lambda table: f"{home}/" + table["path"]),
+        settings=comparison.settings | settings,
+        notes=[f"See {home}/notes.txt."],
+    )
+    write_comparison(comparison, tmp_path)
+    page = contents(tmp_path)["report.html"]
+    assert "leaves.csv" in page and "a/x.jpg" in page and "<img" in page
+    assert not any(word in page for word in ("asha ", "secret", str(leaves)))
+
+
+def test_lost_images_and_missing_probabilities_cost_only_their_pictures(tmp_path):
+    comparison = made_up_comparison(SKILLS, tmp_path / "gone.png", classes="ab", folds=1)
+    predictions = comparison.predictions
+    predictions[["confidence", *predictions.filter(like=":")]] = np.nan
+    write_comparison(comparison, tmp_path)
+    files = contents(tmp_path)
+    assert "figures/roc-1.svg" not in files and "taken for" in files["report.html"]
+    assert "<img" not in files["report.html"] and "nan" not in files["results.md"]
