@@ -12,6 +12,7 @@ _LEAFY = 0.02
 _ROUGH = 0.035
 """The roughness of a canopy is above this."""
 _LEAST_LEAF = 0.002
+_Colour = list[float]
 
 
 def find_leaf(lab: np.ndarray) -> np.ndarray:
@@ -49,23 +50,26 @@ def _rim(image: np.ndarray) -> np.ndarray:
     return np.concatenate([image[2], image[2:-2, -3], image[-3], image[2:-2, 2]])
 
 
-def _backdrop_colour(lab: np.ndarray) -> tuple[float, float]:
-    """The usual a* and b* of the rim where it is neither green nor yellow."""
-    _, a, b = _rim(lab).T
+def _backdrop_colour(lab: np.ndarray) -> _Colour:
+    """The usual L*, a* and b* of the rim where it is neither green nor yellow."""
+    rim = _rim(lab)
+    _, a, b = rim.T
     bare = ~is_green(a, b) & ((b < 22) | (a > 4))
     # Vivid browns are a table if they surround the leaf, and otherwise its lesions.
     bare &= (b < 22) | (bare.mean() > 0.5)
-    return (float(np.median(a[bare])), float(np.median(b[bare]))) if bare.mean() > 0.08 else (0, 0)
+    return np.median(rim[bare], axis=0).tolist() if bare.mean() > 0.08 else [0, 0, 0]
 
 
-def _plant_pixels(lab: np.ndarray, backdrop: tuple[float, float]) -> np.ndarray:
+def _plant_pixels(lab: np.ndarray, backdrop: _Colour) -> np.ndarray:
     """Colours that a plant can have, unlike the backdrop's in light or in shadow."""
-    _, a, b = cv2.split(lab)
-    back_a, back_b = backdrop
+    lightness, a, b = cv2.split(lab)
+    back_lightness, back_a, back_b = backdrop
     lit = np.clip((a * back_a + b * back_b) / (back_a**2 + back_b**2 + 1e-3), 0, 1)
     distance = (a - lit * back_a) ** 2 + (b - lit * back_b) ** 2
     # Blur spreads a vivid leaf's colour, so its edge is put part of the way up the slope.
     least = np.maximum(0.35**2 * cv2.dilate(distance, np.ones((3, 3), np.uint8)), 8**2)
+    if back_lightness > 75:  # A leaf also tints the white paper beside it, without darkening it.
+        distance[lightness > back_lightness - 5] /= 4
     return (distance > least) & ((b > 3) | is_green(a, b))
 
 
@@ -73,7 +77,7 @@ def _is_soil(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return ~is_green(a, b) & (b < 14)
 
 
-def _foliage(lab: np.ndarray, backdrop: tuple[float, float]) -> np.ndarray:
+def _foliage(lab: np.ndarray, backdrop: _Colour) -> np.ndarray:
     """Many leaves. The holes between them stay open."""
     return _plant_pixels(lab, backdrop) & ~_is_soil(lab[..., 1], lab[..., 2])
 
