@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fadm.features.pairs import OFFSETS, pair_up
+from fadm.features.pairs import OFFSETS, pair_starts
 from fadm.features.statistics import describe_shares, names_for
 from fadm.support.kernels import kernel
 
@@ -22,35 +22,44 @@ def glcm_features(
     >>> glcm_features(grey)[[0, 7]].round(3)  # area and max at 0 degrees
     array([6.   , 0.333])
     """
-    table = np.zeros(_CELLS, np.uint32)
+    grey = np.require(grey, requirements="CW")
+    table = np.empty(_CELLS, np.uint32)
     rows = []
     for step in OFFSETS.values():
-        first, second = pair_up(grey, step[0] * distance, step[1] * distance)
-        cells = np.left_shift(first, 8, dtype=np.uint16)
-        cells |= second
-        counts = _count_cells(cells.ravel(), table, not skip_zeros)
-        rows.append(describe_shares(counts, max(cells.size, 1), skip_zeros, bins))
+        cells = _cells(grey, step[0] * distance, step[1] * distance)
+        _count(cells, table)
+        rows.append(describe_shares(table, skip_zeros, bins))
     return np.concatenate(rows)
 
 
 @kernel
-def _count_cells(cells: np.ndarray, table: np.ndarray, with_empty: bool) -> np.ndarray:
-    """The counts of the cells that occur, in no order. `table` is left all zero, as it came."""
-    # Most pairs are background. Setting them aside without a branch keeps the loops quick.
-    lit = np.uint64(0)
-    for cell in cells:
-        cells[lit] = cell
-        lit += np.uint64(cell != 0)
-    used = np.uint64(0)
-    for cell in cells[:lit]:
-        before = table[cell]
-        table[cell] = before + 1
-        cells[used] = cell
-        used += np.uint64(before == 0)
-    n_used, background = np.int64(used), len(cells) - np.int64(lit)
-    counts = np.zeros(_CELLS if with_empty else n_used + 1, np.uint32)
-    for i in range(n_used):
-        counts[i] = table[cells[i]]
-        table[cells[i]] = 0
-    counts[n_used] = background
-    return counts
+def _cells(grey: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """The matrix cell of each pair."""
+    first, second, height, width = pair_starts(grey, rows, columns)
+    cells = np.empty(height * width, np.uint16)
+    for row in range(height):
+        a, b, out = (
+            first[row * grey.shape[1] :],
+            second[row * grey.shape[1] :],
+            cells[row * width :],
+        )
+        for i in range(width):
+            out[i] = a[i] * 256 + b[i]
+    return cells
+
+
+@kernel
+def _count(cells: np.ndarray, table: np.ndarray) -> None:
+    """Fill `table` with the histogram of `cells`, which it overwrites."""
+    table[:] = 0
+    whole = len(cells) // 4 * 4
+    for cell in cells[whole:]:
+        table[cell] += 1
+    # Most pairs are background. Dropping them four at a time, with no branch, halves the work.
+    fours, kept = cells[:whole].view(np.uint64), np.uint64(0)
+    for four in fours:
+        fours[kept] = four
+        kept += np.uint64(four != 0)
+    for cell in cells[: 4 * np.int64(kept)]:
+        table[cell] += 1
+    table[0] += whole - 4 * np.int64(kept)

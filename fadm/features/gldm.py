@@ -1,11 +1,11 @@
 """GLDM: how often each grey-level difference occurs. It is not radiomics' dependence matrix."""
 
-import cv2
 import numpy as np
 
-from fadm.features.pairs import OFFSETS, pair_up
-from fadm.features.statistics import STATISTICS, describe_shares, names_for
+from fadm.features.pairs import OFFSETS, pair_starts
+from fadm.features.statistics import describe_shares, names_for
 from fadm.features.texture import count_levels
+from fadm.support.kernels import kernel
 
 GLDM_NAMES = names_for(*(f"gldm_{angle}" for angle in OFFSETS))
 
@@ -19,10 +19,18 @@ def gldm_features(
     >>> gldm_features(grey, distance=1)[[0, 7]].round(3)  # area and max at 0 degrees
     array([2.   , 0.667])
     """
-    rows = np.zeros((len(OFFSETS), len(STATISTICS)))
-    for row, step in zip(rows, OFFSETS.values(), strict=True):
-        first, second = pair_up(grey, step[0] * distance, step[1] * distance)
-        if first.size:
-            counts = count_levels(cv2.absdiff(first, second).ravel())
-            row[:] = describe_shares(counts, first.size, skip_zeros, bins)
-    return rows.ravel()
+    grey = np.require(grey, requirements="CW")
+    steps = [(rows * distance, columns * distance) for rows, columns in OFFSETS.values()]
+    histograms = [count_levels(_differences(grey, *step)) for step in steps]
+    return np.concatenate([describe_shares(counts, skip_zeros, bins) for counts in histograms])
+
+
+@kernel
+def _differences(grey: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    first, second, height, width = pair_starts(grey, rows, columns)
+    gaps = np.empty(height * width, np.uint8)
+    for row in range(height):
+        a, b, out = first[row * grey.shape[1] :], second[row * grey.shape[1] :], gaps[row * width :]
+        for i in range(width):
+            out[i] = max(a[i], b[i]) - min(a[i], b[i])
+    return gaps

@@ -9,9 +9,7 @@ from fadm.datasets.images import WORKING_SIZE
 from fadm.features.base import FeatureExtractor
 from fadm.imaging.preprocess import as_grey, resize
 from fadm.support.errors import check_whole
-from fadm.support.kernels import kernel
-
-_LANES = 64
+from fadm.support.kernels import count_bits, kernel
 
 
 class RawPixels(FeatureExtractor):
@@ -69,14 +67,15 @@ class ProjectedPixels(FeatureExtractor):
 
     def weights(self) -> np.ndarray:
         """The weights, as int8 of shape (size², n_hidden)."""
-        bits = _weight_bits(self.size**2, self.n_hidden, self.seed)
-        planes = np.stack([(bits >> plane & 1).astype(np.int8) for plane in range(16)], axis=2)
-        return planes.reshape(len(bits), -1)[:, : self.n_hidden] * 2 - 1
+        bits = _weight_bits(self.size**2, self.n_hidden, self.seed).view(np.uint8)
+        return np.unpackbits(bits, axis=1, count=self.size**2).T.astype(np.int8) * 2 - 1
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
         levels = _grey_levels(image, self.size)
-        where_one = _masked_sums(levels, _weight_bits(len(levels), self.n_hidden, self.seed))
-        return (2 * where_one.T.ravel()[: self.n_hidden] - int(levels.sum())) / 255
+        padded = np.pad(levels, (0, -len(levels) % 64))
+        planes = np.stack([np.packbits(padded & (1 << bit)) for bit in range(8)]).view(np.uint64)
+        added = _masked_sums(planes, _weight_bits(len(levels), self.n_hidden, self.seed))
+        return (2 * added - int(levels.sum())) / 255
 
 
 def _grey_levels(image: np.ndarray, size: int) -> np.ndarray:
@@ -86,27 +85,21 @@ def _grey_levels(image: np.ndarray, size: int) -> np.ndarray:
 @lru_cache(maxsize=2)
 def _weight_bits(n_pixels: int, n_hidden: int, seed: int) -> np.ndarray:
     """One bit a weight. A hash, unlike a library's generator, gives the same bits forever."""
-    words = -(-n_hidden // (16 * _LANES)) * _LANES
-    stream = hashlib.shake_128(f"fadm pixels {seed}".encode()).digest(2 * n_pixels * words)
-    return np.frombuffer(stream, "<u2").reshape(n_pixels, words)
+    words = -(-n_pixels // 64)
+    stream = hashlib.shake_128(f"fadm pixels {seed}".encode()).digest(8 * n_hidden * words)
+    return np.frombuffer(stream, np.uint64).reshape(n_hidden, words)
 
 
 @kernel
-def _masked_sums(levels: np.ndarray, bits: np.ndarray) -> np.ndarray:
-    """For each bit of each word, the sum of the pixels in whose row it is set.
-
-    Black pixels are skipped. The rest are summed in 16 bits, which hold 256 of them.
-    """
-    totals = np.zeros((16, bits.shape[1]), np.int64)
-    partial = np.zeros((16, bits.shape[1]), np.uint16)
-    lit = np.flatnonzero(levels)
-    for start in range(0, len(lit), 256):
-        for pixel in lit[start : start + 256]:
-            level, row = np.uint16(levels[pixel]), bits[pixel]
-            for plane in range(16):
-                sums, bit = partial[plane], np.uint16(1 << plane)
-                for word in range(len(row)):
-                    sums[word] += level if row[word] & bit else np.uint16(0)
-        totals += partial
-        partial[:] = 0
-    return totals
+def _masked_sums(planes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each neuron, the sum of the pixels whose weight bit is set: 64 pixels a step, exactly."""
+    sums = np.empty(len(weights), np.int64)
+    for neuron in range(len(weights)):
+        total = 0
+        for bit in range(8):
+            count = 0
+            for word in range(weights.shape[1]):
+                count += count_bits(planes[bit, word] & weights[neuron, word])
+            total += count << bit
+        sums[neuron] = total
+    return sums

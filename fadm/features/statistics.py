@@ -10,6 +10,8 @@ STATISTICS = (
 )  # fmt: skip
 ZERO = 1e-9
 _FLAT = 1e-12
+_OVER_THREE = np.uint64(0xFFFF_FFFC_FFFF_FFFC)
+"""The bits that neither of two 32-bit counts sets unless it is over 3."""
 
 
 def names_for(*arrays: str) -> list[str]:
@@ -88,9 +90,11 @@ def _moments(values: np.ndarray, counts: np.ndarray) -> tuple[float, ...]:
 def _median(values: np.ndarray, counts: np.ndarray, area: float) -> float:
     if area == len(values):
         return (values[(len(values) - 1) // 2] + values[len(values) // 2]) / 2
-    below = np.cumsum(counts)
-    lower, upper = np.searchsorted(below, area / 2), np.searchsorted(below, area / 2, "right")
-    return (values[lower] + values[upper]) / 2
+    middle, seen = 0, counts[0]
+    while seen < area / 2:
+        middle += 1
+        seen += counts[middle]
+    return (values[middle] + values[middle + (seen == area / 2)]) / 2
 
 
 @kernel
@@ -99,31 +103,67 @@ def _entropy_and_uniformity(
 ) -> tuple[float, float]:
     """Over equal bins, whose edges are `numpy.histogram`'s to the last digit."""
     step = (values[-1] - values[0]) / bins
+    stride = 16 if area == len(values) else 0
     entropy = uniformity = 0.0
-    start = 0
-    for edge in range(1, bins + 1):
-        end = len(values) if edge == bins else np.searchsorted(values, edge * step + values[0])
-        if end > start:
-            share = (end - start if area == len(values) else counts[start:end].sum()) / area
-            entropy -= share * np.log2(share)
-            uniformity += share * share
-            start = end
+    at = 0
+    for number in range(1, bins + 1):
+        edge = number * step + values[0] if number < bins else np.inf
+        count = 0.0
+        while stride and at + stride < len(values) and values[at + stride] < edge:
+            at += stride
+            count += stride
+        while at < len(values) and values[at] < edge:
+            count += counts[at]
+            at += 1
+        if count:
+            entropy -= count / area * np.log2(count / area)
+            uniformity += (count / area) ** 2
     return entropy, uniformity
 
 
+def describe_shares(counts: np.ndarray, skip_zeros: bool, bins: int) -> np.ndarray:
+    """The statistics of `counts / counts.sum()`, for a multiple of 16 counts, few of them large."""
+    tally, large = _tally(counts)
+    large.sort()
+    return _describe_tally(tally, large, skip_zeros, bins)
+
+
 @kernel
-def describe_shares(counts: np.ndarray, total: int, skip_zeros: bool, bins: int) -> np.ndarray:
-    """The statistics of `counts / total`, for counts of which few are large."""
-    small = np.zeros(256, np.int64)
-    large = np.empty(len(counts), np.int64)
-    n_large = 0
-    for count in counts:
-        if count < len(small):
-            small[count] += 1
-        else:
-            large[n_large] = count
-            n_large += 1
-    small[0] *= not skip_zeros
-    seen = np.flatnonzero(small)
-    values = np.concatenate((seen, np.sort(large[:n_large]))) / total
-    return describe_sorted(values, np.concatenate((small[seen] * 1.0, np.ones(n_large))), bins)
+def _tally(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How many of the counts are 0, 1, 2 and 3, which vector instructions tell, and the rest."""
+    ones = twos = threes = np.uint32(0)
+    for i in range(len(counts)):
+        ones = np.uint32(ones + (counts[i] == 1))
+        twos = np.uint32(twos + (counts[i] == 2))
+        threes = np.uint32(threes + (counts[i] == 3))
+    large, n_large = np.empty(len(counts), np.uint32), np.uint64(0)
+    blocks = counts.view(np.uint64).reshape(-1, 8)
+    for block in range(len(blocks)):
+        merged = np.uint64(0)
+        for i in range(8):
+            merged |= blocks[block, i]
+        if merged & _OVER_THREE:
+            for i in range(16):
+                large[n_large] = count = counts[np.uint64(16 * block + i)]
+                n_large += np.uint64(count > 3)
+    zeros = len(counts) - ones - twos - threes - np.int64(n_large)
+    return np.array([zeros, ones, twos, threes], np.int64), large[:n_large]
+
+
+@kernel
+def _describe_tally(
+    tally: np.ndarray, large: np.ndarray, skip_zeros: bool, bins: int
+) -> np.ndarray:
+    values, counts = np.empty(len(tally) + len(large)), np.ones(len(tally) + len(large))
+    used, total = 0, 0.0
+    for value in range(int(skip_zeros), len(tally)):
+        values[used], counts[used] = value, tally[value]
+        used += tally[value] > 0
+        total += value * tally[value]
+    for value in large:
+        values[used], counts[used] = value, 1.0
+        used += 1
+        total += value
+    for i in range(used):
+        values[i] /= max(total, 1.0)
+    return describe_sorted(values[:used], counts[:used], bins)

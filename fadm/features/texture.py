@@ -30,7 +30,10 @@ def count_levels(levels: np.ndarray) -> np.ndarray:
     for level in levels[whole:]:
         tables[0, level] += 1
     counts = np.zeros(256, np.uint32)
-    for lane in range(8):
-        counts += tables[lane]
-    counts[0] = len(levels) - counts[1:].sum()
+    lit = 0
+    for level in range(1, 256):
+        for lane in range(8):
+            counts[level] += tables[lane, level]
+        lit += counts[level]
+    counts[0] = len(levels) - lit
     return counts
