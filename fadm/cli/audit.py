@@ -35,6 +35,5 @@ def audit(
     report_left_out(found.dataset.left_out)
     for finding in audit_findings(found):
         say(f"{finding}\n", wrap=True)
-    say(
-        f"The report is {out / 'report.html'}, and {out / 'groups.csv'} is a manifest with the groups."
-    )
+    say(f"The report is {out / 'report.html'}")
+    say(f"A manifest with the groups is {out / 'groups.csv'}")

@@ -1,0 +1,88 @@
+"""The examples in the README, the docs and `pipelines/` run as written."""
+
+import ast
+import re
+import runpy
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+
+import fadm
+from fadm.cli.main import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+LAYERS = [
+    "support",
+    "datasets",
+    "imaging",
+    "features",
+    "grouping",
+    "models",
+    "evaluation",
+    "report",
+    "cli",
+]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+@pytest.fixture
+def workspace(leaves, tmp_path, monkeypatch):
+    shutil.copytree(leaves, tmp_path / "leaves")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_examples_run(page, workspace):
+    exec("\n".join(blocks(page, "python")), {"__name__": "example"})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_run_on_the_leaves_or_else_parse(page, workspace):
+    command = typer.main.get_command(app)
+    for line in re.findall(r"^fadm .*", "\n".join(blocks(page, "(?:sh|bash)")), re.M):
+        name, *words = shlex.split(line, comments=True)[1:]
+        if (
+            words
+            and Path(words[0]).exists()
+            and "--scheduler" not in words
+            and "cnn" not in page.name
+        ):
+            assert not command.main([name, *words], standalone_mode=False)
+        else:
+            command.commands[name].make_context(name, words)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_own_stage_pipeline_runs(leaves, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["own_stage.py", str(leaves)])
+    runpy.run_path(str(ROOT / "pipelines/own_stage.py"))
+    assert re.search(r"own reducer +5 ", capsys.readouterr().out)
+
+
+def test_the_table_pipeline_runs(leaves, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["table_iv.py", str(leaves)])
+    monkeypatch.setattr(fadm, "PAPER_MODELS", ["texture"])
+    monkeypatch.setattr("fadm.evaluation.design.PAPER_AUGMENT", 20)
+    runpy.run_path(str(ROOT / "pipelines/table_iv.py"))
+    assert re.search(r"texture( +\d+\.\d){3}", capsys.readouterr().out)
+
+
+def test_imports_follow_the_layers():
+    for path in ROOT.glob("fadm/*/**/*.py"):
+        own = LAYERS.index(path.relative_to(ROOT).parts[1])
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("fadm."):
+                assert LAYERS.index(node.module.split(".")[1]) <= own, (path, node.module)
