@@ -54,3 +54,9 @@ from .models.selectors import FeatureSelector as FeatureSelector
 from .models.trained import TrainedModel as TrainedModel
 from .report.outputs import write_comparison as write_comparison
 from .support.errors import InputError as InputError
+from .features.plus import PlusFeatures as PlusFeatures
+from .features.plus import SceneFeatures as SceneFeatures
+from .features.plus import DiscolourFeatures as DiscolourFeatures
+from .features.plus import SpotFeatures as SpotFeatures
+from .features.plus import LesionFeatures as LesionFeatures
+from .models.plus import BlockScaler as BlockScaler

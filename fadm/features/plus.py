@@ -1,0 +1,122 @@
+"""The features of the `plus` model: how colour and texture vary together, region by region."""
+
+from typing import ClassVar
+
+import cv2
+import numpy as np
+
+from fadm.datasets.images import as_rgb
+from fadm.features.base import CombinedFeatures, FeatureExtractor, ImageFeatures
+from fadm.features.local_texture import MEASURES, local_texture
+from fadm.features.regions import REGIONS, region_weights
+from fadm.imaging.base import ImageTransformer
+from fadm.imaging.preprocess import resize
+
+SIDE = 224
+"""A photo keeps its shape, and is resized to the area of a square of this side."""
+SCALES = ("fine", "coarse")
+_SIDE_LIMITS = (16, 2048)
+_PAIRS = np.triu_indices(len(MEASURES))
+BLOCK = len(MEASURES) + len(_PAIRS[0])
+"""The columns of one region at one scale."""
+
+
+def root_moments(measures: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weighted means of the rows, then the upper triangle of twice their covariance's root.
+
+    Between matrix square roots, unlike covariances, the plain distance is a fair one: it is close
+    to the cost of moving one Gaussian onto the other. `weights` sum to 1.
+    """
+    mean = measures @ weights
+    spread = measures - mean[:, None]
+    spread *= np.sqrt(weights)
+    variances, axes = np.linalg.eigh((spread @ spread.T).astype(float))
+    # The floor keeps the root's slope finite on a flat image.
+    root = (axes * np.sqrt(variances + 0.01)) @ axes.T
+    return np.concatenate([mean, 2 * root[np.triu_indices(len(mean))]])
+
+
+class _Survey(ImageTransformer):
+    """The work that all regions share: a column a point, of weights and then measures."""
+
+    version: ClassVar[int] = 1
+    """Raise it when the measures, the regions or `leaf_masks` change."""
+
+    def transform_one(self, image: np.ndarray) -> np.ndarray:
+        shape = np.array(image.shape[:2])
+        sides = np.rint(shape * SIDE / np.sqrt(shape.prod())).clip(*_SIDE_LIMITS)
+        rgb = as_rgb(resize(image, (int(sides[1]), int(sides[0]))))
+        half = cv2.pyrDown(cv2.cvtColor(rgb * np.float32(1 / 255), cv2.COLOR_RGB2Lab))
+        quarter = cv2.pyrDown(half)
+        maps = region_weights(rgb, half, quarter), local_texture(half, 2), local_texture(quarter)
+        return np.concatenate(maps).reshape(-1, quarter[..., 0].size)
+
+
+class _Pooling(FeatureExtractor):
+    """One region's row, from a survey."""
+
+    dtype = np.float32
+
+    def __init__(self, region: str) -> None:
+        self.region = region
+
+    def transform_one(self, image: np.ndarray) -> np.ndarray:
+        weights, scales = image[REGIONS.index(self.region)], image[len(REGIONS) :]
+        return np.concatenate([root_moments(one, weights) for one in np.split(scales, len(SCALES))])
+
+    def feature_names(self) -> list[str]:
+        pairs = [f"{MEASURES[i]}_{MEASURES[j]}" for i, j in zip(*_PAIRS, strict=True)]
+        moments = [*(f"mean_{measure}" for measure in MEASURES), *pairs]
+        return [f"{self.region}_{scale}_{moment}" for scale in SCALES for moment in moments]
+
+
+class _RegionFeatures(CombinedFeatures):
+    dtype = np.float32
+    regions: ClassVar[tuple[str, ...]]
+
+    def __init__(self, *, n_jobs: int | None = None, cache: bool = False) -> None:
+        self.n_jobs = n_jobs
+        self.cache = cache
+
+    def parts(self) -> list[FeatureExtractor]:
+        return [ImageFeatures(_Pooling(region), _Survey()) for region in self.regions]
+
+
+class SceneFeatures(_RegionFeatures):
+    """Colour texture of the whole photo, weighted towards its middle: 598 of `PlusFeatures`."""
+
+    regions = ("scene",)
+
+
+class DiscolourFeatures(_RegionFeatures):
+    """Colour texture of what is yellow, straw or brown: 598 of `PlusFeatures`."""
+
+    regions = ("discolour",)
+
+
+class SpotFeatures(_RegionFeatures):
+    """Colour texture of marks redder than the leaf around them: 598 of `PlusFeatures`."""
+
+    regions = ("spot",)
+
+
+class LesionFeatures(_RegionFeatures):
+    """Colour texture of the lesions that `leaf_masks` finds: 598 of `PlusFeatures`."""
+
+    regions = ("lesion",)
+
+
+class PlusFeatures(_RegionFeatures):
+    """The scene, discolour, spot and lesion families: 2,392 float32 columns.
+
+    Each holds the means and the root covariance of 23 local measures of colour and texture, at
+    two scales. Give it photos in their own colours, not equalised or segmented.
+
+    Parameters
+    ----------
+    n_jobs : int, optional
+    cache : bool
+        Whether to keep the rows of files on disk, by their content.
+    """
+
+    regions = REGIONS

@@ -1,0 +1,52 @@
+"""The `plus` model: a kernel for each region and scale of `PlusFeatures`."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from fadm.features.plus import BLOCK, SCALES, PlusFeatures
+from fadm.features.regions import REGIONS
+from fadm.models.kernel_elm import KernelELMClassifier
+from fadm.models.scaling import Standardizer
+from fadm.support.errors import InputError, check_whole
+
+GAMMA = 0.35
+"""Two typical rows are a squared distance of 2 apart in each block, so their kernel is a half."""
+
+
+class BlockScaler(Standardizer):
+    """Centre the columns, even out their spreads halfway, and give each block a variance of 1.
+
+    A column is divided by the square root of its standard deviation (Pareto scaling). Dividing
+    by all of it would raise the faintest columns, which are mostly noise, to the level of the rest.
+
+    Parameters
+    ----------
+    block : int, optional
+        The number of columns in each block. By default there is one block.
+    """
+
+    def __init__(self, block: int | None = None) -> None:
+        self.block = block
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        super().fit(X)
+        block = self.n_features_in_ if self.block is None else self.block
+        check_whole("block", block, 1)
+        if self.n_features_in_ % block:
+            raise InputError(f"block must divide the {self.n_features_in_} columns, not {block}.")
+        factors = self.factor_.reshape(-1, block)
+        variances = 1 / np.where(factors > 0, factors, np.inf)  # What Pareto scaling leaves.
+        totals = np.maximum(variances.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+        self.factor_ = np.sqrt(factors / totals).ravel()
+        return self
+
+
+def plus_steps(random_state: int) -> list[tuple[str, Any]]:
+    """The named steps of the pipeline."""
+    blocks = [BLOCK] * (len(REGIONS) * len(SCALES))
+    return [
+        ("features", PlusFeatures()),
+        ("scale", BlockScaler(BLOCK)),
+        ("classifier", KernelELMClassifier(gamma=GAMMA, blocks=blocks, random_state=random_state)),
+    ]
