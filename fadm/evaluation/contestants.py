@@ -11,11 +11,9 @@ from sklearn.utils import get_tags
 
 from fadm.datasets.dataset import Dataset
 from fadm.features.base import FeatureExtractor, ImageFeatures
-from fadm.features.paper import PaperFeatures
 from fadm.imaging.base import ImageTransformer
-from fadm.imaging.stages import LabSegmenter, Preprocessor
+from fadm.imaging.stages import LabSegmenter
 from fadm.models.catalogue import ANY_TABLE_MODELS, DEFAULT_MODELS, PAPER_MODELS, make_model
-from fadm.models.scaling import Standardizer
 from fadm.support.errors import InputError
 
 Models = str | Iterable[str | tuple[str, Any]] | Mapping[str, Any] | None
@@ -69,7 +67,10 @@ def line_up(models: Models, dataset: Dataset, seed: int, masked: bool) -> list[C
 def drop_segmenter(pipeline: Pipeline) -> Pipeline:
     """Make a named model take images that the user has masked already."""
     if isinstance(getattr(pipeline[0], "segment", None), LabSegmenter):
-        pipeline[0].set_params(segment=None)
+        # Equalisation would lift the black, and the background would count as lesion.
+        pipeline[0].set_params(
+            segment=None, preprocess__equalize=False, preprocess__normalize=False
+        )
     return pipeline
 
 
@@ -126,8 +127,9 @@ def _takes_images(learner: Pipeline) -> bool:
 
 
 def _on_paper_features(learner: Pipeline, masked: bool) -> tuple[FeatureExtractor, Pipeline]:
-    extractor = ImageFeatures(PaperFeatures(), Preprocessor(), None if masked else LabSegmenter())
-    return extractor, Pipeline([("standardise-features", Standardizer()), *learner.steps])
+    paper = make_model("all-features")
+    extractor, scaler, _ = drop_segmenter(paper) if masked else paper
+    return extractor, Pipeline([("standardise-features", scaler), *learner.steps])
 
 
 def _table_columns(model: Any, extractor: FeatureExtractor | None, columns: list[str]) -> list[str]:
