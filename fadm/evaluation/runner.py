@@ -1,6 +1,7 @@
 """Comparing models on the same splits."""
 
 import platform
+import re
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
@@ -23,6 +24,7 @@ from fadm.support.files import PathLike
 from fadm.support.parallel import Progress, run_tasks, silent
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pillow", "pandas")
+_DECIMAL = r"-?\d*[.,]\d+(e-?\d+)?"
 _FEW_FEATURES = 30
 _PARALLEL_BYTES = 2**28
 """Each fold copies its table, so the folds of a larger one run in turn."""
@@ -207,6 +209,13 @@ def _notes(run: Run, settings: dict[str, Any]) -> list[str]:
         and len(names := list(run.dataset.features)) <= _FEW_FEATURES
     ):
         notes.append(f"The features are {', '.join(names)}. If one is no feature, use --ignore.")
+    measured = [
+        n for n, cells in run.dataset.columns.items() if re.fullmatch(_DECIMAL, str(cells[0]))
+    ]
+    if run.dataset.features is None and len(measured) > 1:
+        notes.append(
+            f"The models ran on the images. To run them on {', '.join(measured)}, use --features."
+        )
     if settings["groups"] == "identical rows":
         notes.append(
             "The table names no groups and no images that can be opened, so only identical rows "
