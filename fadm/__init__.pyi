@@ -60,3 +60,4 @@ from .features.plus import DiscolourFeatures as DiscolourFeatures
 from .features.plus import SpotFeatures as SpotFeatures
 from .features.plus import LesionFeatures as LesionFeatures
 from .models.plus import BlockScaler as BlockScaler
+from .report.audit import write_audit as write_audit

@@ -77,7 +77,7 @@ def summarise(predictions: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, pd
     -------
     results : DataFrame
         One row a model. Scores are means over the folds of all repeats, but for
-        `calibration_error`, which pools each repeat's folds.
+        `calibration_error`, which pools each repeat's folds. `border` never counts as the best.
     per_class : DataFrame
         One row a model and class, from all folds pooled.
     paired : DataFrame
@@ -89,16 +89,23 @@ def summarise(predictions: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, pd
         results.append({"model": model, **_model_row(outcomes, scores[model])})
         per_class += [{"model": model, **row} for row in _class_rows(outcomes)]
     table = pd.DataFrame(results)
-    ranking = table["model"].iloc[np.argsort(-table["accuracy"].to_numpy(), kind="stable")].tolist()
+    ranking = table.sort_values("accuracy", ascending=False, kind="stable")["model"]
     paired = pd.DataFrame(
         [(a, b, *paired_test(scores[a], scores[b])) for a, b in combinations(ranking, 2)],
         columns=["model", "other", "difference", "difference_low", "difference_high", "p_value"],
     )
     paired["p_holm"] = holm(paired["p_value"].to_numpy(float))
     paired["distinct"] = paired["p_holm"] < ALPHA
-    beaten = paired["other"][(paired["model"] == ranking[0]) & paired["distinct"]]
-    table["tied_with_best"] = ~table["model"].isin(beaten)
+    best, apart = ranked(table)[0], paired.loc[paired["distinct"], ["model", "other"]].to_numpy()
+    unlike_best = apart[(apart == best).any(1)].ravel()
+    table["tied_with_best"] = (table["model"] == best) | ~table["model"].isin(unlike_best)
     return table, pd.DataFrame(per_class), paired
+
+
+def ranked(results: pd.DataFrame) -> list[str]:
+    """The models from best to worst, but `border` last: it is a check, and not for use."""
+    models = results.sort_values("accuracy", ascending=False, kind="stable")["model"]
+    return sorted(models, key=lambda model: model == "border")
 
 
 def _model_row(outcomes: Outcomes, scores: GroupScores) -> dict[str, float]:

@@ -82,7 +82,8 @@ def _copies(audit: Audit) -> Iterator[str]:
     if scenes := audit.conflicts["scene"].nunique():
         yield (
             f"Labels conflict within {count(scenes, 'scene')}, of {len(audit.conflicts):,} images "
-            "in all (conflicts.csv). Check whether they are mislabelled."
+            "in all (conflicts.csv). They are mislabelled, or are different subjects before "
+            "one backdrop."
         )
 
 
@@ -123,8 +124,8 @@ def _page(audit: Audit) -> str:
             for name, title in zip(shown["path"], shown[caption].map(private_name), strict=True)
         ]
 
-    def largest(table: pd.DataFrame, by: str, caption: str) -> list[dict[str, Any]]:
-        sizes = table.groupby(by).size().nlargest(N_SETS)
+    def sets(table: pd.DataFrame, by: str, caption: str, smallest: bool) -> list[dict[str, Any]]:
+        sizes = table.groupby(by).size().sort_values(ascending=smallest, kind="stable").head(N_SETS)
         return [
             {"size": size, "images": pictures(table[table[by] == name], caption)}
             for name, size in sizes[sizes > 1].items()
@@ -146,9 +147,10 @@ def _page(audit: Audit) -> str:
             [row.label, f"{row.images:,}", points(row.share), f"{row.groups:,}", row.largest_group]
             for row in audit.balance.itertuples()
         ],
-        groups=largest(dataset.manifest(), "group", "label"),
-        conflicts=largest(audit.conflicts, "scene", "label"),
-        split_scenes=largest(audit.split_scenes, "scene", "group"),
+        groups=sets(dataset.manifest(), "group", "label", smallest=False),
+        # A large scene is mostly a shared backdrop, and a small one more often a wrong label.
+        conflicts=sets(audit.conflicts, "scene", "label", smallest=True),
+        split_scenes=sets(audit.split_scenes, "scene", "group", smallest=False),
         leaks=[image for pair in pairs for image in pictures(pair, "split")],
     )
 

@@ -117,9 +117,10 @@ def lines(
     )
 
 
-def _distinct(pixels: np.ndarray) -> list[list[int]]:
-    """Without repeats of a point, so that a curve's size is bounded by the picture's."""
-    return pixels[np.diff(pixels, axis=0, prepend=np.nan).any(1)].astype(int).tolist()
+def _distinct(pixels: np.ndarray) -> list[str]:
+    """Each point as "x,y", without repeats, so that a curve's size is bounded by the picture's."""
+    kept = pixels[np.diff(pixels, axis=0, prepend=np.nan).any(1)]
+    return [f"{x},{y}" for x, y in kept.astype(int).tolist()]
 
 
 def _ticks(top: float) -> list[float]:

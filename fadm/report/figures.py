@@ -47,7 +47,7 @@ def _accuracy(blank: Heading, comparison: Comparison) -> Markup:
     for row in comparison.results[columns].itertuples(index=False):
         sections[stage(row.model)].append(Interval(*row))
     note = (
-        "Lines are 95% intervals. Filled dots cannot be told apart from the best row. "
+        "Lines are 95% intervals. Filled dots cannot be told apart from the best model. "
         "The dashed line is always naming the commonest class."
     )
     return charts.intervals(
@@ -94,7 +94,7 @@ def _roc(blank: Heading, model: str, outcomes: Outcomes) -> Markup | None:
     for label in labels:
         false, true, _ = roc_curve(outcomes.truth == label, outcomes.probabilities[:, label])
         curves.append(
-            Curve(f"{outcomes.classes[label]} {aucs[label]:.2f}", 100 * false, 100 * true)
+            Curve(f"{outcomes.classes[label]} ({aucs[label]:.2f})", 100 * false, 100 * true)
         )
     if not curves:
         return None

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from fadm.evaluation.comparison import Comparison
-from fadm.report.roles import fadm_rows, ranked
+from fadm.evaluation.metrics import ranked
+from fadm.report.roles import fadm_rows
 from fadm.report.text import count, leak_warning, listed, p_value, points
 
 FEW_GROUPS = 30
@@ -42,11 +43,12 @@ def ties(comparison: Comparison) -> str:
     best, *others = ranked(comparison.results)
     if not others:
         return ""
-    tied = [model for model in others if not _pair(comparison, best, model)["distinct"]]
+    rows = _rows(comparison)
+    tied = [model for model in others if rows["tied_with_best"][model]]
     if not tied:
-        beaten = all(_pair(comparison, best, model)["model"] == best for model in others)
+        beaten = rows["accuracy"].idxmax() == best
         return f"It is clearly ahead of every other {'row' if beaten else 'row but border'}."
-    names = "any other row" if tied == others and len(tied) > 2 else listed(tied)
+    names = "any other row" if tied == others and len(tied) > 2 else listed(tied, 8)
     return f"On this data it cannot be told apart from {names}."
 
 

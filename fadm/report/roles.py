@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from fadm.evaluation.metrics import ranked
+
 PAPER_STAGES = {
     "Feature families": ("texture", "glcm", "gldm", "fft", "dwt"),
     "Families combined": ("all-features", "frequency", "spatial"),
@@ -22,12 +24,6 @@ MAX_FEATURED = 4
 
 def stage(model: str) -> str:
     return next((name for name, rows in STAGES.items() if model in rows), "Other models")
-
-
-def ranked(results: pd.DataFrame) -> list[str]:
-    """The models from best to worst, but `border` last: it is a check, and not for use."""
-    models = results.sort_values("accuracy", ascending=False, kind="stable")["model"]
-    return sorted(models, key=lambda model: model == "border")
 
 
 def fadm_rows(results: pd.DataFrame) -> list[str]:

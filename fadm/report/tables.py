@@ -66,7 +66,7 @@ def cost_table(comparison: Comparison) -> pd.DataFrame:
 def display_table(comparison: Comparison) -> pd.DataFrame:
     """The results as text, in percent, to fit 100 columns with two spaces between cells.
 
-    A star marks the best row and those that cannot be told apart from it.
+    A star marks the best model and those that cannot be told apart from it.
     """
     table = score_table(comparison).iloc[:, :4]
     for name, title in zip(list(METRICS)[1:], ("Sens", "Spec", "Prec", "F"), strict=True):
@@ -86,7 +86,7 @@ def caption(comparison: Comparison) -> str:
         leak_warning(comparison.settings),
         f"Scores in percent on {data_size(comparison)}: {over}.",
         "The confidence interval (CI) is for accuracy.",
-        "A star marks the best row and those that cannot be told apart from it."
+        "A star marks the best model and those that cannot be told apart from it."
         * (len(comparison.results) > 1),
     ]
     return " ".join(filter(None, parts))

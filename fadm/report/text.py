@@ -10,8 +10,8 @@ from rich.cells import cell_len, set_cell_size
 
 MISSING = "–"
 LEAKS = {
-    "paper": "This protocol leaks: augmented copies of the test images are trained on.",
-    "random": "This protocol leaks: random folds put copies of a scene on both sides.",
+    "paper": "This protocol leaks: copies of the test images are trained on.",
+    "random": "This protocol leaks: one scene can be both trained and tested on.",
 }
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -55,14 +55,14 @@ def count(n: int, noun: str, plural: str = "") -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 
 
-def listed(names: Iterable[object], most: int = 20) -> str:
+def listed(names: Iterable[object], most: int) -> str:
     """Names as in a sentence.
 
-    >>> listed("abc"), listed("abcd", most=2)
+    >>> listed("abc", 2), listed("abcd", 2)
     ('a, b and c', 'a, b and 2 more')
     """
     words = [str(name) for name in names]
-    if len(words) > most:
+    if len(words) > most + 1:
         words[most:] = [f"{len(words) - most:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 

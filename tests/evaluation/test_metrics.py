@@ -69,6 +69,11 @@ def test_only_a_clearly_worse_model_is_told_apart_from_the_best():
     assert (paired["difference"] >= 0).all()
 
 
+def test_border_is_never_the_best_that_others_are_tied_with():
+    results = summarise(made_up_predictions({"border": 4, "good": 1.5, "poor": 0}, n=400))[0]
+    assert list(results["tied_with_best"]) == [False, True, False]
+
+
 def test_neither_row_order_nor_column_types_change_the_scores():
     table = made_up_predictions({"one": 1, "two": 2}, repeats=2)
     other = table.sample(frac=1, random_state=0).sort_values("model", kind="stable")
