@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -57,7 +58,11 @@ def find_weights(network: PathLike) -> Weights:
 def _download(repository: str) -> Path:
     hub = import_extra("huggingface_hub", "cnn")
     try:
-        return Path(hub.snapshot_download(repository, allow_patterns=list(_FILES)))
+        # File by file, as `snapshot_download` draws a progress bar even if it has them all.
+        hub.hf_hub_download(repository, _FILES[0])
+        with suppress(hub.errors.EntryNotFoundError):
+            hub.hf_hub_download(repository, _FILES[2])
+        return Path(hub.hf_hub_download(repository, _FILES[1])).parent
     except (OSError, ValueError) as error:
         raise InputError(
             f"{repository!r} is not a folder, and cannot be fetched from Hugging Face "

@@ -8,6 +8,7 @@ from PIL import Image
 from sklearn.base import clone
 
 from fadm import PretrainedFeatures, load_dataset
+from fadm.models.cnn.joined import DINOV2_WIDTH
 from fadm.support.errors import InputError
 
 torch = pytest.importorskip("torch")
@@ -123,5 +124,5 @@ def test_the_published_dinov2_matches_a_leaf_with_its_mirror_image(leaves):
     extractor = published("dinov2")
     images = [np.asarray(Image.open(path)) for path in load_dataset(leaves).paths[::24]]
     rows, mirrored = np.split(extractor.transform(images + [one[:, ::-1] for one in images]), 2)
-    assert rows.shape == (3, 768)
+    assert rows.shape == (3, DINOV2_WIDTH)
     assert np.linalg.norm(rows[:, None] - mirrored, axis=2).argmin(axis=1).tolist() == [0, 1, 2]

@@ -8,17 +8,18 @@ from fadm.features.pretrained import PretrainedFeatures
 from fadm.features.weights import NETWORKS
 from fadm.imaging.grain import BilateralDenoiser, GrainCropper, NonLocalMeansDenoiser
 from fadm.models.cnn.classifier import CNNClassifier, DenseClassifier
+from fadm.models.cnn.joined import dinov2_plus
 from fadm.models.kernel_elm import KernelELMClassifier
 from fadm.models.scaling import Standardizer
 
 Steps = list[tuple[str, Any]]
 
 
-def rldc_cnn(random_state: int | None) -> Steps:
+def rldc_cnn(random_state: int) -> Steps:
     return [("classifier", CNNClassifier(random_state=random_state))]
 
 
-def paddy_cnn(random_state: int | None) -> Steps:
+def paddy_cnn(random_state: int) -> Steps:
     classifier = CNNClassifier(
         "paddy",
         (500, 250),
@@ -33,7 +34,7 @@ def paddy_cnn(random_state: int | None) -> Steps:
     return [("classifier", classifier)]
 
 
-def frozen(network: str, classifier: type, random_state: int | None) -> Steps:
+def frozen(network: str, classifier: type, random_state: int) -> Steps:
     return [
         ("features", PretrainedFeatures(network)),
         ("scale", Standardizer()),
@@ -41,9 +42,10 @@ def frozen(network: str, classifier: type, random_state: int | None) -> Steps:
     ]
 
 
-CNN_ROWS: dict[str, Callable[[int | None], Steps]] = {
+CNN_ROWS: dict[str, Callable[[int], Steps]] = {
     "rldc-cnn": rldc_cnn,
     "paddy-cnn": paddy_cnn,
     **{name: partial(frozen, name, KernelELMClassifier) for name in NETWORKS},
+    "dinov2+plus": dinov2_plus,
     **{f"{name}-dense": partial(frozen, name, DenseClassifier) for name in NETWORKS},
 }

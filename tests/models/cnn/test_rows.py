@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import fadm
+from fadm.models.cnn.joined import DINOV2_WIDTH
 
 WITHOUT_THE_EXTRA = """
 import sys
@@ -51,3 +52,11 @@ def test_a_network_runs_in_compare_and_survives_a_model_file(leaves, tmp_path):
     fadm.save_model(model.fit(data.paths, data.labels), tmp_path / "paddy.fadm")
     loaded = fadm.load_model(tmp_path / "paddy.fadm")
     np.testing.assert_array_equal(loaded.predict_proba(data.paths), model.predict_proba(data.paths))
+
+
+def test_joined_with_a_blind_network_plus_keeps_its_own_scaling():
+    joined, plus = fadm.make_model("dinov2+plus"), fadm.make_model("plus")
+    table = np.random.default_rng(0).lognormal(size=(9, len(plus["features"].feature_names())))
+    scaled = joined["scale"].fit_transform(np.hstack([np.ones((9, DINOV2_WIDTH)), table]))
+    np.testing.assert_allclose(scaled[:, DINOV2_WIDTH:], plus["scale"].fit_transform(table))
+    assert sum(joined["classifier"].blocks) == scaled.shape[1]
