@@ -5,7 +5,7 @@ import numpy as np
 
 from fadm.support.kernels import fast_kernel
 
-_CONTRASTS = {"across": 1.5, "along": 0.7, "ridge": 1.2, "bead": 0.6, "twist": 0.4, "blob": 3.0}
+_CONTRASTS = {"across": 1.5, "along": 0.7, "ridge": 1.2, "bead": 0.6, "twist": 0.4}
 """The L* response that counts as one unit: about a typical one on a photo of a leaf."""
 MEASURES = (
     *(f"{kind}{channel}" for kind in ("", *_CONTRASTS) for channel in "Lab"),
@@ -29,9 +29,9 @@ def local_texture(lab: np.ndarray, step: int = 1) -> np.ndarray:
     -------
     ndarray of shape (len(MEASURES), rows, columns)
         For each channel: its value; its slope across and along the local grain, signed so that
-        lightness rises; its second derivative across (ridge), along (bead) and mixed (twist); and
-        its excess over its surroundings (blob). Then the logarithms of the structure tensor's
-        eigenvalues. None depends on which way the image is turned or mirrored.
+        lightness rises; its second derivative across (ridge), along (bead) and mixed (twist). Then
+        the logarithms of the structure tensor's eigenvalues. None depends on which way the image
+        is turned or mirrored.
     """
     smooth = blur(lab, 0.8)
     lightness = cv2.extractChannel(smooth, 0)
@@ -40,14 +40,12 @@ def local_texture(lab: np.ndarray, step: int = 1) -> np.ndarray:
     tensor = blur(cv2.merge([dx * dx - dy * dy, 2 * dx * dy, dx * dx + dy * dy]), 2.5)
     padded = cv2.copyMakeBorder(smooth, 1, 1, 1, 1, cv2.BORDER_REFLECT_101)
     measures = np.empty((len(MEASURES), *lightness[::step, ::step].shape), np.float32)
-    _measure(padded, blur(smooth, 3), tensor, step, measures)
+    _measure(padded, tensor, step, measures)
     return measures
 
 
 @fast_kernel
-def _measure(
-    padded: np.ndarray, surround: np.ndarray, tensor: np.ndarray, step: int, out: np.ndarray
-) -> None:
+def _measure(padded: np.ndarray, tensor: np.ndarray, step: int, out: np.ndarray) -> None:
     for row, column in np.ndindex(out.shape[1:]):
         y, x = row * step, column * step
         near, point = padded[y : y + 3, x : x + 3], out[:, row, column]
@@ -75,7 +73,6 @@ def _measure(
                 (dxx + dyy) / 2 + saddle,
                 (dxx + dyy) / 2 - saddle,
                 abs(dxy * cos2 - (dxx - dyy) / 2 * sin2),
-                np.float64(value - surround[y, x, c]),
             )
             point[c] = value / _COLOUR_UNITS[c]
             for kind in range(len(contrasts)):

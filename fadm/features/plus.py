@@ -14,11 +14,10 @@ from fadm.imaging.preprocess import resize
 
 SIDE = 224
 """A photo keeps its shape, and is resized to the area of a square of this side."""
-SCALES = ("fine", "coarse")
+SCALES = ("fine", "medium", "coarse")
 _SIDE_LIMITS = (16, 2048)
 _PAIRS = np.triu_indices(len(MEASURES))
-BLOCK = len(MEASURES) + len(_PAIRS[0])
-"""The columns of one region at one scale."""
+FAMILY_WIDTH = len(SCALES) * (len(MEASURES) + len(_PAIRS[0]))
 
 
 def root_moments(measures: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -39,17 +38,20 @@ def root_moments(measures: np.ndarray, weights: np.ndarray) -> np.ndarray:
 class _Survey(ImageTransformer):
     """The work that all regions share: a column a point, of weights and then measures."""
 
-    version: ClassVar[int] = 1
+    version: ClassVar[int] = 2
     """Raise it when the measures, the regions or `leaf_masks` change."""
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
         shape = np.array(image.shape[:2])
         sides = np.rint(shape * SIDE / np.sqrt(shape.prod())).clip(*_SIDE_LIMITS)
         rgb = as_rgb(resize(image, (int(sides[1]), int(sides[0]))))
-        half = cv2.pyrDown(cv2.cvtColor(rgb * np.float32(1 / 255), cv2.COLOR_RGB2Lab))
+        whole = cv2.cvtColor(rgb * np.float32(1 / 255), cv2.COLOR_RGB2Lab)
+        half = cv2.pyrDown(whole)
         quarter = cv2.pyrDown(half)
-        maps = region_weights(rgb, half, quarter), local_texture(half, 2), local_texture(quarter)
-        return np.concatenate(maps).reshape(-1, quarter[..., 0].size)
+        # These steps put every scale's points on one grid.
+        scales = local_texture(whole, 4), local_texture(half, 2), local_texture(quarter)
+        maps = np.concatenate([region_weights(rgb, half, quarter), *scales])
+        return maps.reshape(len(maps), -1)
 
 
 class _Pooling(FeatureExtractor):
@@ -83,34 +85,34 @@ class _RegionFeatures(CombinedFeatures):
 
 
 class SceneFeatures(_RegionFeatures):
-    """Colour texture of the whole photo, weighted towards its middle: 598 of `PlusFeatures`."""
+    """Colour texture of the whole photo, weighted towards its middle: 690 of `PlusFeatures`."""
 
     regions = ("scene",)
 
 
 class DiscolourFeatures(_RegionFeatures):
-    """Colour texture of what is yellow, straw or brown: 598 of `PlusFeatures`."""
+    """Colour texture of what is yellow, straw or brown: 690 of `PlusFeatures`."""
 
     regions = ("discolour",)
 
 
 class SpotFeatures(_RegionFeatures):
-    """Colour texture of marks redder than the leaf around them: 598 of `PlusFeatures`."""
+    """Colour texture of marks redder than the leaf around them: 690 of `PlusFeatures`."""
 
     regions = ("spot",)
 
 
 class LesionFeatures(_RegionFeatures):
-    """Colour texture of the lesions that `leaf_masks` finds: 598 of `PlusFeatures`."""
+    """Colour texture of the lesions that `leaf_masks` finds: 690 of `PlusFeatures`."""
 
     regions = ("lesion",)
 
 
 class PlusFeatures(_RegionFeatures):
-    """The scene, discolour, spot and lesion families: 2,392 float32 columns.
+    """The scene, discolour, spot and lesion families: 2,760 float32 columns.
 
-    Each holds the means and the root covariance of 23 local measures of colour and texture, at
-    two scales. Give it photos in their own colours, not equalised or segmented.
+    Each holds the means and the root covariance of 20 local measures of colour and texture, at
+    three scales. Give it photos in their own colours, not equalised or segmented.
 
     Parameters
     ----------

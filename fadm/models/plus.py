@@ -1,10 +1,10 @@
-"""The `plus` model: a kernel for each region and scale of `PlusFeatures`."""
+"""The `plus` model: a kernel for each family of `PlusFeatures`."""
 
 from typing import Any, Self
 
 import numpy as np
 
-from fadm.features.plus import BLOCK, SCALES, PlusFeatures
+from fadm.features.plus import FAMILY_WIDTH, PlusFeatures
 from fadm.features.regions import REGIONS
 from fadm.models.kernel_elm import KernelELMClassifier
 from fadm.models.scaling import Standardizer
@@ -44,9 +44,9 @@ class BlockScaler(Standardizer):
 
 def plus_steps(random_state: int) -> list[tuple[str, Any]]:
     """The named steps of the pipeline."""
-    blocks = [BLOCK] * (len(REGIONS) * len(SCALES))
+    blocks = [FAMILY_WIDTH] * len(REGIONS)
     return [
         ("features", PlusFeatures()),
-        ("scale", BlockScaler(BLOCK)),
+        ("scale", BlockScaler(FAMILY_WIDTH)),
         ("classifier", KernelELMClassifier(gamma=GAMMA, blocks=blocks, random_state=random_state)),
     ]
