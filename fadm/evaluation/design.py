@@ -89,11 +89,11 @@ class Design:
                 labels = np.concatenate([labels, labels[sources]])
             splits, notes = (
                 self._shuffled_splits(labels, dataset.groups, count),
-                [note] * bool(note),
+                [note] if note else [],
             )
         if self.protocol != "paper":
             splits = [_with_copies(split, sources, len(dataset)) for split in splits]
-        return splits, [str(note) for note in notes]
+        return splits, notes
 
     def _fold_count(self, dataset: Dataset) -> tuple[int, str | None]:
         alone = self.leaks or dataset.groups is None

@@ -59,6 +59,7 @@ def run_split(
     labels: np.ndarray,
     groups: np.ndarray | None,
     split: Split,
+    *,
     progress: Progress = silent,
 ) -> Outcome:
     """Fit a fresh copy of the learner on the training rows, and predict the test rows."""

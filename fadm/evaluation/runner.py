@@ -154,7 +154,8 @@ def _run_all(
     # Numbers, as sorting text in every fold would hold up the other threads.
     groups = None if design.leaks else np.unique(run.groups, return_inverse=True)[1]
     labels = run.labels.astype(str)
-    together, in_turn = {}, {}
+    together: dict[tuple[int, int], Any] = {}
+    in_turn: dict[tuple[int, int], Any] = {}
     for position, (model, X) in enumerate(zip(contestants, inputs, strict=True)):
         network = getattr(model.learner[-1], "uses_all_cores", False)
         tasks = in_turn if network or getattr(X, "nbytes", 0) > _PARALLEL_BYTES else together
@@ -169,7 +170,7 @@ def _run_all(
         done[key] = outcome
         work.progress(stage, len(done), total)
     for key, task in in_turn.items():
-        done[key] = run_split(*task, work.progress)
+        done[key] = run_split(*task, progress=work.progress)
         work.progress(stage, len(done), total)
     return [
         [done[model, split] for split in range(len(run.splits))] for model in range(len(inputs))

@@ -37,7 +37,8 @@ def read_tables(
     images = with_masks(dataset)
     grouping = [SceneSignature()] if dataset.groups is None else []
     failures: dict[int, str] = {}
-    options = work.options() | {"failures": failures, "milliseconds": milliseconds}
+    options = work.options()
+    options.update(failures=failures, milliseconds=milliseconds)
     if images[0] is dataset.paths[0] or not grouping:
         # With nothing else to compute, the border stands in, to find the unreadable files.
         tables = extract(images, [*extractors, *grouping] or [BorderFeatures()], **options)

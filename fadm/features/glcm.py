@@ -22,7 +22,7 @@ def glcm_features(
     >>> glcm_features(grey)[[0, 7]].round(3)  # area and max at 0 degrees
     array([6.   , 0.333])
     """
-    grey = np.require(grey, requirements="CW")
+    grey = np.require(grey, requirements=["C", "W"])
     table = np.empty(_CELLS, np.uint32)
     rows = []
     for step in OFFSETS.values():

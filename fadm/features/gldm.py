@@ -19,7 +19,7 @@ def gldm_features(
     >>> gldm_features(grey, distance=1)[[0, 7]].round(3)  # area and max at 0 degrees
     array([2.   , 0.667])
     """
-    grey = np.require(grey, requirements="CW")
+    grey = np.require(grey, requirements=["C", "W"])
     steps = [(rows * distance, columns * distance) for rows, columns in OFFSETS.values()]
     histograms = [count_levels(_differences(grey, *step)) for step in steps]
     return np.concatenate([describe_shares(counts, skip_zeros, bins) for counts in histograms])

@@ -49,8 +49,8 @@ def check_outputs(targets: Iterable[Path], inputs: Iterable[PathLike] = ()) -> N
         if target.is_dir():
             raise InputError(f"{target} is a folder, where a file must be written.")
     for path in inputs if existing else ():
-        if Path(path).exists() and (target := existing.get(_identity(path))):
-            raise InputError(f"{target} is an input, and would be overwritten. Change --out.")
+        if Path(path).exists() and (clash := existing.get(_identity(path))):
+            raise InputError(f"{clash} is an input, and would be overwritten. Change --out.")
     for folder in {target.absolute().parent for target in targets}:
         nearest = next(path for path in (folder, *folder.parents) if path.exists())
         try:

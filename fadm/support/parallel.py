@@ -16,8 +16,8 @@ def silent(stage: str, done: int, total: int) -> None:
     """A `Progress` that shows nothing."""
 
 
-def chunks(items: Sequence[Any], size: int = 32) -> list[tuple[Sequence[Any], int]]:
-    """Short runs of the items, each with the position where it starts."""
+def chunks(items: Any, size: int = 32) -> list[tuple[Any, int]]:
+    """Short runs of a list or an array, each with the position where it starts."""
     return [(items[start : start + size], start) for start in range(0, len(items), size)]
 
 
