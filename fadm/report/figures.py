@@ -134,7 +134,10 @@ def _training(blank: Heading, history: pd.DataFrame) -> Iterator[tuple[str, Mark
     if history.empty:
         return
     first = history.merge(history[["model", "repeat", "fold"]].drop_duplicates("model"))
-    note = "In the first fold. Dashed is training, and solid is validation."
+    solid = (
+        "solid is validation" if first["val_accuracy"].notna().any() else "nothing was held back"
+    )
+    note = f"In the first fold. Dashed is training, and {solid}."
     for score, axis, scale in (("accuracy", "Accuracy (%)", 100), ("loss", "Loss", 1)):
         curves = [
             Curve(model, epochs["epoch"], scale * epochs[column].astype(float), column == score)

@@ -81,7 +81,9 @@ def caption(comparison: Comparison) -> str:
     """What the score table shows, and on what."""
     predictions = comparison.predictions
     n_folds = len(predictions[["repeat", "fold"]].drop_duplicates())
-    over = f"mean ± standard deviation over {n_folds} folds" if n_folds > 1 else "one test set"
+    over = f"mean ± standard deviation over {n_folds} folds"
+    if n_folds == 1:
+        over = f"one test set of {len(predictions) // len(comparison.results):,}"
     parts = [
         leak_warning(comparison.settings),
         f"Scores in percent on {data_size(comparison)}: {over}.",
