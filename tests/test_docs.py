@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 import typer
 
-import fadm
 from fadm.cli.main import app
 
 ROOT = Path(__file__).parents[1]
@@ -73,8 +72,7 @@ def test_the_own_stage_pipeline_runs(leaves, monkeypatch, capsys):
 
 
 def test_the_table_pipeline_runs(leaves, monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["table_iv.py", str(leaves)])
-    monkeypatch.setattr(fadm, "PAPER_MODELS", ["texture"])
+    monkeypatch.setattr(sys, "argv", ["table_iv.py", str(leaves), "texture"])
     monkeypatch.setattr("fadm.evaluation.design.PAPER_AUGMENT", 20)
     runpy.run_path(str(ROOT / "pipelines/table_iv.py"))
     assert re.search(r"texture( +\d+\.\d){3}", capsys.readouterr().out)

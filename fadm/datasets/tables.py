@@ -25,6 +25,7 @@ NUMBER = r"[-+−(]?[.,]?\d[\d\s.,'’]*(?:[eE][-+]?\d+)?[%)-]?"
 """What someone meant as a number, though it may not be a plain one. A date does not match."""
 _SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 20
+_ROWS_AT_ONCE = 50_000
 _FORMULA_START = r"'*[=+\-@\t\r]"
 
 
@@ -111,23 +112,48 @@ def parse_numbers(cells: pd.Series, path: Path) -> np.ndarray | None:
     return numbers
 
 
-def write_table(table: pd.DataFrame, target: PathLike, float_format: str = "%.6g") -> None:
-    """Write a CSV file in which no text can run as a spreadsheet formula."""
-    with atomic(target) as draft:
-        as_text(table).to_csv(
-            draft, index=False, float_format=float_format, lineterminator="\n", errors="replace"
-        )
+def write_table(table: pd.DataFrame, target: PathLike) -> None:
+    """Write a CSV file, to six digits, in which no text can run as a spreadsheet formula."""
+    with (
+        atomic(target) as draft,
+        draft.open("w", encoding="utf-8", errors="replace", newline="") as file,
+    ):
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(map(as_text, table.columns))
+        # By column and in parts, which is twice as fast as pandas and bounds the memory.
+        for start in range(0, len(table), _ROWS_AT_ONCE):
+            part = table.iloc[start : start + _ROWS_AT_ONCE]
+            writer.writerows(zip(*(_cells(column) for _, column in part.items()), strict=True))
 
 
-def as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """Put an apostrophe before each text that starts as a formula does. Reading takes it off."""
-    table = table.rename(columns=_guard)
-    for name in table.select_dtypes(exclude=["number", "bool"]):
-        table[name] = table[name].map(_guard)
-    return table
+def _cells(column: pd.Series) -> list[object]:
+    if column.dtype.kind == "f":
+        return [
+            f"{v:.6g}" if v == v else "" for v in column.to_numpy(float, na_value=np.nan).tolist()
+        ]
+    codes, values = pd.factorize(column)
+    return np.array([*map(as_text, values), ""], object)[codes].tolist()
 
 
-def _guard(cell: object) -> object:
+def as_text(cell: object) -> object:
+    """Put an apostrophe before text that starts as a formula does. Reading takes it off."""
     if isinstance(cell, str) and re.match(_FORMULA_START, cell):
         return cell if re.fullmatch(r"-[\d.]+", cell) else f"'{cell}"
     return cell
+
+
+def left_out_file(table: Path) -> Path:
+    """Where the files that have no row in `table` are listed."""
+    return table.with_name(f"{table.stem}.left_out.csv")
+
+
+def left_out_table(causes: dict[str, str]) -> pd.DataFrame:
+    return pd.DataFrame(list(causes.items()), columns=["path", "cause"])
+
+
+def write_or_remove(table: pd.DataFrame, target: Path) -> None:
+    """An empty table gets no file, and an earlier run's must not pass for this one's."""
+    if table.empty:
+        target.unlink(missing_ok=True)
+    else:
+        write_table(table, target)

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.loading import companion_of
-from fadm.datasets.tables import as_text, write_table
+from fadm.datasets.tables import as_text, left_out_file, left_out_table, write_or_remove
 from fadm.features.extraction import extract_routes
 from fadm.features.routes import Route
 from fadm.imaging.masks import with_masks
@@ -33,10 +32,10 @@ def export_features(
     Groups and other columns go to `NAME.manifest.csv`, where they cannot be taken for features,
     and the files left out to `NAME.left_out.csv`.
     """
-    companion, left_out = companion_of(target), target.with_name(f"{target.stem}.left_out.csv")
+    companion, left_out = companion_of(target), left_out_file(target)
     check_outputs([target, companion, left_out], dataset.input_files())
     names = [name for route in routes for name in route[-1].feature_names()]
-    keys = as_text(dataset.manifest(target.parent)[["path", "label"]]).to_numpy()
+    keys = dataset.manifest(target.parent)[["path", "label"]].to_numpy()
     failures: dict[int, str] = {}
     with atomic(target) as draft, draft.open("w", encoding="utf-8", errors="replace") as file:
         file.write(_line(["path", "label", *names]) + "\n")
@@ -53,24 +52,15 @@ def export_features(
                     file.write(f"{_line(keys[start + row])}{cells}\n")
         dataset = dataset.without(failures)
         manifest = dataset.manifest(target.parent)
-        causes = pd.DataFrame(dataset.left_out.items(), columns=["path", "cause"])
-        _write_or_remove(manifest if manifest.shape[1] > 2 else None, companion)
-        _write_or_remove(causes if len(causes) else None, left_out)
+        write_or_remove(manifest if manifest.shape[1] > 2 else manifest[:0], companion)
+        write_or_remove(left_out_table(dataset.left_out), left_out)
     return dataset
 
 
 def _line(cells: Sequence[str]) -> str:
-    csv.writer(line := io.StringIO()).writerow(cells)
+    csv.writer(line := io.StringIO()).writerow(map(as_text, cells))
     return line.getvalue().removesuffix("\r\n")
 
 
 def _offset(progress: Progress, start: int, total: int) -> Progress:
     return lambda stage, done, _: progress(stage, start + done, total)
-
-
-def _write_or_remove(table: pd.DataFrame | None, target: Path) -> None:
-    """An earlier run's file must not pass for this one's."""
-    if table is None:
-        target.unlink(missing_ok=True)
-    else:
-        write_table(table, target)

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from fadm.datasets.tables import left_out_table
 from fadm.evaluation.audit import Audit
 from fadm.report import charts
 from fadm.report.findings import border_verdict
-from fadm.report.folder import left_out_table, write_run
+from fadm.report.folder import write_run
 from fadm.report.page import page_frame
 from fadm.report.pictures import thumbnail
 from fadm.report.rendering import render
@@ -42,7 +43,7 @@ def write_audit(audit: Audit, folder: PathLike) -> None:
     """
     tables = {name: getattr(audit, name) for name in _TABLES}
     tables["groups"] = audit.dataset.manifest(Path(folder))
-    tables["left_out"] = left_out_table(audit.dataset)
+    tables["left_out"] = left_out_table(audit.dataset.left_out)
     contents = {f"{name}.csv": table for name, table in tables.items() if len(table)}
     contents["report.html"] = _page(audit)
     settings = audit.settings | {"notes": audit.notes}

@@ -8,13 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from fadm.datasets.dataset import Dataset
 from fadm.datasets.tables import write_table
 from fadm.support.files import atomic, write_text
-
-
-def left_out_table(dataset: Dataset) -> pd.DataFrame:
-    return pd.DataFrame(list(dataset.left_out.items()), columns=["path", "cause"])
 
 
 def write_run(

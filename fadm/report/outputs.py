@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fadm.datasets.tables import left_out_table
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.metrics import Outcomes, outcomes_by_model
 from fadm.report.figures import FIGURES, draw_figures
-from fadm.report.folder import left_out_table, write_run
+from fadm.report.folder import write_run
 from fadm.report.page import comparison_page
 from fadm.report.tables import as_latex, as_markdown, caption, score_table
 from fadm.report.text import leak_warning
@@ -41,7 +42,10 @@ def write_comparison(comparison: Comparison, folder: PathLike) -> None:
     """
     outcomes = dict(outcomes_by_model(comparison.predictions))
     tables = {name: getattr(comparison, name) for name in _TABLES}
-    tables |= {"confusion": _confusion(outcomes), "left_out": left_out_table(comparison.dataset)}
+    tables |= {
+        "confusion": _confusion(outcomes),
+        "left_out": left_out_table(comparison.dataset.left_out),
+    }
     settings = comparison.settings | {"notes": comparison.notes}
     if warning := leak_warning(settings):
         mark = f"{settings['protocol']} (leaks)"

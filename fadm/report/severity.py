@@ -16,7 +16,7 @@ from PIL import Image
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.folders import OUTPUT_MARK
 from fadm.datasets.images import as_rgb, decode, read_bytes
-from fadm.datasets.tables import write_table
+from fadm.datasets.tables import left_out_table, write_table
 from fadm.imaging.leaf import diseased_share, leaf_masks
 from fadm.imaging.masks import fit_mask, mask_paths, read_mask
 from fadm.imaging.segment import check_threshold
@@ -74,9 +74,8 @@ def segment_dataset(
     )
     carried = [name for name in kept.columns if name.casefold() not in added]
     table = replace(kept, columns=kept.columns[carried]).manifest(writer.out).join(added)
-    write_table(table, writer.out / TABLE, "%.4g")
-    left_out = pd.DataFrame(kept.left_out.items(), columns=["path", "cause"])
-    write_table(left_out, writer.out / LEFT_OUT)
+    write_table(table, writer.out / TABLE)
+    write_table(left_out_table(kept.left_out), writer.out / LEFT_OUT)
     return table, kept.left_out
 
 
