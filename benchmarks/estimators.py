@@ -39,9 +39,8 @@ def main() -> None:
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
         small, large = seconds
-        print(
-            f"| `{estimator}` | {small:.2f} s | {large:.2f} s | {large / small:.1f}× | {peak >> 20} MiB |"
-        )
+        times = f"{small:.2f} s | {large:.2f} s | {large / small:.1f}×"
+        print(f"| `{estimator}` | {times} | {peak >> 20} MiB |")
 
 
 if __name__ == "__main__":
