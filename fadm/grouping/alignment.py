@@ -101,8 +101,17 @@ def _match(first: Any, second: Any, skip_fixed: bool) -> tuple[np.ndarray, np.nd
         j = nearest & 0xFFFF
         if nearest >> 32 <= FARTHEST_MATCH and not (skip_fixed and is_fixed(first, i, second, j)):
             claims[j] = min(claims[j], nearest | i << 16)
-    matches = np.sort(claims[claims >> 32 <= FARTHEST_MATCH])
-    return matches >> 16 & 0xFFFF, matches & 0xFFFF
+    # A counting sort, as Numba's own sort takes seconds to compile.
+    starts = np.zeros(FARTHEST_MATCH + 3, np.int64)
+    for claim in claims:
+        starts[(claim >> 32) + 1] += 1
+    starts = np.cumsum(starts)
+    ours, theirs = np.empty_like(claims), np.empty_like(claims)
+    for j, claim in enumerate(claims):
+        place = starts[claim >> 32]
+        ours[place], theirs[place] = claim >> 16 & 0xFFFF, j
+        starts[claim >> 32] += 1
+    return ours[: starts[FARTHEST_MATCH]], theirs[: starts[FARTHEST_MATCH]]
 
 
 @fast_kernel

@@ -87,10 +87,8 @@ def _compare_neighbours(
                 if vote <= 0:
                     continue
                 a, i, b, j = images[k], points[k], images[other], points[other]
-                if (
-                    groups[a] == groups[b]
-                    or (skip_fixed
-                    and is_fixed(signatures[a], i, signatures[b], j))
+                if groups[a] == groups[b] or (
+                    skip_fixed and is_fixed(signatures[a], i, signatures[b], j)
                 ):
                     continue
                 if vote > weight[a, i]:

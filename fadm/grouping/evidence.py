@@ -22,21 +22,22 @@ def share_matched(first: Any, second: Any, affine: np.ndarray, agreeing: np.ndar
     return _count_in_middles(agreeing, first, second, affine) / (min(ours, theirs) + 4)
 
 
-@fast_kernel
 def spread(signature: Any, agreeing: np.ndarray) -> float:
     """How far the agreeing keypoints reach, against all of them: about 1 for a whole picture."""
     return _area(agreeing) / (_area(points(signature)) + 1)
 
 
-@fast_kernel
 def stay_in_place(agreeing: np.ndarray, partners: np.ndarray) -> bool:
     """Whether most of the agreeing keypoints have not moved within the frame."""
     return 2 * (np.abs(agreeing - partners) < FIXED).sum() > len(agreeing)
 
 
 @fast_kernel
-def correlation(first: Any, second: Any, affine: np.ndarray) -> float:
-    """Of the slopes of the two thumbnails, in both middles, once one is laid on the other."""
+def compare_overlaid(first: Any, second: Any, affine: np.ndarray) -> tuple[float, float]:
+    """Lay one thumbnail on the other, and compare them in both middles.
+
+    Returns the correlation of their slopes, and their largest difference in standard deviations.
+    """
     ours = first.thumbnail.astype(np.float32)
     theirs = np.zeros_like(ours)
     inside = np.zeros(ours.shape, np.bool_)
@@ -48,6 +49,21 @@ def correlation(first: Any, second: Any, affine: np.ndarray) -> float:
                 u = (there.real + 0.5) * THUMBNAIL / second.width - 0.5
                 v = (there.imag + 0.5) * THUMBNAIL / second.height - 0.5
                 inside[y, x], theirs[y, x] = True, _interpolate(second.thumbnail, u, v)
+    correlation = _slope_correlation(ours, theirs, inside)
+    ours, theirs = _standardised(ours, inside)[0], _standardised(theirs, inside)[0]
+    worst = 0.0
+    for y in range(THUMBNAIL - 1):
+        for x in range(THUMBNAIL - 1):
+            # The mean of four pixels forgives what resampling does to a sharp edge.
+            total = 0.0
+            for down, right in ((0, 0), (0, 1), (1, 0), (1, 1)):
+                total += ours[y + down, x + right] - theirs[y + down, x + right]
+            worst = max(worst, abs(total) / 4)
+    return correlation, worst
+
+
+@fast_kernel
+def _slope_correlation(ours: np.ndarray, theirs: np.ndarray, inside: np.ndarray) -> float:
     both = our_energy = their_energy = 0.0
     for y in range(THUMBNAIL - 2):
         for x in range(THUMBNAIL - 2):
@@ -68,7 +84,9 @@ def worst_mismatch(ours: np.ndarray, theirs: np.ndarray) -> float:
     Exposure is evened out, and the best of the eight flips and quarter turns counts. The result
     is at most 1, and 1 for a blank image.
     """
-    (ours, our_deviation), (theirs, their_deviation) = _standardised(ours), _standardised(theirs)
+    everywhere = np.ones(ours.shape, np.bool_)
+    ours, our_deviation = _standardised(ours.astype(np.float32), everywhere)
+    theirs, their_deviation = _standardised(theirs.astype(np.float32), everywhere)
     best = 1.0
     if min(our_deviation, their_deviation) < BLANK:
         return best
@@ -85,11 +103,20 @@ def worst_mismatch(ours: np.ndarray, theirs: np.ndarray) -> float:
 
 
 @fast_kernel
-def _standardised(thumbnail: np.ndarray) -> tuple[np.ndarray, float]:
-    values = thumbnail.astype(np.float32)
-    values -= values.mean()
-    deviation = np.sqrt((values * values).mean())
-    return values / np.float32(max(deviation, BLANK)), deviation
+def _standardised(image: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, float]:
+    """The image at mean 0 and deviation 1 inside a mask and 0 outside, and its old deviation."""
+    count, total, squares = 1e-9, 0.0, 0.0
+    for y in range(THUMBNAIL):
+        for x in range(THUMBNAIL):
+            value = image[y, x] * inside[y, x]
+            count, total, squares = count + inside[y, x], total + value, squares + value * value
+    mean = total / count
+    deviation = np.sqrt(max(squares / count - mean * mean, 0.0))
+    out, gain = np.empty_like(image), 1 / max(deviation, BLANK)
+    for y in range(THUMBNAIL):
+        for x in range(THUMBNAIL):
+            out[y, x] = (image[y, x] - mean) * gain * inside[y, x]
+    return out, deviation
 
 
 @fast_kernel
@@ -121,9 +148,8 @@ def _inverse(affine: np.ndarray) -> np.ndarray:
     return np.array([a.conjugate(), -b, b * c.conjugate() - a.conjugate() * c]) * gain
 
 
-@fast_kernel
 def _area(some: np.ndarray) -> float:
     """Of the ellipse of the points' covariance, up to a constant."""
     centred = some - some.mean()
-    size, skew = (centred.real**2 + centred.imag**2).mean(), abs((centred * centred).mean())
-    return np.sqrt(max(size**2 - skew**2, 0.0))
+    size, skew = np.vdot(centred, centred).real, abs(centred @ centred)
+    return np.sqrt(max(size**2 - skew**2, 0.0)) / len(some)

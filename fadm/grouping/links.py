@@ -1,23 +1,23 @@
 """The verdict on one pair of images."""
 
 from enum import IntEnum
-from typing import Any
 
 import numpy as np
 
 from fadm.grouping.alignment import align
 from fadm.grouping.evidence import (
-    correlation,
+    compare_overlaid,
     share_matched,
     spread,
     stay_in_place,
     worst_mismatch,
 )
-from fadm.support.kernels import kernel
 
-SCENE_KEYPOINTS = 30
-"""Agreeing keypoints that prove a link by themselves. Look-alike outlines reach about 18."""
-FEWEST_KEYPOINTS = 12
+# Each row is enough: the least agreeing keypoints, their share, and the thumbnails' correlation.
+# Different objects of one outline, such as grains, reach about 18, 0.1 and 0.96.
+Rules = tuple[tuple[int, float, float], ...]
+SAME_PICTURE: Rules = ((12, 0.15, 0.9), (10, 0.0, 0.98), (5, 0.25, 0.92))
+SAME_SCENE: Rules = ((30, 0.0, -1.0), (20, 0.1, 0.6), (12, 0.25, 0.5))
 
 
 class Link(IntEnum):
@@ -32,39 +32,40 @@ class Link(IntEnum):
     """The picture itself."""
 
 
-@kernel
-def judge_pairs(signatures: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """The `Link` of each pair of positions."""
-    links = np.empty(len(pairs), np.uint8)
-    for k in range(len(pairs)):
-        links[k] = _judge(signatures[pairs[k, 0]], signatures[pairs[k, 1]]).value
-    return links
+def judge_pairs(signatures: np.ndarray, pairs: np.ndarray) -> list[Link]:
+    """The link of each pair of positions."""
+    return [_judge(signatures[first], signatures[second]) for first, second in pairs.tolist()]
 
 
-@kernel
-def _judge(first: Any, second: Any) -> Link:
+def _judge(first: np.void, second: np.void) -> Link:
     # Thumbnails find the copies that keypoints cannot: stretched, tiny or without texture.
-    if worst_mismatch(first.thumbnail, second.thumbnail) < 0.4:
+    if worst_mismatch(first["thumbnail"], second["thumbnail"]) < 0.4:
         return Link.COPY
-    link = Link.NONE
-    for skip_fixed in (False, True):
-        affine, ours, theirs = align(first, second, skip_fixed)
-        if len(ours) < FEWEST_KEYPOINTS:
-            break
-        share, alike = (
-            share_matched(first, second, affine, ours),
-            correlation(first, second, affine),
-        )
-        if stay_in_place(ours, theirs):
-            if share >= 0.15 and alike >= 0.95:
-                return Link.COPY
-            if share >= 0.35 and alike >= 0.55:
-                link = Link.PART
-            continue  # A watermark may be hiding the map of what lies under it.
-        if share >= 0.15 and alike >= 0.9:
-            return Link.COPY
-        if len(ours) >= SCENE_KEYPOINTS or (share >= 0.25 and alike >= 0.6):
-            wide = max(spread(first, ours), spread(second, theirs)) >= 0.4
-            return Link.SCENE if wide else Link.PART
-        break
+    link, fixed = _judge_aligned(first, second, skip_fixed=False)
+    if fixed and link < Link.SCENE:  # A watermark may be hiding the map of what lies under it.
+        return max(link, _judge_aligned(first, second, skip_fixed=True)[0])
     return link
+
+
+def _judge_aligned(first: np.void, second: np.void, skip_fixed: bool) -> tuple[Link, bool]:
+    """The link that the best map shows, and whether that map leaves everything in place."""
+    affine, ours, theirs = align(first, second, skip_fixed)
+    count = len(ours)
+    if count < 5:
+        return Link.NONE, False
+    share = share_matched(first, second, affine, ours)
+    correlation, mismatch = compare_overlaid(first, second, affine)
+    fixed = stay_in_place(ours, theirs)
+    same = _meets(SAME_PICTURE, count, share, correlation)
+    if same and mismatch < 1:
+        return Link.COPY, fixed
+    if fixed:
+        return Link.PART if same or (share >= 0.35 and correlation >= 0.55) else Link.NONE, True
+    if same or _meets(SAME_SCENE, count, share, correlation):
+        wide = max(spread(first, ours), spread(second, theirs)) >= 0.4
+        return Link.SCENE if wide else Link.PART, False
+    return Link.NONE, False
+
+
+def _meets(rules: Rules, count: int, share: float, correlation: float) -> bool:
+    return any(count >= a and share >= b and correlation >= c for a, b, c in rules)

@@ -16,7 +16,7 @@ from fadm.grouping.signature import SIGNATURE, SceneSignature
 from fadm.support.errors import InputError
 from fadm.support.parallel import Progress, chunks, run_tasks, silent
 
-VERSION = 1
+VERSION = 2
 """Raise it whenever the matching changes: cached links and groups depend on it."""
 ROUNDS = 4
 TABLES_A_ROUND = 6
@@ -113,7 +113,7 @@ def _links(
     known = store.get(keys)
     todo = [position for position, key in enumerate(keys) if key not in known]
     tasks = [(signatures, some) for some, _ in chunks(pairs[todo], 256)]
-    judged = (link for links in run_tasks(judge_pairs, tasks, n_jobs) for link in links.tolist())
+    judged = (link for links in run_tasks(judge_pairs, tasks, n_jobs) for link in links)
     new = {keys[position]: bytes([link]) for position, link in zip(todo, judged, strict=True)}
     store.put(new)
     known |= new

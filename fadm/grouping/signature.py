@@ -19,6 +19,7 @@ SIZE_STEPS = 32
 FAINTEST_CONTRAST = 0.012
 """As a share of the image's range. Below it lie compression noise and stains on a backdrop."""
 _SHORTEST_SIDE = 32
+_CELL = 32
 
 SIGNATURE = np.dtype(
     [
@@ -49,6 +50,7 @@ class SceneSignature(FeatureExtractor):
         Whether to keep the rows of files on disk, by their content.
     """
 
+    version = 2
     dtype = np.uint8
 
     def __init__(self, *, n_jobs: int | None = None, cache: bool = False) -> None:
@@ -88,7 +90,12 @@ def _add_keypoints(signature: np.void, grey: np.ndarray) -> None:
     octaves = np.repeat(np.arange(len(found)), [len(some) for some in found])
     sizes = octaves + blobs[:, 2] / LEVELS
     # Large blobs are few, and the likeliest to outlive blur and compression.
-    kept = np.sort(np.argsort(-blobs[:, 3] * 2**sizes, kind="stable")[:KEYPOINTS])
+    merit = blobs[:, 3] * 2**sizes
+    # A busy patch, such as a line of text, must not use up the keypoints.
+    columns, rows = (blobs[:, :2].T * 2**octaves).astype(int) // _CELL
+    cells = rows * grey.shape[1] + columns
+    merit /= np.sqrt(np.bincount(cells, merit))[cells]
+    kept = np.sort(np.argsort(-merit, kind="stable")[:KEYPOINTS])
     blobs, octaves, count = blobs[kept], octaves[kept], len(kept)
     described = [describe(stack, blobs[octaves == octave]) for octave, stack in enumerate(stacks)]
     directions, words = (np.concatenate(parts) for parts in zip(*described, strict=True))
