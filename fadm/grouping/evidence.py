@@ -12,6 +12,8 @@ MIDDLE = 0.85
 """An image's middle is this share of the ellipse that fits in it, clear of any filled corner."""
 BLANK = 2.0
 """A standard deviation, in grey levels, that leaves nothing to recognise."""
+FAINT = 8.0
+"""A smaller deviation counts as this one, so that rounding is not taken for a difference."""
 
 
 @fast_kernel
@@ -112,7 +114,7 @@ def _standardised(image: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, fl
             count, total, squares = count + inside[y, x], total + value, squares + value * value
     mean = total / count
     deviation = np.sqrt(max(squares / count - mean * mean, 0.0))
-    out, gain = np.empty_like(image), 1 / max(deviation, BLANK)
+    out, gain = np.empty_like(image), 1 / max(deviation, FAINT)
     for y in range(THUMBNAIL):
         for x in range(THUMBNAIL):
             out[y, x] = (image[y, x] - mean) * gain * inside[y, x]

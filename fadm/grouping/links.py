@@ -56,14 +56,16 @@ def _judge_aligned(first: np.void, second: np.void, skip_fixed: bool) -> tuple[L
     share = share_matched(first, second, affine, ours)
     correlation, mismatch = compare_overlaid(first, second, affine)
     fixed = stay_in_place(ours, theirs)
+    spreads = spread(first, ours), spread(second, theirs)
+    if fixed and min(spreads) < 0.55:  # A stamp or a logo, however much it outshines the picture.
+        return Link.NONE, True
     same = _meets(SAME_PICTURE, count, share, correlation)
     if same and mismatch < 1:
         return Link.COPY, fixed
     if fixed:
         return Link.PART if same or (share >= 0.35 and correlation >= 0.55) else Link.NONE, True
     if same or _meets(SAME_SCENE, count, share, correlation):
-        wide = max(spread(first, ours), spread(second, theirs)) >= 0.4
-        return Link.SCENE if wide else Link.PART, False
+        return Link.SCENE if max(spreads) >= 0.4 else Link.PART, False
     return Link.NONE, False
 
 

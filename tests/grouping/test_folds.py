@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from sklearn import config_context
+from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold, cross_validate
+
+from fadm import SceneKFold, load_dataset
+from fadm.grouping.folds import fit_fold_count, grouped_folds
+from fadm.support.errors import InputError
+
+
+def design(scarce_groups):
+    """Twelve groups of 'blast', and two images in each group of 'scald'."""
+    groups = [*range(12), *np.repeat(range(20, 20 + scarce_groups), 2)]
+    return ["blast"] * 12 + ["scald"] * 2 * scarce_groups, groups
+
+
+@given(st.integers(0, 999))
+def test_folds_are_those_of_scikit_learn(seed):
+    groups = np.random.default_rng(seed).integers(0, 30, 90)
+    labels, names = groups % 3, groups.astype(str)
+    expected = StratifiedGroupKFold(4, shuffle=True, random_state=seed).split(labels, labels, names)
+    np.testing.assert_equal(grouped_folds(labels, names, 4, seed), list(expected))
+
+
+def test_the_default_count_drops_to_the_scarcest_class_and_says_why():
+    assert fit_fold_count(*design(10), None) == (10, None)
+    assert fit_fold_count(*design(4), 2) == (2, None)
+    count, note = fit_fold_count(*design(4), None)
+    assert count == 4
+    assert "8 images of class 'scald' form only 4 groups" in note
+
+
+@pytest.mark.parametrize(
+    ("groups", "wanted", "message"),
+    [
+        (4, 5, "'scald'.*Use 4 folds"),
+        (2, None, "'scald'.*Use 2 folds"),
+        (1, 2, "'scald'.*Add photos"),
+        (4, 1, "from 2 up"),
+    ],
+)
+def test_a_count_that_cannot_be_filled_names_the_fix(groups, wanted, message):
+    with pytest.raises(InputError, match=message):
+        fit_fold_count(*design(groups), wanted)
+
+
+def test_the_splitter_keeps_copies_together_in_scikit_learn(leaves, tmp_path):
+    dataset = load_dataset(leaves).subset(np.arange(6, 18))
+    copies = [str(tmp_path / f"{k}.jpg") for k in range(12)]
+    for path, copy in zip(dataset.paths, copies, strict=True):
+        Image.open(path).rotate(25).save(copy)
+    X, y = [*dataset.paths, *copies], [*dataset.labels] * 2
+    scores = cross_validate(DummyClassifier(), X, y, cv=SceneKFold(3), return_indices=True)
+    for test in scores["indices"]["test"]:
+        assert np.bincount(test % 12, minlength=12)[test % 12].tolist() == [2] * 8
+    search = GridSearchCV(DummyClassifier(), {"strategy": ["prior"]}, cv=SceneKFold(3))
+    assert search.fit(X, y).n_splits_ == 3
+
+
+def test_a_feature_table_needs_groups_which_are_routed():
+    labels, groups = design(4)
+    table, folds = np.zeros((20, 5)), SceneKFold(4)
+    with pytest.raises(InputError, match="groups=find_groups"):
+        next(folds.split(table, labels))
+    with config_context(enable_metadata_routing=True):
+        scores = cross_validate(
+            DummyClassifier(), table, labels, cv=folds, params={"groups": groups}
+        )
+    assert len(scores["test_score"]) == 4
