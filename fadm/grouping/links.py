@@ -57,8 +57,8 @@ def _judge_aligned(first: np.void, second: np.void, skip_fixed: bool) -> tuple[L
     correlation, mismatch = compare_overlaid(first, second, affine)
     fixed = stay_in_place(ours, theirs)
     spreads = spread(first, ours), spread(second, theirs)
-    if fixed and min(spreads) < 0.55:  # A stamp or a logo, however much it outshines the picture.
-        return Link.NONE, True
+    if fixed and min(spreads) < 0.55 and correlation < 0.98:
+        return Link.NONE, True  # A stamp or a logo, however much it outshines the picture.
     same = _meets(SAME_PICTURE, count, share, correlation)
     if same and mismatch < 1:
         return Link.COPY, fixed

@@ -16,7 +16,7 @@ from fadm.grouping.signature import SIGNATURE, SceneSignature
 from fadm.support.errors import InputError
 from fadm.support.parallel import Progress, chunks, run_tasks, silent
 
-VERSION = 3
+VERSION = 4
 """Raise it whenever the matching changes: cached links and groups depend on it."""
 ROUNDS = 4
 TABLES_A_ROUND = 6
