@@ -104,7 +104,12 @@ def test_a_feature_table_keeps_the_study_design_out_of_the_features(tmp_path):
     assert list(data.columns) == ["Plot", "block", "note"]
 
 
-@given(st.lists(st.text("=+-@'\",;a1 é", min_size=1).map(str.strip).filter(bool), min_size=1))
+@given(
+    st.lists(
+        st.text("=+-@'\",;a1 é", min_size=1).map(str.strip).filter(lambda text: text != ""),
+        min_size=1,
+    )
+)
 def test_text_survives_a_table_and_never_starts_a_formula(tmp_path_factory, labels):
     path = tmp_path_factory.mktemp("table") / "t.csv"
     write_table(pd.DataFrame({"path": "x", "label": labels}), path)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageDraw
 from sklearn.metrics import adjusted_rand_score
 
 from fadm import find_groups, load_dataset
@@ -51,9 +51,10 @@ def turned(image, angle, scale=1.0, **fill):
 def stamped(image):
     image = image.copy()
     image[-44:] = 0
-    for line, text in enumerate(("2024-08-14 PLOT 7B", "Shot on AgriCam 12")):
-        cv2.putText(image, text, (4, len(image) - 26 + 20 * line), 0, 0.7, (255, 255, 255), 2)
-    return image
+    # OpenCV's fonts differ between its versions.
+    drawn, text = Image.fromarray(image), "2024-08-14 PLOT 7B\nShot on AgriCam 12"
+    ImageDraw.Draw(drawn).text((4, len(image) - 46), text, "white", font_size=20, spacing=0)
+    return np.asarray(drawn)
 
 
 @pytest.fixture(scope="module")
