@@ -106,7 +106,7 @@ def test_a_feature_table_keeps_the_study_design_out_of_the_features(tmp_path):
 
 @given(
     st.lists(
-        st.text("=+-@'\",;a1 é", min_size=1).map(str.strip).filter(lambda text: text != ""),
+        st.text("=+-@'\",;a1 é", min_size=1).map(lambda text: text.strip() or "a"),
         min_size=1,
     )
 )
