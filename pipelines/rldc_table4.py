@@ -14,4 +14,7 @@ args = parser.parse_args()
 
 found = fadm.compare(args.data, args.models, split="single", protocol=args.protocol)
 table = found.results[["model", "n_parameters", "accuracy"]].merge(found.timings)
+firsts = [fadm.make_model(name)[0] for name in table["model"]]
+frozen = [step.count_parameters() if hasattr(step, "network") else 0 for step in firsts]
+table.insert(2, "frozen_parameters", frozen)
 print(table.round(4).to_string(index=False), *found.notes, sep="\n")
