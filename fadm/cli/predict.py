@@ -29,14 +29,14 @@ def predict(
     scheduler: Scheduler = None,
 ) -> None:
     """Label photos, with a confidence, and flag those unlike anything trained on."""
-    from fadm.datasets.tables import write_table
+    from fadm.datasets.tables import left_out_file, left_out_table, write_or_remove, write_table
     from fadm.evaluation.prediction import as_trained, diagnose
     from fadm.models.files import load_model
     from fadm.support.files import check_outputs
 
     model = as_trained(load_model(model_file, n_jobs=jobs))
     paths, left_out = _find(photos)
-    check_outputs([out, _left_out_file(out)] if out else [], [model_file, *paths])
+    check_outputs([out, left_out_file(out)] if out else [], [model_file, *paths])
     failures: dict[int, str] = {}
     with working(scheduler) as progress:
         table = diagnose(model, paths, n_jobs=jobs, progress=progress, failures=failures)
@@ -46,7 +46,7 @@ def predict(
         raise InputError("No photo could be read, so there is nothing to label.")
     if out:
         write_table(table, out)
-        _write_left_out(left_out, _left_out_file(out))
+        write_or_remove(left_out_table(left_out), left_out_file(out))
     _show(table, in_full=not out or len(table) <= _ROWS_BESIDE_A_FILE)
     if out:
         say(f"\nWrote {out}")
@@ -64,19 +64,6 @@ def _find(sources: list[Path]) -> tuple[list[str], dict[str, str]]:
         if not found:
             empty[str(source)] = "the folder holds no images"
     return paths, empty
-
-
-def _left_out_file(out: Path) -> Path:
-    return out.parent / f"{out.stem}.left_out.csv"
-
-
-def _write_left_out(causes: dict[str, str], target: Path) -> None:
-    import pandas as pd
-
-    from fadm.datasets.tables import write_table
-
-    if causes or target.exists():  # An earlier run's list must not stand beside new results.
-        write_table(pd.DataFrame(list(causes.items()), columns=["path", "cause"]), target)
 
 
 def _show(table: "pd.DataFrame", in_full: bool) -> None:

@@ -40,11 +40,17 @@ class Contestant:
         return " → ".join(" ".join(repr(step).split()) for step in shown)
 
 
-def line_up(models: Models, dataset: Dataset, seed: int, masked: bool) -> list[Contestant]:
+def line_up(
+    models: Models, dataset: Dataset, seed: int, masked: bool, n_jobs: int | None
+) -> list[Contestant]:
     """The contestants, with their settings checked. Users' masks replace `LabSegmenter`."""
     contestants = []
     for name, model in _named(DEFAULT_MODELS if models is None else models):
-        pipeline = make_model(model, seed) if isinstance(model, str) else _as_pipeline(name, model)
+        pipeline = (
+            make_model(model, seed, n_jobs=n_jobs)
+            if isinstance(model, str)
+            else _as_pipeline(name, model)
+        )
         if masked and isinstance(model, str):
             drop_segmenter(pipeline)
         for step in pipeline.named_steps.values():

@@ -6,7 +6,6 @@ from typing import Any
 import cv2
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 from skimage.segmentation import slic
 
 from fadm.datasets.images import ImageLike, as_rgb, read_image
@@ -107,7 +106,9 @@ def _regions(photo: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _log_odds(probabilities: np.ndarray, column: int) -> np.ndarray:
-    return logit(np.clip(probabilities[:, column].astype(float), 1e-12, 1 - 1e-12))
+    """From the other classes' sum, which keeps its digits where a sure model's own rounds to 1."""
+    floored = np.maximum(probabilities.astype(float), 1e-300)
+    return np.log(floored[:, column]) - np.log(np.delete(floored, column, axis=1).sum(axis=1))
 
 
 def _share_out(shown: np.ndarray, odds: np.ndarray) -> tuple[np.ndarray, float]:

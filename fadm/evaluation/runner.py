@@ -85,7 +85,7 @@ def compare(
         dataset = load_dataset(dataset, metadata=[name for name in (group_by, hold_out) if name])
     dataset = grouped_by(dataset, group_by)
     masked = dataset.features is None and any(mask_paths(dataset, "mask"))
-    contestants = line_up(models, dataset, seed, masked)
+    contestants = line_up(models, dataset, seed, masked, n_jobs)
     design.check(dataset)
     if dataset.features is not None and design.images_a_class:
         raise InputError("Augmentation needs images. For a feature table, use protocol 'random'.")

@@ -51,7 +51,7 @@ def tabulate(
     results, per_class, paired = summarise(predictions)
     pairs = list(zip(contestants, outcomes, strict=True))
     results.insert(1, "n_features", pd.array([_n_features(*pair) for pair in pairs], "Int64"))
-    results["n_parameters"] = pd.array([done[0].n_parameters for done in outcomes], "Int64")
+    results["n_parameters"] = pd.array([_n_parameters(*pair) for pair in pairs], "Int64")
     history = [
         {"model": name, "repeat": split.repeat, "fold": split.fold, **epoch}
         for name, done in zip(names, outcomes, strict=True)
@@ -120,6 +120,12 @@ def _n_features(model: Contestant, outcomes: list[Outcome]) -> int | None:
     if isinstance(last, ProjectedPixels):
         return last.size**2
     return min((outcome.n_features for outcome in outcomes if outcome.n_features), default=None)
+
+
+def _n_parameters(model: Contestant, outcomes: list[Outcome]) -> int | None:
+    lasts = [route[-1] for route in model.extractor.routes()] if model.extractor else []
+    frozen = sum(last.count_parameters() for last in lasts if hasattr(last, "count_parameters"))
+    return frozen + (outcomes[0].n_parameters or 0) or None
 
 
 def _timing(name: str, outcomes: list[Outcome], costs: dict[str, float]) -> dict[str, Any]:

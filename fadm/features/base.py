@@ -17,7 +17,7 @@ class FeatureExtractor(ImageTransformer):
     """An image in, a named row out. A subclass defines `transform_one` and `feature_names`."""
 
     version: ClassVar[int] = 1
-    """Raise it whenever the output changes: cached rows and model files depend on it."""
+    """Names the output, for the cache and model files. A file of another version is refused."""
     dtype: ClassVar[type] = np.float64
     cache: bool = False
 

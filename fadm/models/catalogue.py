@@ -111,4 +111,6 @@ def make_model(
     if isinstance(first := steps[0][1], FeatureExtractor):
         features = first if "cache" in first.get_params(deep=False) else ImageFeatures(first)
         steps[0] = "features", features.set_params(n_jobs=n_jobs, cache=cache)
+    else:
+        first.set_params(n_jobs=n_jobs)
     return Pipeline(steps)

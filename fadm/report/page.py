@@ -81,7 +81,7 @@ def _more_scores(comparison: Comparison) -> pd.DataFrame:
         "Calibration error": [number(value, ".3f") for value in results["calibration_error"]],
     }
     costs = tables.cost_table(comparison)
-    costs.columns = ["Trained parameters", "Training (s a fold)", "Time (ms an image)"]
+    costs.columns = ["Parameters", "Training (s a fold)", "Time (ms an image)"]
     return pd.concat([pd.DataFrame(scores), costs], axis=1)
 
 

@@ -2,7 +2,7 @@
 
 Usage: python tests/models/saved/make.py MODEL
 
-Run it when the format's version, or that of one of the model's extractors, is raised.
+Run it when the format's version is raised. Files of released formats are never rewritten.
 """
 
 import sys
