@@ -35,6 +35,7 @@ def blocks(page, language):
 @pytest.fixture
 def workspace(leaves, tmp_path, monkeypatch):
     shutil.copytree(leaves, tmp_path / "leaves")
+    shutil.copy(min(leaves.rglob("*.png")), tmp_path / "photo.jpg")
     monkeypatch.chdir(tmp_path)
 
 
