@@ -51,6 +51,8 @@ def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"  # type: ignore[assignment]
     # Importing makes a million objects that never die. Looking through them rarely saves 0.3 s.
     gc.set_threshold(100_000)
+    # Once glibc has freed a block this large, it reuses memory for each image's smaller arrays.
+    bytes(30 << 20)
     try:
         app()
     except (InputError, OSError) as error:

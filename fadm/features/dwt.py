@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fadm.features.statistics import describe, describe_histogram, names_for
+from fadm.features.statistics import STATISTICS, describe, describe_histogram, names_for, place
 from fadm.support.kernels import kernel
 
 _COUNTED_LEVELS = 4
@@ -26,20 +26,11 @@ def dwt_features(
     >>> dwt_features(grey, levels=1)[1::14]  # the four means
     array([ 7., -4., -3.,  2.])
     """
-    rows = []
     if wavelet in ("haar", "db1") and levels <= _COUNTED_LEVELS:
-        sums = grey.astype(np.int32)
-        for level in range(1, levels + 1):
-            if sums.shape[0] % 2 or sums.shape[1] % 2:
-                sums = np.pad(sums, [(0, side % 2) for side in sums.shape], "edge")
-            largest = 255 * 4**level
-            sums, histograms = _haar_level(sums, largest)
-            for histogram, lowest in zip(histograms, (0, *[-largest // 2] * 3), strict=True):
-                rows.append(describe_histogram(histogram, lowest, 2.0**level, skip_zeros, bins))
-        return np.concatenate(rows)
+        return _haar_features(grey.astype(np.int32, order="C"), levels, skip_zeros, bins)
     import pywt
 
-    approximation = grey.astype(float)
+    approximation, rows = grey.astype(float), []
     for _ in range(levels):
         approximation, details = pywt.dwt2(approximation, wavelet)
         # Rounding removes the filter's noise, which would count as non-zero values.
@@ -48,17 +39,34 @@ def dwt_features(
 
 
 @kernel
+def _haar_features(sums: np.ndarray, levels: int, skip_zeros: bool, bins: int) -> np.ndarray:
+    row = np.empty(levels * 4 * len(STATISTICS))
+    for level in range(levels):
+        divisor = 2 << level
+        largest = 255 * divisor * divisor
+        sums, histograms = _haar_level(sums, largest)
+        for band in range(4):
+            lowest = -largest // 2 if band else 0
+            statistics = describe_histogram(
+                histograms[band], lowest, 1.0 * divisor, skip_zeros, bins
+            )
+            place(row, 4 * level + band, statistics)
+    return row
+
+
+@kernel
 def _haar_level(image: np.ndarray, largest: int) -> tuple[np.ndarray, np.ndarray]:
     """The sums of the 2×2 blocks, and a histogram of each band, unscaled so that it is whole."""
-    sums = np.empty((image.shape[0] // 2, image.shape[1] // 2), np.int32)
+    last_row, last_column = image.shape[0] - 1, image.shape[1] - 1  # An odd side repeats its last.
+    sums = np.empty((last_row // 2 + 1, last_column // 2 + 1), np.int32)
     histograms = np.zeros((4, largest + 1), np.uint32)
     middle = largest // 2
     black = 0
     for row in range(sums.shape[0]):
-        upper, lower = image[2 * row], image[2 * row + 1]
+        upper, lower = image[2 * row], image[min(2 * row + 1, last_row)]
         for column in range(sums.shape[1]):
-            a, b = upper[2 * column], upper[2 * column + 1]
-            c, d = lower[2 * column], lower[2 * column + 1]
+            left, right = np.uint64(2 * column), np.uint64(min(2 * column + 1, last_column))
+            a, b, c, d = upper[left], upper[right], lower[left], lower[right]
             sums[row, column] = total = a + b + c + d
             if total == 0:
                 black += 1

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fadm.features.pairs import OFFSETS, pair_starts
-from fadm.features.statistics import describe_shares, names_for
+from fadm.features.pairs import ANGLES, OFFSETS, pair_starts
+from fadm.features.statistics import STATISTICS, describe_shares, names_for, place
 from fadm.support.kernels import kernel
 
-GLCM_NAMES = names_for(*(f"glcm_{angle}" for angle in OFFSETS))
+GLCM_NAMES = names_for(*(f"glcm_{angle}" for angle in ANGLES))
 _CELLS = 256 * 256
 
 
@@ -22,14 +22,17 @@ def glcm_features(
     >>> glcm_features(grey)[[0, 7]].round(3)  # area and max at 0 degrees
     array([6.   , 0.333])
     """
-    grey = np.require(grey, requirements=["C", "W"])
+    return _at_each_angle(np.require(grey, requirements=["C", "W"]), distance, skip_zeros, bins)
+
+
+@kernel
+def _at_each_angle(grey: np.ndarray, distance: int, skip_zeros: bool, bins: int) -> np.ndarray:
+    row = np.empty(len(OFFSETS) * len(STATISTICS))
     table = np.empty(_CELLS, np.uint32)
-    rows = []
-    for step in OFFSETS.values():
-        cells = _cells(grey, step[0] * distance, step[1] * distance)
-        _count(cells, table)
-        rows.append(describe_shares(table, skip_zeros, bins))
-    return np.concatenate(rows)
+    for angle, (rows, columns) in enumerate(OFFSETS):
+        _count(_cells(grey, rows * distance, columns * distance), table)
+        place(row, angle, describe_shares(table, skip_zeros, bins))
+    return row
 
 
 @kernel

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from fadm.features.pairs import OFFSETS, pair_starts
-from fadm.features.statistics import describe_shares, names_for
+from fadm.features.pairs import ANGLES, OFFSETS, pair_starts
+from fadm.features.statistics import STATISTICS, describe_shares, names_for, place
 from fadm.features.texture import count_levels
 from fadm.support.kernels import kernel
 
-GLDM_NAMES = names_for(*(f"gldm_{angle}" for angle in OFFSETS))
+GLDM_NAMES = names_for(*(f"gldm_{angle}" for angle in ANGLES))
 
 
 def gldm_features(
@@ -19,10 +19,16 @@ def gldm_features(
     >>> gldm_features(grey, distance=1)[[0, 7]].round(3)  # area and max at 0 degrees
     array([2.   , 0.667])
     """
-    grey = np.require(grey, requirements=["C", "W"])
-    steps = [(rows * distance, columns * distance) for rows, columns in OFFSETS.values()]
-    histograms = [count_levels(_differences(grey, *step)) for step in steps]
-    return np.concatenate([describe_shares(counts, skip_zeros, bins) for counts in histograms])
+    return _at_each_angle(np.require(grey, requirements=["C", "W"]), distance, skip_zeros, bins)
+
+
+@kernel
+def _at_each_angle(grey: np.ndarray, distance: int, skip_zeros: bool, bins: int) -> np.ndarray:
+    row = np.empty(len(OFFSETS) * len(STATISTICS))
+    for angle, (rows, columns) in enumerate(OFFSETS):
+        counts = count_levels(_differences(grey, rows * distance, columns * distance))
+        place(row, angle, describe_shares(counts, skip_zeros, bins))
+    return row
 
 
 @kernel

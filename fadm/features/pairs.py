@@ -4,7 +4,8 @@ import numpy as np
 
 from fadm.support.kernels import kernel
 
-OFFSETS = {0: (0, 1), 45: (-1, 1), 90: (-1, 0), 135: (-1, -1)}
+ANGLES = 0, 45, 90, 135
+OFFSETS = (0, 1), (-1, 1), (-1, 0), (-1, -1)
 """The (row, column) step at each angle. Angles run anticlockwise on screen."""
 
 

@@ -14,6 +14,13 @@ _OVER_THREE = np.uint64(0xFFFF_FFFC_FFFF_FFFC)
 """The bits that neither of two 32-bit counts sets unless it is over 3."""
 
 
+@kernel
+def place(row: np.ndarray, position: int, statistics: np.ndarray) -> None:
+    """Put one array's statistics into a row of several. A slice would take a second to compile."""
+    for i in range(len(statistics)):
+        row[position * len(statistics) + i] = statistics[i]
+
+
 def names_for(*arrays: str) -> list[str]:
     return [f"{array}_{statistic}" for array in arrays for statistic in STATISTICS]
 
@@ -121,22 +128,39 @@ def _entropy_and_uniformity(
     return entropy, uniformity
 
 
+@kernel
 def describe_shares(counts: np.ndarray, skip_zeros: bool, bins: int) -> np.ndarray:
     """The statistics of `counts / counts.sum()`, for a multiple of 16 counts, few of them large."""
     tally, large = _tally(counts)
-    large.sort()
-    return _describe_tally(tally, large, skip_zeros, bins)
+    values, times = np.empty(len(tally) + len(large)), np.empty(len(tally) + len(large))
+    used, total = 0, 0.0
+    for value in range(int(skip_zeros), len(tally)):
+        values[used], times[used] = value, tally[value]
+        used += tally[value] > 0
+        total += value * tally[value]
+    for value in large:  # An insertion sort, as they are few.
+        at = used
+        while at and values[at - 1] > value:
+            values[at] = values[at - 1]
+            at -= 1
+        values[at], times[used] = value, 1.0
+        used += 1
+        total += value
+    for i in range(used):
+        values[i] /= max(total, 1.0)
+    return describe_sorted(values[:used], times[:used], bins)
 
 
 @kernel
 def _tally(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How many of the counts are 0, 1, 2 and 3, which vector instructions tell, and the rest."""
+    """How many of the counts equal each number up to 511, and the larger counts themselves."""
+    # Nearly all are under 4. Vector instructions tally those, and skip blocks that hold no other.
     ones = twos = threes = np.uint32(0)
     for i in range(len(counts)):
         ones = np.uint32(ones + (counts[i] == 1))
         twos = np.uint32(twos + (counts[i] == 2))
         threes = np.uint32(threes + (counts[i] == 3))
-    large, n_large = np.empty(len(counts), np.uint32), np.uint64(0)
+    others, n_others = np.empty(len(counts), np.uint32), np.uint64(0)
     blocks = counts.view(np.uint64).reshape(-1, 8)
     for block in range(len(blocks)):
         merged = np.uint64(0)
@@ -144,26 +168,15 @@ def _tally(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             merged |= blocks[block, i]
         if merged & _OVER_THREE:
             for i in range(16):
-                large[n_large] = count = counts[np.uint64(16 * block + i)]
-                n_large += np.uint64(count > 3)
-    zeros = len(counts) - ones - twos - threes - np.int64(n_large)
-    return np.array([zeros, ones, twos, threes], np.int64), large[:n_large]
-
-
-@kernel
-def _describe_tally(
-    tally: np.ndarray, large: np.ndarray, skip_zeros: bool, bins: int
-) -> np.ndarray:
-    values, counts = np.empty(len(tally) + len(large)), np.ones(len(tally) + len(large))
-    used, total = 0, 0.0
-    for value in range(int(skip_zeros), len(tally)):
-        values[used], counts[used] = value, tally[value]
-        used += tally[value] > 0
-        total += value * tally[value]
-    for value in large:
-        values[used], counts[used] = value, 1.0
-        used += 1
-        total += value
-    for i in range(used):
-        values[i] /= max(total, 1.0)
-    return describe_sorted(values[:used], counts[:used], bins)
+                others[n_others] = count = counts[np.uint64(16 * block + i)]
+                n_others += np.uint64(count > 3)
+    tally, n_large = np.zeros(512, np.int64), 0
+    tally[0] = len(counts) - ones - twos - threes - np.int64(n_others)
+    tally[1], tally[2], tally[3] = ones, twos, threes
+    for count in others[:n_others]:
+        if count < len(tally):
+            tally[count] += 1
+        else:
+            others[n_large] = count
+            n_large += 1
+    return tally, others[:n_large]

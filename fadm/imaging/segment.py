@@ -46,7 +46,7 @@ def lab_mask(rgb: np.ndarray, threshold: str | float = "otsu") -> np.ndarray:
 
 def _without_black_bars(redness: np.ndarray, rgb: np.ndarray) -> np.ndarray:
     """Leave out the padding of `keep_aspect`, which as a neutral colour would count as lesion."""
-    if rgb[0].any() and rgb[:, 0].any() and rgb[-1].any() and rgb[:, -1].any():
+    if any(rgb[-1, -1:].tobytes()):  # Padding always reaches this corner.
         return redness
     lit = as_rgb(rgb).any(axis=2)
     left, top, width, height = cv2.boundingRect(lit.view(np.uint8))

@@ -18,14 +18,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fadm.models.ridge import Targets, deal_folds
-from fadm.support.errors import InputError, check_whole
+from fadm.support.errors import InputError
 
 FLOATS = [np.float64, np.float32]
 CHUNK_ROWS = 2048
-
-
-def check_count(name: str, value: object) -> None:
-    check_whole(name, value, 1)
 
 
 def check_positive(name: str, value: object, keyword: str | None = None) -> None:

@@ -1,6 +1,7 @@
 """Running tasks through joblib, with results that do not depend on the number of workers."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -29,7 +30,7 @@ def run_tasks(
     Threads are the default, as the heavy work releases the GIL. Each task gets one BLAS thread,
     because the order of a sum, and so its last digits, would change with more.
     """
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with _thread_pools().limit(limits=1, user_api="blas"), _without_opencv_threads():
         if len(tasks) == 1:
             yield function(*tasks[0])
             return
@@ -41,6 +42,19 @@ def _with_one_blas_thread(function: Callable[..., Result], task: tuple[Any, ...]
     # For a worker in another process. It is not undone, as other threads may be mid-task.
     _thread_pools().limit(limits=1, user_api="blas")
     return function(*task)
+
+
+@contextmanager
+def _without_opencv_threads() -> Iterator[None]:
+    """On small images they spin more than they work."""
+    import cv2
+
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(before)
 
 
 @cache

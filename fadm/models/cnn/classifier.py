@@ -17,10 +17,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fadm.datasets.images import as_image_list
 from fadm.imaging.base import ImageTransformer
 from fadm.imaging.grain import check_size
-from fadm.models.base import check_count
 from fadm.models.cnn.pixels import InputPixels
 from fadm.models.cnn.schedule import Plan, validation_mask
-from fadm.support.errors import InputError, check_choice, import_extra
+from fadm.support.errors import InputError, check_choice, check_whole, import_extra
 from fadm.support.files import cache_folder
 from fadm.support.parallel import Progress, silent
 
@@ -244,7 +243,7 @@ class DenseClassifier(NetworkClassifier):
         self.random_state = random_state
 
     def check_params(self) -> None:
-        check_count("hidden", self.hidden)
+        check_whole("hidden", self.hidden, 1, 2**14)
         super().check_params()
 
     def fit(self, X: Any, y: Any, groups: Any = None, progress: Progress = silent) -> Self:

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fadm.models.base import check_count
-from fadm.support.errors import InputError, check_choice
+from fadm.support.errors import InputError, check_choice, check_whole
 
 History = list[dict[str, Any]]
 OPTIMIZERS = ("adam", "rmsprop", "sgd", "adagrad")
@@ -31,14 +30,14 @@ class Plan:
     def __post_init__(self) -> None:
         check_choice("optimizer", self.optimizer, OPTIMIZERS)
         check_choice("schedule", self.schedule, SCHEDULES)
-        check_count("epochs", self.epochs)
-        check_count("batch_size", self.batch_size)
+        check_whole("epochs", self.epochs, 1)
+        check_whole("batch_size", self.batch_size, 1)
         for name, top in [("learning_rate", np.inf), ("l2", np.inf), ("validation_fraction", 1)]:
             value: Any = getattr(self, name)
             if not (isinstance(value, Real) and 0 <= float(value) < top):
                 raise InputError(f"{name} must be at least 0 and below {top}, not {value!r}.")
         if self.patience is not None:
-            check_count("patience", self.patience)
+            check_whole("patience", self.patience, 1)
             if not self.validation_fraction:
                 raise InputError("Early stopping needs a validation_fraction above 0, such as 0.1.")
 
