@@ -47,7 +47,7 @@ def commands(dataset, unit, folder):
             "audit": [manifest, "--no-cache", "--out", folder / "audit"],
             "compare": [manifest, "--no-cache", "--out", folder / "results"],
             "train": [manifest, "--no-cache", "--out", model],
-            "predict": [model, *some.paths, "--no-cache"],
+            "predict": [model, *some.paths],
             "explain": [model, some.paths[0], "--out", folder / "why.png"],
         }
         for name, arguments in jobs.items():
