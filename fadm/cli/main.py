@@ -49,7 +49,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"  # type: ignore[assignment]
-    # Importing makes a million objects that never die. Looking through them rarely saves 0.3 s.
+    # Importing makes a million objects that never die. Looking through them less often saves time.
     gc.set_threshold(100_000)
     # Once glibc has freed a block this large, it reuses memory for each image's smaller arrays.
     bytes(30 << 20)
