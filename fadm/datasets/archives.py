@@ -4,6 +4,7 @@ import hashlib
 import shutil
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from filelock import FileLock
@@ -50,7 +51,7 @@ def _wanted_entries(opened: zipfile.ZipFile, archive: Path) -> dict[PurePosixPat
         )
     wanted = {}
     for entry in entries:
-        name = PurePosixPath(entry.filename.replace("\\", "/"))
+        name = PurePosixPath(_name_of(entry).replace("\\", "/"))
         if ".." in name.parts or PureWindowsPath(name).anchor:
             raise InputError(f"{archive} has an entry outside its own folder: {entry.filename}")
         is_data = name.suffix.casefold() in SUFFIXES | {".csv", ".tsv"} and not entry.is_dir()
@@ -59,6 +60,13 @@ def _wanted_entries(opened: zipfile.ZipFile, archive: Path) -> dict[PurePosixPat
     if not wanted:
         raise InputError(f"{archive} holds no images. Unpack any archive inside it first.")
     return wanted
+
+
+def _name_of(entry: zipfile.ZipInfo) -> str:
+    """macOS writes names in UTF-8 without saying so."""
+    with suppress(UnicodeError):
+        return entry.filename.encode("cp437").decode()
+    return entry.filename
 
 
 def _make_room(parent: Path, needed: int) -> None:

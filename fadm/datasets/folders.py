@@ -1,6 +1,7 @@
 """Finding images, and their classes, in a tree of folders."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
@@ -14,6 +15,7 @@ SPLITS = {
     **dict.fromkeys(("val", "valid", "validation"), "valid"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+_COPY_FOLDERS = {"original", "originals", "orig", "augmented", "aug", "rotated"}
 OUTPUT_MARK = ".fadm-output"
 """A file that marks a folder of our own pictures, so that it never becomes a class."""
 
@@ -47,12 +49,13 @@ def scan_classes(root: Path) -> tuple[pd.DataFrame, dict[str, str]]:
     images = list(find_images(root))
     if not images:
         raise InputError(f"{root} holds no images. Expected a folder of images for each class.")
-    chains = [[part for part in path.parts[:-1] if not _split_of(part)] for path in images]
+    chains = [[part for part in path.parts[:-1] if _may_be_class(part)] for path in images]
     depth = 0
     while len({chain[depth] for chain in chains if len(chain) > depth}) == 1 and _mostly_deeper(
         chains, depth
     ):
         depth += 1
+    _refuse_two_levels(chains, depth, root)
     rows, left_out = [], {}
     for path, chain in zip(images, chains, strict=True):
         if len(chain) > depth:
@@ -71,7 +74,29 @@ def _mostly_deeper(chains: list[list[str]], depth: int) -> bool:
     return 2 * sum(length > depth + 1 for length in lengths) > len(lengths)
 
 
+def _refuse_two_levels(chains: list[list[str]], depth: int, root: Path) -> None:
+    """`site/class` and `class/site` look alike, and a wrong guess would go unnoticed."""
+    pairs = {(chain[depth], chain[depth + 1]) for chain in chains if len(chain) > depth + 1}
+    inner = Counter(name for _, name in pairs)
+    repeated = sorted(name for name, count in inner.items() if count > 1)
+    if len(repeated) > 1 and _mostly_deeper(chains, depth):
+        outer = sorted({name for name, _ in pairs})
+        raise InputError(
+            f"In {root}, the classes could be {', '.join(outer[:3])} or their subfolders "
+            f"{', '.join(repeated[:3])}. Name the one folder that holds the class folders, or "
+            "write a manifest: path,label."
+        )
+
+
+def _may_be_class(folder: str) -> bool:
+    return not _split_of(folder) and _key_word(folder) not in _COPY_FOLDERS
+
+
 def _split_of(folder: str) -> str:
-    """Also knows such names as `Train_images` and `test set`."""
+    return SPLITS.get(_key_word(folder), "")
+
+
+def _key_word(folder: str) -> str:
+    """The first word of such names as `Train_images` and `test set`."""
     first, *rest = folder.casefold().replace("_", " ").replace("-", " ").split() or [""]
-    return SPLITS.get(first, "") if set(rest) <= {"set", "data", "images", "dataset"} else ""
+    return first if set(rest) <= {"set", "data", "images", "dataset"} else ""

@@ -51,8 +51,11 @@ def load_dataset(
 
 
 def companion_of(feature_table: Path) -> Path:
-    """Where `fadm extract` keeps a manifest's groups and other columns."""
-    return feature_table.with_name(f"{feature_table.stem}.manifest.csv")
+    """Where `fadm extract` keeps a manifest's groups and other columns.
+
+    It is replaced without asking, so its name is one that users would not give a file of theirs.
+    """
+    return feature_table.with_name(f"{feature_table.stem}.fadm-columns.csv")
 
 
 def _manifest_in(folder: Path) -> Path | None:

@@ -29,8 +29,8 @@ def export_features(
 ) -> Dataset:
     """Write `path,label` and the features, and return the dataset less its unreadable images.
 
-    Groups and other columns go to `NAME.manifest.csv`, where they cannot be taken for features,
-    and the files left out to `NAME.left_out.csv`.
+    Groups and other columns go to `NAME.fadm-columns.csv`, where they cannot be taken for
+    features, and the files left out to `NAME.left_out.csv`.
     """
     companion, left_out = companion_of(target), left_out_file(target)
     check_outputs([target, companion, left_out], dataset.input_files())

@@ -174,3 +174,21 @@ def test_the_real_sets_load(shared):
     assert len(load_dataset(shared / "data/bd")) == 1652
     six = load_dataset(shared / "data/bd-six.csv")
     assert (len(six), len(set(six.labels)), len(set(six.groups))) == (1320, 6, 639)
+
+
+@pytest.mark.parametrize("layout", ["{v} Images/{c}", "{c}/{v}"])
+def test_original_and_augmented_folders_are_not_classes(layout, tmp_path):
+    names = [layout.format(v=v, c=c) + "/1.jpg" for v in ("Original", "Augmented") for c in "ab"]
+    assert sorted(load_dataset(tree(tmp_path, *names)).labels) == list("aabb")
+
+
+def test_two_levels_that_could_each_be_the_classes_are_not_guessed(tmp_path):
+    tree(tmp_path, *(f"{site}/{label}/1.jpg" for site in ("hill", "plain") for label in "ab"))
+    with pytest.raises(InputError, match="could be hill, plain or their subfolders a, b"):
+        load_dataset(tmp_path)
+
+
+def test_a_macs_zip_keeps_its_names(tmp_path):
+    path = zipped(tmp_path / "d.zip", {"blXX/1.jpg": "x", "ধান/1.jpg": "x"})
+    path.write_bytes(path.read_bytes().replace(b"blXX", "blé".encode()))
+    assert set(load_dataset(path).labels) == {"blé", "ধান"}
