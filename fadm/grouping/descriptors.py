@@ -5,13 +5,11 @@ that a mirror negates. So two bit counts compare two blobs both as they are and 
 """
 
 from functools import cache
-from typing import Any
 
 import numpy as np
-from numba.extending import intrinsic
 
 from fadm.grouping.keypoints import blur_at, main_direction, sample_patch
-from fadm.support.kernels import fast_kernel, kernel
+from fadm.support.kernels import count_bits, fast_kernel, kernel
 
 WORD = 64
 SIDE = 13
@@ -84,21 +82,13 @@ def _add_curvature(patch: np.ndarray, window: np.ndarray, out: np.ndarray) -> No
             out[y, x + 1] += rising * gain
 
 
-@intrinsic
-def _count_bits(context: Any, word: Any) -> Any:
-    """The processor's own instruction, which Numba does not expose."""
-    from numba import int64
-
-    return int64(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-
 @kernel
 def distance(even: int, odd: int, other_even: int, other_odd: int) -> int:
     """The bits in which two descriptors differ, mirrored or not, whichever is fewer."""
-    unlike = _count_bits(odd ^ other_odd)
-    return _count_bits(even ^ other_even) + min(unlike, WORD - unlike)
+    unlike = count_bits(odd ^ other_odd)
+    return count_bits(even ^ other_even) + min(unlike, WORD - unlike)
 
 
 @kernel
 def is_mirrored(odd: int, other_odd: int) -> bool:
-    return _count_bits(odd ^ other_odd) > WORD // 2
+    return count_bits(odd ^ other_odd) > WORD // 2
