@@ -40,6 +40,15 @@ Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Spread the work over this Dask scheduler's workers."),
 ]
+Folds = Annotated[
+    int | None, typer.Option(help="By default 10, or fewer if a class has fewer groups.")
+]
+GroupBy = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="Use this column as the groups.")
+]
+Augment = Annotated[
+    int | None, typer.Option(metavar="N", help="Add copies, up to N images a class.")
+]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The seed of every random choice.")]
 
 

@@ -6,7 +6,10 @@ from typing import Annotated
 import typer
 
 from fadm.cli.common import (
+    Augment,
     Data,
+    Folds,
+    GroupBy,
     Jobs,
     NoCache,
     Scheduler,
@@ -30,9 +33,7 @@ def compare(
             help="Model names, or 'paper' for Table IV's 16. By default those, plus and border.",
         ),
     ] = None,
-    folds: Annotated[
-        int | None, typer.Option(help="By default 10, or fewer if a class has fewer groups.")
-    ] = None,
+    folds: Folds = None,
     repeats: Annotated[int, typer.Option(help="How many times the folds are drawn.")] = 1,
     protocol: Annotated[
         str,
@@ -49,16 +50,12 @@ def compare(
             help="single is one 80/20 split. given is the data's own train and test parts.",
         ),
     ] = "folds",
-    group_by: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Use this column as the groups.")
-    ] = None,
+    group_by: GroupBy = None,
     hold_out: Annotated[
         str | None,
         typer.Option(metavar="COLUMN", help="Test on each value of this column in turn."),
     ] = None,
-    augment: Annotated[
-        int | None, typer.Option(metavar="N", help="Add copies, up to N images a class.")
-    ] = None,
+    augment: Augment = None,
     learning_curve: Annotated[
         bool, typer.Option("--learning-curve", help="Also train on parts of the data.")
     ] = False,

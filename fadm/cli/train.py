@@ -6,7 +6,10 @@ from typing import Annotated
 import typer
 
 from fadm.cli.common import (
+    Augment,
     Data,
+    Folds,
+    GroupBy,
     Jobs,
     NoCache,
     Scheduler,
@@ -22,21 +25,15 @@ def train(
     data: Data,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The model file, such as rice.fadm.")],
     model: Annotated[str, typer.Option(metavar="NAME", help="Any model of compare.")] = "plus",
-    folds: Annotated[
-        int | None, typer.Option(help="By default 10, or fewer if a class has fewer groups.")
-    ] = None,
+    folds: Folds = None,
     split: Annotated[
         str | None,
         typer.Option(
             metavar="folds|single", help="single is one 80/20 split, and the default for a CNN."
         ),
     ] = None,
-    group_by: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Use this column as the groups.")
-    ] = None,
-    augment: Annotated[
-        int | None, typer.Option(metavar="N", help="Add copies, up to N images a class.")
-    ] = None,
+    group_by: GroupBy = None,
+    augment: Augment = None,
     seed: Seed = 0,
     jobs: Jobs = -1,
     no_cache: NoCache = False,
