@@ -61,10 +61,9 @@ def _plus(seed: int) -> Steps:
 
 
 def _border(seed: int) -> Steps:
-    features = ImageFeatures(BorderFeatures())
     # A histogram needs few landmarks, and a check should not cost as much as the best model.
     classifier = KernelELMClassifier(max_exact=2048, n_landmarks=768, random_state=seed)
-    return [("features", features), ("classifier", classifier)]
+    return [("features", BorderFeatures()), ("classifier", classifier)]
 
 
 _TABLE_IV: dict[str, Recipe] = {
