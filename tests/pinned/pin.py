@@ -5,8 +5,10 @@ Usage: python tests/pinned/pin.py
 Run it after adding a feature family here, or a model file to `tests/models/saved`.
 """
 
+import re
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -23,6 +25,17 @@ LEAVES = {
 """Synthetic. They are kept as files, since a drawing depends on the libraries' versions."""
 PHOTOS = [str(HERE / name) for name in LEAVES]
 MODEL_FILES = sorted((HERE.parent / "models/saved").glob("*.fadm"))
+TRUSTED = [
+    *(f"fadm.{name}" for name in ("BorderFeatures", "ImageFeatures", "PaperFeatures")),
+    *(f"fadm.{name}Segmenter" for name in ("Lab", "Lesion", "Taught")),
+    "fadm.Preprocessor",
+    "fadm.SceneKFold",
+    "fadm.TextureFeatures",
+    "sklearn.metrics._scorer._PassthroughScorer",
+    "sklearn.model_selection._split.StratifiedKFold",
+    "sklearn.utils._bunch.Bunch",
+]
+"""What users of the files that skops stored had to name. They must not need to name more."""
 
 
 def segmented(extractor):
@@ -49,8 +62,12 @@ def families():
 
 
 def answers(path):
-    """A model file's probabilities, with any novelty as a last column."""
-    table = fadm.diagnose(fadm.load_model(path), PHOTOS)
+    """A model's probabilities, with any novelty as a last column, or a segmenter's masks."""
+    model = fadm.load_model(path, trusted=TRUSTED)
+    if re.match(r"format-\d+-segmenter", path.stem):
+        masks = (np.stack(model.masks(photo), axis=2).astype(np.float32) for photo in PHOTOS)
+        return np.array([cv2.resize(mask, (8, 8), interpolation=cv2.INTER_AREA) for mask in masks])
+    table = fadm.diagnose(model, PHOTOS)
     return table.filter(like="probability:").assign(novelty=table["novelty"]).to_numpy()
 
 

@@ -1,32 +1,119 @@
-"""Train a small model on synthetic leaves, and save it here in the current format.
+"""Fit small models on synthetic leaves, and save them here in the current format.
 
-Usage: python tests/models/saved/make.py MODEL [--adapted | --pipeline]
+Usage: python tests/models/saved/make.py [NAME ...]
 
-Run it when the format's version is raised. Files of released formats are never rewritten.
+Run it when the format's version is raised, and then `tests/pinned/pin.py`. A file that exists is
+never rewritten.
 """
 
-import re
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from sklearn.ensemble import StackingClassifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import StandardScaler
 
 import fadm
-from fadm.datasets.synthetic import CLASSES, write_leaves
 from fadm.trained.files import FORMAT_VERSION
 
+KEPT = ["healthy", "leaf_scald"]
+
+
+def leaves(folder, labels=KEPT, per_class=6, seed=1):
+    data = fadm.load_dataset(
+        fadm.write_leaves(Path(folder, str(seed)), per_class, random_state=seed)
+    )
+    return data.subset(np.isin(data.labels, labels))
+
+
+def trained(model):
+    return lambda folder: fadm.train(leaves(folder), model, folds=3, cache=False)
+
+
+def fitted(model):
+    def make(folder):
+        data = leaves(folder)
+        return model.fit(data.paths, data.labels)
+
+    return make
+
+
+def adapted(folder):
+    others = leaves(folder, [*KEPT, "brown_spot"], per_class=2, seed=2)
+    return fadm.adapt(trained("plus")(folder), others)
+
+
+def taught(folder=None):
+    drawn = [fadm.draw_leaf("brown_spot", seed, "white") for seed in range(2)]
+    return fadm.TaughtSegmenter().fit([d.image for d in drawn], [d.lesion for d in drawn])
+
+
+def taught_outlines(folder):
+    """Only the left of each leaf is drawn, so the outline must be learnt too."""
+    drawn = [fadm.draw_leaf("leaf_blast", seed, "grey") for seed in range(3)]
+    left = np.arange(256) < 128
+    masks = [(d.leaf & left, d.lesion & left) for d in drawn]
+    return fadm.TaughtSegmenter().fit([d.image for d in drawn], masks)
+
+
+def on_lesions(segmenter):
+    return fadm.ImageFeatures(fadm.TextureFeatures(), segmenter)
+
+
+def frozen_segmenter(folder):
+    steps = FrozenEstimator(taught()), fadm.TextureFeatures(), fadm.Standardizer()
+    return fitted(make_pipeline(*steps, fadm.ELMClassifier(20)))(folder)
+
+
+def stacked(folder):
+    """Groups reach a search inside a stack, and skops stores what that leaves in them."""
+    search = GridSearchCV(fadm.KNNClassifier(), {"n_neighbors": [1, 2]}, cv=fadm.SceneKFold(2))
+    stack = StackingClassifier([("search", search), ("elm", fadm.ELMClassifier(20))], cv=2)
+    data = leaves(folder, per_class=16)
+    data = replace(data, groups=(np.arange(len(data)) // 2).astype(str).astype(object))
+    model = make_pipeline(fadm.TextureFeatures(), StandardScaler(), stack)
+    return fadm.train(data, model, folds=3, cache=False).pipeline
+
+
+MAKERS = {
+    "plus": trained("plus"),
+    "plus-adapted": adapted,
+    "anova": trained("anova"),
+    **{
+        f"texture-{name}": fitted(fadm.make_model(f"texture/{name}"))
+        for name in ("elm", "svm", "knn")
+    },
+    "texture-rf-n_estimators-5": fitted(fadm.make_model("texture/rf:n_estimators=5")),
+    "segmenter": taught,
+    "segmenter-outlines": taught_outlines,
+    "on-lesions": fitted(
+        make_pipeline(
+            on_lesions(fadm.LesionSegmenter()), fadm.Standardizer(), fadm.ELMClassifier(20)
+        )
+    ),
+    "skops-union": fitted(
+        make_pipeline(
+            make_union(on_lesions(fadm.LesionSegmenter("leaf")), fadm.BorderFeatures()),
+            StandardScaler(),
+            LogisticRegression(C=0.01),
+        )
+    ),
+    "skops-search": fitted(
+        GridSearchCV(fadm.make_model("texture"), {"classifier__n_hidden": [10, 20]}, cv=2)
+    ),
+    "skops-frozen-segmenter": frozen_segmenter,
+    "skops-stack": stacked,
+}
+
 if __name__ == "__main__":
-    name = sys.argv[1]
-    with tempfile.TemporaryDirectory() as folder:
-        write_leaves(Path(folder) / "synthetic", per_class=6, seed=1)
-        data = fadm.load_dataset(Path(folder) / "synthetic")
-        kept = [label for label in CLASSES if "health" in label.lower() or "scald" in label.lower()]
-        model = fadm.train(data.subset(np.isin(data.labels, kept)), name, folds=4, cache=False)
-        if "--adapted" in sys.argv:
-            write_leaves(Path(folder) / "others", per_class=2, seed=2)
-            data = fadm.load_dataset(Path(folder) / "others")
-            model = fadm.adapt(model, data.subset(np.isin(data.labels, [*kept, "brown_spot"])))
-            name += "-adapted"
-    model, name = model.pipeline if "--pipeline" in sys.argv else model, re.sub("[/:=]", "-", name)
-    fadm.save_model(model, Path(__file__).with_name(f"format-{FORMAT_VERSION}-{name}.fadm"))
+    for name in sys.argv[1:] or MAKERS:
+        target = Path(__file__).with_name(f"format-{FORMAT_VERSION}-{name}.fadm")
+        if not target.exists():
+            with tempfile.TemporaryDirectory() as folder:
+                fadm.save_model(MAKERS[name](folder), target)
