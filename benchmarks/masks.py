@@ -17,8 +17,8 @@ import pandas as pd
 from fadm import diseased_share, lab_mask, leaf_masks, load_dataset
 from fadm.datasets.images import WORKING_SIZE, read_image
 from fadm.datasets.synthetic import BACKDROPS, CLASSES, draw_leaf
-from fadm.imaging.leaf import find_leaves
 from fadm.imaging.preprocess import preprocess, resize
+from fadm.segmentation.leaf import find_leaves
 
 FIRST_SEED = 10_000
 """The method was designed on lower seeds."""

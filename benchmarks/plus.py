@@ -18,7 +18,7 @@ from fadm.datasets.images import WORKING_SIZE, read_image
 from fadm.datasets.synthetic import BACKDROPS, CLASSES, draw_leaf
 from fadm.evaluation.metrics import calibration_error
 from fadm.features.plus import FAMILY_WIDTH
-from fadm.imaging.regions import REGIONS
+from fadm.segmentation.region_maps import REGIONS
 
 MODEL = fadm.make_model("plus")
 FEATURES, LEARNER = MODEL[0], MODEL[1:]

@@ -9,10 +9,7 @@ from .engine.extractors import JoinedFeatures as JoinedFeatures
 from .engine.transformer import ImageReader as ImageReader
 from .engine.transformer import ImageTransformer as ImageTransformer
 from .evaluation.audit import Audit as Audit
-from .evaluation.audit import audit as audit
 from .evaluation.comparison import Comparison as Comparison
-from .evaluation.repeating import repeat as repeat
-from .evaluation.runner import compare as compare
 from .features.border import BorderFeatures as BorderFeatures
 from .features.dwt import DWTFeatures as DWTFeatures
 from .features.fft import FFTFeatures as FFTFeatures
@@ -35,9 +32,6 @@ from .imaging.augment import augment as augment
 from .imaging.grain import BilateralDenoiser as BilateralDenoiser
 from .imaging.grain import GrainCropper as GrainCropper
 from .imaging.grain import NonLocalMeansDenoiser as NonLocalMeansDenoiser
-from .imaging.leaf import LesionSegmenter as LesionSegmenter
-from .imaging.leaf import diseased_share as diseased_share
-from .imaging.leaf import leaf_masks as leaf_masks
 from .imaging.masks import MaskedFeatures as MaskedFeatures
 from .imaging.masks import MaskedImage as MaskedImage
 from .imaging.masks import with_masks as with_masks
@@ -69,21 +63,27 @@ from .report.audit import write_audit as write_audit
 from .report.figures import plot as plot
 from .report.heat_map import write_heat_map as write_heat_map
 from .report.outputs import write_comparison as write_comparison
-from .report.severity import segment as segment
-from .report.split import split as split
+from .segmentation.leaf import LesionSegmenter as LesionSegmenter
+from .segmentation.leaf import diseased_share as diseased_share
+from .segmentation.leaf import leaf_masks as leaf_masks
 from .severity.results import Severity as Severity
 from .severity.taught import TaughtSegmenter as TaughtSegmenter
-from .severity.teaching import teach as teach
 from .support.errors import ImageError as ImageError
 from .support.errors import InputError as InputError
-from .trained.adaptation import adapt as adapt
 from .trained.explanation import Explanation as Explanation
 from .trained.explanation import explain as explain
 from .trained.files import load_model as load_model
 from .trained.files import save_model as save_model
 from .trained.model import TrainedModel as TrainedModel
 from .trained.prediction import diagnose as diagnose
-from .trained.scoring import evaluate as evaluate
-from .trained.training import train as train
+from .workflows.adapt import adapt as adapt
+from .workflows.audit import audit as audit
+from .workflows.compare import compare as compare
+from .workflows.evaluate import evaluate as evaluate
+from .workflows.repeat import repeat as repeat
+from .workflows.segment import segment as segment
+from .workflows.split import split as split
+from .workflows.teach import teach as teach
+from .workflows.train import train as train
 
 __version__: str

@@ -1,11 +1,12 @@
-"""The process of the `fadm` command: quick to start, and quick to stop."""
+"""The process of the `fadm` command: it stops at once on Ctrl-C."""
 
 import os
 import signal
 import socket
-import sys
 import threading
 import time
+
+from fadm.support.outputs import discard_drafts
 
 _GRACE_SECONDS = 1
 _stopping = threading.Lock()
@@ -14,18 +15,9 @@ _stopping = threading.Lock()
 def run() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         _stop_on_interrupt()
-    if len(sys.argv) > 2:  # With less, as for --help, no library is loaded.
-        from fadm.support.startup import tune_process
-
-        tune_process()
     from fadm.cli.main import main
 
-    try:
-        main()
-    except SystemExit as end:
-        for stream in (sys.stdout, sys.stderr):
-            stream.flush()
-        os._exit(int(end.code or 0))  # Nothing is left to save, and workers may be mid-task.
+    main()
 
 
 def _stop_on_interrupt() -> None:
@@ -46,9 +38,8 @@ def _stop_on_interrupt() -> None:
 
 def _stop(*signal_details: object) -> None:
     if _stopping.acquire(blocking=False):
-        tidy = getattr(sys.modules.get("fadm.support.outputs"), "discard_drafts", lambda: None)
         # Removing many thousands of files can take too long. The next run then does the rest.
-        (tidying := threading.Thread(target=tidy, daemon=True)).start()
+        (tidying := threading.Thread(target=discard_drafts, daemon=True)).start()
         tidying.join(_GRACE_SECONDS * 0.7)
         show_cursor = b"\r\x1b[2K\x1b[?25h" if os.isatty(2) else b""
         os.write(2, show_cursor + b"Interrupted. No output was left half-written.\n")

@@ -36,7 +36,7 @@ def leaves(tmp_path_factory):
     from fadm.datasets.synthetic import write_leaves
 
     folder = tmp_path_factory.mktemp("data") / "leaves"
-    write_leaves(folder, per_class=12, seed=0)
+    write_leaves(folder, per_class=12, random_state=0)
     return folder
 
 

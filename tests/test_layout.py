@@ -8,8 +8,9 @@ import pytest
 
 SOURCE = Path(__file__).parents[1] / "fadm"
 LAYERS = [
-    *("support", "datasets", "engine", "imaging", "features", "severity", "grouping"),
-    *("models", "networks", "evaluation", "trained", "report", "cli"),
+    *("support", "datasets", "engine", "imaging", "segmentation", "features", "severity"),
+    *("grouping", "models", "networks", "evaluation", "persistence", "trained", "report"),
+    *("workflows", "review", "cli"),
 ]
 FILES = {path.relative_to(SOURCE): path.read_text("utf-8") for path in SOURCE.glob("*/**/*.py")}
 

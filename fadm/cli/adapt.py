@@ -40,8 +40,8 @@ def adapt(
     from fadm.report.findings import adaptation_findings
     from fadm.support.outputs import check_outputs
     from fadm.support.parallel import Work
-    from fadm.trained.adaptation import adapt_and_list
     from fadm.trained.files import load_model, save_model
+    from fadm.workflows.adapt import adapt_and_list
 
     model, dataset = (
         load_model(model_file, trusted=trust.split(","), n_jobs=jobs),

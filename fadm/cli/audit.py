@@ -38,9 +38,9 @@ def audit(
 ) -> None:
     """Find copies, suspect labels, leaks and shortcuts. Your files are not changed."""
     from fadm.datasets.loading import load_dataset
-    from fadm.evaluation import audit as auditing
     from fadm.report.audit import audit_files, audit_findings, write_audit
     from fadm.support.outputs import check_outputs
+    from fadm.workflows import audit as auditing
 
     dataset = load_dataset(data, classes=classes, features=False, labelled=False).with_legend(
         legend

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fadm.support.errors import InputError, import_extra
+from fadm.support.printout import Printout
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -100,6 +101,18 @@ def say(text: str, *, error: bool = False, wrap: bool = False) -> None:
     print(text, file=sys.stderr if error else sys.stdout, flush=True)
 
 
+def show(printout: Printout) -> None:
+    """Print what a workflow returned, with an empty line between its blocks."""
+    report_left_out(printout.left_out)
+    for position, block in enumerate(block for block in printout.blocks if len(block)):
+        if position:
+            say("")
+        if isinstance(block, str):
+            say(block, wrap=True)
+        else:
+            print_table(block)
+
+
 def print_table(table: "pd.DataFrame") -> None:
     """Print a table of text in full, whatever the terminal's width."""
     from rich import box
@@ -156,12 +169,12 @@ def _progress_bars() -> Iterator["Progress"]:
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bars:
         tasks: dict[str, progress.TaskID] = {}
 
-        def show(stage: str, done: int, total: int) -> None:
+        def advance(stage: str, done: int, total: int) -> None:
             if stage not in tasks:
                 tasks[stage] = bars.add_task(stage)
             bars.update(tasks[stage], completed=done, total=total)
 
-        yield show
+        yield advance
 
 
 @contextmanager

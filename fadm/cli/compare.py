@@ -100,11 +100,11 @@ def compare(
 ) -> None:
     """Cross-validate models on photos or a feature table, and write a report."""
     from fadm.datasets.loading import load_dataset
-    from fadm.evaluation import runner
-    from fadm.evaluation.repeating import Record
     from fadm.report.outputs import comparison_files, write_comparison
     from fadm.report.tables import baseline_table, classifier_table, display_table
     from fadm.support.outputs import check_outputs
+    from fadm.workflows import compare as runner
+    from fadm.workflows.repeat import Record
 
     record = Record(from_) if from_ else None
     metadata = [name.strip() for name in (group_by, hold_out, *ignore.split(",")) if name]
@@ -119,10 +119,12 @@ def compare(
         **{"models": models, "classifiers": classifiers, "vary": vary, "baseline": baseline},
         **{"folds": folds, "repeats": repeats, "protocol": protocol, "split": split},
         **{"group_by": group_by, "hold_out": hold_out, "augment": augment},
-        **{"learning_curve": learning_curve, "seed": seed},
+        **{"learning_curve": learning_curve, "random_state": seed},
     }
     if record:
-        options = record.options({k: v for k, v in options.items() if typed(context, k)})
+        options = record.options(
+            {k: v for k, v in options.items() if typed(context, k.replace("random_state", "seed"))}
+        )
     check_outputs(comparison_files(out), [*dataset.input_files(), *filter(None, [classes, legend])])
     with working(scheduler) as progress:
         comparison = runner.compare(

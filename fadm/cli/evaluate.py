@@ -33,8 +33,8 @@ def evaluate(
     from fadm.report.outputs import comparison_files, write_comparison
     from fadm.report.tables import class_table, data_size
     from fadm.support.outputs import check_outputs
-    from fadm.trained import scoring
     from fadm.trained.files import load_model
+    from fadm.workflows import evaluate as scoring
 
     model = load_model(model_file, trusted=trust.split(","), n_jobs=jobs)
     dataset = load_dataset(data, classes=classes, features=False).with_legend(legend)

@@ -27,8 +27,8 @@ def extract(
     from fadm.datasets.loading import load_dataset
     from fadm.features.paper import segmented
     from fadm.imaging.masks import on_masks
-    from fadm.report.feature_table import export_features
     from fadm.support.parallel import Work
+    from fadm.workflows.extract import export_features
 
     dataset = load_dataset(data, features=False, labelled=False).with_legend(legend)
     # The default needs none of the catalogue, which takes as long to load as 500 photos.

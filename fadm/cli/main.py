@@ -18,8 +18,9 @@ from fadm.cli.evaluate import evaluate
 from fadm.cli.explain import explain
 from fadm.cli.extract import extract
 from fadm.cli.predict import predict
-from fadm.cli.segment import segment, teach
+from fadm.cli.segment import segment
 from fadm.cli.split import split
+from fadm.cli.teach import teach
 from fadm.cli.train import train
 from fadm.support.errors import InputError
 

@@ -1,4 +1,4 @@
-"""`fadm segment` and `fadm teach`."""
+"""`fadm segment`."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +10,6 @@ from fadm.cli.common import (
     Jobs,
     Legend,
     Scheduler,
-    Seed,
     print_table,
     report_left_out,
     say,
@@ -70,8 +69,8 @@ def segment(
     scheduler: Scheduler = None,
 ) -> None:
     """Measure each leaf and lesion, grade them, and summarise a trial."""
-    from fadm.report import severity
     from fadm.report.severity_page import severity_findings, summary_table
+    from fadm.workflows import segment as severity
 
     with working(scheduler) as progress:
         found = severity.segment(
@@ -104,45 +103,3 @@ def _name_or_number(text: str) -> str | float:
     with suppress(ValueError):
         return float(text)
     return text.casefold()
-
-
-def teach(
-    manifest: Annotated[
-        Path,
-        typer.Argument(metavar="MANIFEST", help="path,mask[,leaf_mask], such as a severity.csv."),
-    ],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The segmenter's file.")],
-    legend: Legend = None,
-    seed: Seed = 0,
-    jobs: Jobs = -1,
-) -> None:
-    """Learn a segmenter from about 20 drawn or corrected masks."""
-    import pandas as pd
-
-    from fadm.datasets.loading import load_photos
-    from fadm.severity import teaching
-    from fadm.support.outputs import check_outputs
-    from fadm.trained.files import save_model
-
-    dataset = load_photos(manifest)
-    check_outputs([out], [*dataset.input_files(), *filter(None, [legend])])
-    with working() as progress:
-        taught = teaching.teach(
-            dataset, legend=legend, random_state=seed, n_jobs=jobs, progress=progress
-        )
-    save_model(taught, out)
-    report_left_out(taught.left_out_)
-    titles = {
-        "lesion_iou": "Lesion IoU",
-        "concordance": "Concordance",
-        "error": "Error (points)",
-        "leaf_iou": "Leaf IoU",
-    }
-    scores = pd.DataFrame(taught.agreement_).T.rename(columns=titles)
-    say(f"Agreement with {taught.n_drawings_} drawings, each held out of the teaching in turn:\n")
-    print_table(scores.map("{:.2f}".format).reset_index(names="Segmenter"))
-    if "taught" not in scores.index:
-        say("\nThere are too few drawings of lesions to hold any out, so it is unmeasured.")
-    elif scores["Lesion IoU"].idxmax() == "default":
-        say("\nThe default agrees better. Keep to it, or draw more photos.")
-    say(f"\nSaved to {out}. Use it with: fadm segment DATA --out DIR --segmenter {out}")

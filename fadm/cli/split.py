@@ -45,8 +45,8 @@ def split(
     from fadm.evaluation.design import Design
     from fadm.evaluation.dividing import PARTS
     from fadm.models.variants import parse_value, split_commas
-    from fadm.report.split import split_with_notes
     from fadm.support.parallel import Work
+    from fadm.workflows.split import split_with_notes
 
     dataset = load_dataset(data, classes=classes, features=False, labelled=False)
     numbers: list = [parse_value(share.rstrip("%")) for share in split_commas(shares)]

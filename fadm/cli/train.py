@@ -57,7 +57,6 @@ def train(
     """Measure a model on held-out scenes, then train it and save it."""
     from fadm.datasets.loading import load_dataset
     from fadm.evaluation.design import Design
-    from fadm.evaluation.repeating import Record
     from fadm.evaluation.rows import Question
     from fadm.report.findings import best_model
     from fadm.report.table_files import write_table
@@ -65,7 +64,8 @@ def train(
     from fadm.support.outputs import check_outputs, together
     from fadm.support.parallel import Work
     from fadm.trained.files import save_model
-    from fadm.trained.training import validate_and_fit
+    from fadm.workflows.repeat import Record
+    from fadm.workflows.train import validate_and_fit
 
     question = Question.of([model], None, vary, None)
     design = Design(folds=folds, augment=augment, seed=seed, group_by=group_by)

@@ -13,7 +13,7 @@ from fadm.datasets.images import WORKING_SIZE as SIZE
 from fadm.support.errors import InputError, check_choice, check_whole
 from fadm.support.files import PathLike
 from fadm.support.outputs import atomic
-from fadm.support.seeds import RandomState, also_seed, as_seed
+from fadm.support.seeds import RandomState, as_seed
 
 BACKDROPS = ("white", "grey", "field")
 """Those drawn at random. `"black"` can also be asked for."""
@@ -58,7 +58,6 @@ _Layers = list[tuple[np.ndarray, Colour]]
 """Masks and their colours, painted in order. The first mask holds all the others."""
 
 
-@also_seed
 def draw_leaf(
     label: str,
     random_state: RandomState = 0,
@@ -139,7 +138,6 @@ def draw_leaf(
     return SyntheticLeaf(_photograph(image, tint, camera_rng), leaf, lesion)
 
 
-@also_seed
 def write_leaves(
     folder: PathLike,
     per_class: int = 40,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fadm.engine.photo import Photo, Photos, as_photos
-from fadm.engine.stage import Chain, decode_size
+from fadm.engine.stage import ROW, Chain, decode_size
 from fadm.engine.tables import read_tables
 from fadm.engine.transformer import ImageTransformer
 from fadm.support.errors import InputError
@@ -44,6 +44,7 @@ class FeatureExtractor(ImageTransformer):
     0      20.0       150.0        0.0
     """
 
+    gives = ROW
     cache: bool = False
 
     @abstractmethod

@@ -1,7 +1,7 @@
 """Running chains of stages over photos: each photo read once, and each shared stage run once."""
 
 import hashlib
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -9,13 +9,13 @@ from time import perf_counter
 
 import numpy as np
 
+from fadm.datasets.images import read_image
 from fadm.datasets.legends import NeedsLegend
 from fadm.engine.cache import RowCache, library_versions
 from fadm.engine.photo import OpenPhoto, Photo
-from fadm.engine.stage import UNKNOWN, Chain, decode_size, is_ours
-from fadm.support.errors import ImageError, InputError
-from fadm.support.forks import can_fork
-from fadm.support.parallel import Work, count_workers, dask_client, run_tasks
+from fadm.engine.stage import IMAGE, UNKNOWN, Chain, decode_size, is_ours
+from fadm.support.errors import ImageError, InputError, StageError
+from fadm.support.parallel import Work, count_workers, run_tasks
 
 _MOST_A_TASK = 32
 _BATCH_BYTES = 2**25
@@ -45,6 +45,12 @@ class Plan:
     """A chain, with what is needed to run it worked out once for all photos."""
 
     def __init__(self, chain: Chain) -> None:
+        for stage, following in pairwise(chain):
+            if stage.gives != following.takes:
+                raise StageError(
+                    f"{type(stage).__name__} gives {stage.gives}, but {type(following).__name__} "
+                    f"after it takes {following.takes}."
+                )
         self.chain, self.size = chain, decode_size(chain)
         self.needs_backdrop = any(stage.needs_backdrop for stage in chain)
         self.mask_columns = {column for stage in chain for column in stage.mask_columns()}
@@ -61,6 +67,16 @@ class Plan:
             return b""
         libraries = library_versions(*(name for stage in self.chain for name in stage.libraries))
         return hashlib.sha256(ascii(self.keys[-1] + libraries).encode()).digest()
+
+    def input_of(self, step: int, value: object) -> object:
+        """What that stage is given: the last one's output, read as a plain `Pipeline` reads it."""
+        if step == 0 or self.chain[step].takes != IMAGE:
+            return value
+        try:
+            return read_image(np.asarray(value))
+        except InputError as error:
+            giver, taker = (type(stage).__name__ for stage in self.chain[step - 1 : step + 1])
+            raise StageError(f"{giver} gave no image that {taker} can take: {error}.") from error
 
     def checked(self, output: object) -> object:
         if not self.width:
@@ -92,19 +108,9 @@ def run(
     each = sum(plan.width * plan.dtype.itemsize or _IMAGE_BYTES for plan in plans)
     even = len(photos) // (8 * workers) if workers > 1 else len(photos)
     size = max(1, min(_MOST_A_TASK, _TASK_BYTES // each, even))
-    # Kernels are loaded or compiled once, on a first photo, before any copy of the process is made.
-    alone = int(workers > 1 and can_fork() and not dask_client())
-    starts = [0] * alone + list(range(alone, len(photos), size)) if photos else []
-    tasks = [
-        (photos[at:end], at, plans, cache_keys) for at, end in pairwise([*starts, len(photos)])
-    ]
-
-    def finish() -> Generator[list[Result], None, None]:
-        yield from run_tasks(_run_task, tasks[:alone], work.n_jobs)
-        yield from run_tasks(_run_task, tasks[alone:], work.n_jobs, fork=True)
-
+    tasks = [(photos[at : at + size], at, plans, cache_keys) for at in range(0, len(photos), size)]
     work.progress(title, done := 0, len(photos))
-    with closing(finish()) as finished:
+    with closing(run_tasks(_run_task, tasks, work.n_jobs)) as finished:
         for results in finished:
             for result in results:
                 if result.failure and not skip:
@@ -138,7 +144,7 @@ class _Task:
             result = self._work_on(OpenPhoto(photo))
         except ImageError as error:
             return Result([], ImageError(error.name, error.cause))  # Without its frames' pixels.
-        except NeedsLegend:
+        except (NeedsLegend, StageError):
             raise
         except InputError as error:
             return Result([], ImageError(photo.name(position), str(error)))
@@ -170,7 +176,10 @@ class _Task:
                     shared[len(own), key] = _read_only(made)
                     result.seconds[key] = perf_counter() - began
                 value = shared[len(own), key]
-            result.outputs.append(value if plan.batched else plan.checked(value))
+            last = len(plan.chain) - 1
+            result.outputs.append(
+                plan.input_of(last, value) if plan.batched else plan.checked(value)
+            )
         for at, plan in enumerate(self.plans):  # Only now is it sure that the photo did not fail.
             if keys.get(at) not in stored:
                 self.waiting += [(result, at, result.outputs[at])] * plan.batched
@@ -189,7 +198,7 @@ class _Task:
 
 
 def _apply(plan: Plan, step: int, value: object, opened: OpenPhoto) -> object:
-    stage = plan.chain[step - 1]
+    stage, value = plan.chain[step - 1], plan.input_of(step - 1, value)
     if is_ours(stage):
         return stage.apply(value, opened)  # type: ignore[arg-type]
     # A user's stage may change its input in place, or hand back a buffer that it uses again.

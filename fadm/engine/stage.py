@@ -15,6 +15,8 @@ from fadm.datasets.images import WORKING_SIZE
 if TYPE_CHECKING:
     from fadm.engine.photo import OpenPhoto
 
+IMAGE, ROW = "an image", "a row of features"
+"""Two kinds of value. A stage that takes an image always gets uint8, in RGB or grey."""
 LOCAL_SETTINGS = ("n_jobs", "cache", "device", "resume")
 """How this machine does the work. They are no part of an identity, or of a model file."""
 UNKNOWN = "<unknown "
@@ -24,6 +26,9 @@ UNKNOWN = "<unknown "
 class Stage(BaseEstimator):
     """One step of the work on a photo. All that the engine may ask of it is declared here."""
 
+    takes: ClassVar[str] = IMAGE
+    gives: ClassVar[str] = IMAGE
+    """The kinds of its input and output. What a stage gives, the next one must take."""
     version: ClassVar[int] = 1
     """Names the output. A class outside fadm is cached only if it sets its own."""
     libraries: ClassVar[tuple[str, ...]] = ()

@@ -110,7 +110,7 @@ class ImageTransformer(TransformerMixin, Stage, ABC):
         self.check_params()
         plans = [Plan(chain) for chain in self.chains()]
         done = [result.outputs[0] for result in run(as_photos(X), plans, Work(self.n_jobs))]
-        alike = len({image.shape for image in done}) == 1
+        alike = len({(image.shape, image.dtype) for image in done}) == 1
         return np.stack(done) if alike else [image.copy() for image in done]
 
     def __sklearn_tags__(self) -> Tags:

@@ -89,7 +89,7 @@ def run_splits(
             tasks[position, number] = entries, X, photos, split, shared
     done: dict[tuple[int, int], list[Outcome]] = {}
     work.progress(title, 0, total := len(together) + len(in_turn))
-    outcomes = run_tasks(_run_either, list(together.values()), work.n_jobs, fork=True)
+    outcomes = run_tasks(_run_either, list(together.values()), work.n_jobs)
     for key, outcome in zip(together, outcomes, strict=True):
         done[key] = outcome
         work.progress(title, len(done), total)

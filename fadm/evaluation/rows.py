@@ -12,14 +12,13 @@ from sklearn.pipeline import Pipeline
 
 from fadm.datasets.dataset import Dataset
 from fadm.features.paper import PaperFeatures
-from fadm.models.catalogue import CATALOGUE, DEFAULT_MODELS, PAPER_MODELS, make_model
+from fadm.models.catalogue import DEFAULT_MODELS, PAPER_MODELS, is_named, make_model, named_model
 from fadm.models.parts import fill_seeds, live_steps
 from fadm.models.variants import (
     TUNED,
     find_parameter,
     parse_value,
     split_commas,
-    split_name,
     unknown_parameter,
     value_text,
     with_classifier,
@@ -88,7 +87,7 @@ class Question:
         rows = _swept(rows, grid)
         names = [name for row in rows for name in (row.name, row.sweep) if name]
         if self.baseline is not None and self.baseline not in names:
-            if split_name(self.baseline)[0] not in CATALOGUE:
+            if not is_named(self.baseline):
                 known = ", ".join(dict.fromkeys(names))
                 raise InputError(f"Unknown baseline {self.baseline!r}. The rows are: {known}.")
             rows.insert(0, _row(self.baseline, self.baseline, dataset, seed, work))
@@ -137,13 +136,8 @@ def _row(name: str, model: Model, dataset: Dataset, seed: int, work: Work) -> Ro
         if not hasattr(model, "fit"):
             raise InputError(f"Model {name!r} is neither a model's name nor a classifier.")
         return Row(name, clone(model), name)
-    stage = split_name(model)[0]
-    columns = [] if dataset.features is None else list(dataset.features)
-    stand_in = stage in CATALOGUE and bool(columns) and CATALOGUE[stage].stand_in
-    if stand_in and set(make_model(stage)["features"].feature_names()).difference(columns):
-        model = str(stand_in) + model.removeprefix(stage)
     whole = make_model(model, seed, n_jobs=work.n_jobs, cache=work.cache)
-    return Row(name, whole, name, any_table=CATALOGUE[stage].any_table)
+    return Row(name, whole, name, any_table=named_model(model).any_table)
 
 
 def _crossed(row: Row, classifiers: list[tuple[str, Model]], seed: int) -> Iterator[Row]:

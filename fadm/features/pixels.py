@@ -12,7 +12,6 @@ from fadm.engine.extractors import FeatureExtractor
 from fadm.imaging.preprocess import as_grey, resize
 from fadm.support.errors import check_whole
 from fadm.support.kernels import LANES, add_lanes, kernel
-from fadm.support.seeds import also_seed
 
 
 class RawPixels(FeatureExtractor):
@@ -91,7 +90,6 @@ class ProjectedPixels(FeatureExtractor):
 
     dtype = np.float32
 
-    @also_seed
     def __init__(
         self,
         n_hidden: int = 880,

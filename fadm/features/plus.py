@@ -5,8 +5,8 @@ from typing import ClassVar
 import numpy as np
 
 from fadm.engine.extractors import CombinedFeatures, FeatureExtractor, ImageFeatures
-from fadm.imaging.regions import REGIONS
-from fadm.imaging.survey import MOMENTS, SCALES, Survey
+from fadm.features.survey import MOMENTS, SCALES, Survey
+from fadm.segmentation.region_maps import REGIONS
 
 FAMILY_WIDTH = len(SCALES) * len(MOMENTS)
 
@@ -14,6 +14,7 @@ FAMILY_WIDTH = len(SCALES) * len(MOMENTS)
 class _Pooling(FeatureExtractor):
     """One region's row, from a survey."""
 
+    takes = Survey.gives
     dtype = np.float32
 
     def __init__(self, region: str) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fadm.engine.extractors import CombinedFeatures, FeatureExtractor, ImageFeatures
-from fadm.imaging.survey import MOMENTS, N_OCTAVES, SCALES, Survey
+from fadm.features.survey import MOMENTS, N_OCTAVES, SCALES, Survey
 
 LEAF_WIDTH = 56
 """In pixels. A wider leaf is described as if the photo were shrunk to make it this wide."""
@@ -12,6 +12,7 @@ HEALTHY_SHARE = 0.5
 
 
 class _AgainstLeaf(FeatureExtractor):
+    takes = Survey.gives
     dtype = np.float32
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from fadm.datasets.images import WORKING_SIZE, as_rgb
+from fadm.support.errors import InputError
 
 
 def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -67,4 +68,9 @@ def preprocess(
 
 
 def as_grey(image: np.ndarray) -> np.ndarray:
+    """Only bytes are taken: kernels count grey levels in tables of 256, with no check of bounds."""
+    if image.dtype != np.uint8:
+        raise InputError(
+            f"transform_one takes an image of uint8, not of {image.dtype}. `transform` converts it."
+        )
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)

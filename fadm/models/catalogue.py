@@ -18,7 +18,7 @@ from fadm.imaging.grain import BilateralDenoiser, GrainCropper, NonLocalMeansDen
 from fadm.models.autoencoders import SparseAutoencoder, StackedAutoencoder
 from fadm.models.elm import ELMClassifier
 from fadm.models.kernel_elm import KernelELMClassifier
-from fadm.models.parts import Steps, UnsetSeed
+from fadm.models.parts import Steps
 from fadm.models.plus import BlockScaler, local_steps, plus_steps
 from fadm.models.reducers import KPCAReducer, PCAReducer
 from fadm.models.scaling import Standardizer
@@ -29,7 +29,6 @@ from fadm.support.seeds import RandomState, as_seed
 
 Recipe = Callable[[int], Steps]
 DINOV2_WIDTH = 768
-_UNSET = UnsetSeed()
 
 
 class Role(StrEnum):
@@ -56,8 +55,6 @@ class NamedModel:
     split: str = "folds"
     any_table: bool = False
     """Whether it makes sense on any columns."""
-    stand_in: str | None = None
-    """The model that runs under its name on a table that has only that one's columns."""
 
 
 def _paper(*families: str, middle: Recipe = lambda seed: []) -> Recipe:
@@ -148,7 +145,7 @@ CATALOGUE = {
     "anova": _selected("anova", 50),
     "chi2": _selected("chi2", 40),
     "rf-select": _selected("forest", 35),
-    "plus": NamedModel(plus_steps, stand_in="plus-local"),
+    "plus": NamedModel(plus_steps),
     "plus-local": NamedModel(local_steps),
     "border": NamedModel(_border, Role.CHECK),
     "rldc-cnn": NamedModel(_rldc_cnn, split="single"),
@@ -162,13 +159,23 @@ PAPER_MODELS = tuple(n for n, m in CATALOGUE.items() if m.role in (Role.PIXELS, 
 DEFAULT_MODELS = (*PAPER_MODELS, "plus", "border")
 
 
+def is_named(name: str) -> bool:
+    """Whether `make_model` knows this name's feature stage."""
+    return split_name(name)[0] in CATALOGUE
+
+
+def named_model(name: str) -> NamedModel:
+    """The record of a name's feature stage, whatever classifier and settings follow it."""
+    check_choice("model", stage := split_name(name)[0], MODELS)
+    return CATALOGUE[stage]
+
+
 def role_of(name: str) -> Role:
-    stage = split_name(name)[0]
-    return CATALOGUE[stage].role if stage in CATALOGUE else Role.OTHER
+    return named_model(name).role if is_named(name) else Role.OTHER
 
 
 def make_model(
-    name: str, random_state: RandomState = _UNSET, *, n_jobs: int | None = -1, cache: bool = True
+    name: str, random_state: RandomState = 0, *, n_jobs: int | None = -1, cache: bool = True
 ) -> Pipeline:
     """A named, unfitted pipeline from paths or images to labels.
 
@@ -178,7 +185,7 @@ def make_model(
         One of `MODELS`: a row of the paper's Table IV, "plus", "border", or a network. After it,
         "/svm" swaps in a classifier of `compare`, and each ":PARAMETER=VALUE" sets a parameter.
     random_state : int, RandomState or None, default=0
-        Seeds every step. Left out or None, it follows that of `compare` or `train`.
+        Seeds every step. To follow the seed of `compare` or `train`, give them the name instead.
     n_jobs : int or None, default=-1
         Threads: -1 is one a core. It changes no result.
     cache : bool, default=True
@@ -197,10 +204,8 @@ def make_model(
     (20, 'SVMClassifier')
     """
     stage, classifier, settings = split_name(name)
-    check_choice("model", stage, MODELS)
-    unset = random_state is None or random_state is _UNSET
-    seed = _UNSET if unset else as_seed(random_state)
-    steps = CATALOGUE[stage].build(seed)
+    seed = as_seed(random_state)
+    steps = named_model(stage).build(seed)
     if isinstance(first := steps[0][1], FeatureExtractor):
         features = first if "cache" in first.get_params(deep=False) else ImageFeatures(first)
         steps[0] = "features", features.set_params(n_jobs=n_jobs, cache=cache)

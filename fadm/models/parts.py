@@ -117,17 +117,11 @@ def declares_images(model: object) -> bool:
     return any(get_tags(part).input_tags.three_d_array for part in tagged)
 
 
-class UnsetSeed(int):
-    """A seed that is 0 until `fill_seeds` gives it another."""
-
-
 def fill_seeds(model: BaseEstimator, seed: int) -> None:
     """Set every `random_state` that was left at None, in place."""
     for part in all_parts(model, frozen=False):
-        if settings := settings_of(part):
-            unset = [name for name, value in settings.items() if isinstance(value, UnsetSeed)]
-            unset += ["random_state"] * (settings.get("random_state", 0) is None)
-            part.set_params(**dict.fromkeys(unset, seed))  # type: ignore[attr-defined]
+        if settings_of(part).get("random_state", 0) is None:
+            part.set_params(random_state=seed)  # type: ignore[attr-defined]
         elif hasattr(part, "get_n_splits") and getattr(part, "random_state", 0) is None:
             part.random_state = seed  # type: ignore[attr-defined]
 

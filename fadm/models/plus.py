@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from fadm.engine.extractors import JoinedFeatures
 from fadm.features.plus import FAMILY_WIDTH, PlusFeatures
 from fadm.features.portable import PortableFeatures
-from fadm.imaging.regions import REGIONS
-from fadm.imaging.survey import MOMENTS
+from fadm.features.survey import MOMENTS
 from fadm.models.kernel_elm import KernelELMClassifier
 from fadm.models.parts import Steps
 from fadm.models.scaling import Standardizer
 from fadm.models.two_views import TwoViewClassifier
+from fadm.segmentation.region_maps import REGIONS
 from fadm.support.errors import InputError, check_whole
 
 GAMMA = 0.35

@@ -1,7 +1,6 @@
 """The figures of a comparison and of an audit."""
 
 from collections.abc import Iterator
-from itertools import chain, starmap
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -21,7 +20,6 @@ from fadm.report.roles import MAX_FEATURED, fadm_rows, featured
 from fadm.report.tables import METRICS
 from fadm.report.text import leak_warning, points
 from fadm.support.errors import check_choice
-from fadm.support.parallel import run_tasks, will_fork
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -98,12 +96,10 @@ class Drawn(NamedTuple):
     shown: dict[str, dict[str, object]]
 
 
-def draw_all(found: dict[str, Chart], warning: str = "", n_jobs: int | None = None) -> Drawn:
-    tasks, drawn = [(chart, warning) for chart in found.values()], Drawn({}, {})
-    made: Iterator[list[bytes]] = starmap(_files, tasks)
-    if n_jobs and will_fork(len(tasks) - 1):  # Threads would share Matplotlib's settings.
-        made = chain([next(made)], run_tasks(_files, tasks[1:], n_jobs, fork=True))
-    for (name, chart), (svg, pdf) in zip(found.items(), made, strict=True):
+def draw_all(found: dict[str, Chart], warning: str = "") -> Drawn:
+    drawn = Drawn({}, {})
+    for name, chart in found.items():  # In turn, as threads would share Matplotlib's settings.
+        svg, pdf = _files(chart, warning)
         drawn.files.update({f"figures/{name}.svg": svg, f"figures/{name}.pdf": pdf})
         drawn.shown[name] = {"address": as_address(svg), **vars(chart)}
     if found:

@@ -80,7 +80,7 @@ def write_comparison(comparison: Comparison, folder: PathLike, *, n_jobs: int | 
         mark = f"{settings['protocol']} (leaks)"
         tables = {name: table.assign(protocol=mark) for name, table in tables.items()}
         settings = {"warning": warning} | settings
-    figures = draw_all(comparison_charts(comparison, outcomes), warning, n_jobs)
+    figures = draw_all(comparison_charts(comparison, outcomes), warning)
     contents = {
         **{f"{name}.csv": table for name, table in tables.items() if len(table)},
         **figures.files,

@@ -5,9 +5,9 @@ import numpy as np
 
 from fadm.datasets.images import WORKING_SIZE
 from fadm.datasets.masks import fit_mask
-from fadm.imaging.leaf import leaf_masks
 from fadm.imaging.preprocess import preprocess
 from fadm.imaging.segment import a_star, above_threshold, overlay
+from fadm.segmentation.leaf import leaf_masks
 
 _A_STAR_SHADES = np.clip(3 * np.arange(-128, 128) + 128, 0, 255).astype(np.uint8)
 _LESION_COLOUR = (255, 0, 255)

@@ -7,7 +7,7 @@ import numpy as np
 from fadm.datasets.legends import NeedsLegend
 from fadm.datasets.masks import OFF_THE_LEAF, fit_mask
 from fadm.engine.photo import OpenPhoto
-from fadm.imaging.leaf import Leaves, find_leaves
+from fadm.segmentation.leaf import Leaves, find_leaves
 from fadm.support.errors import ImageError
 
 Finder = Callable[[np.ndarray, np.ndarray | None], Leaves]

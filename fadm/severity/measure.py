@@ -9,9 +9,9 @@ import numpy as np
 from fadm.datasets.images import open_image
 from fadm.engine.photo import OpenPhoto
 from fadm.engine.stage import Stage
-from fadm.imaging.backdrop import fill_holes
-from fadm.imaging.leaf import DETAIL, Leaves, at_detail, find_leaves
-from fadm.imaging.objects import Piece, pieces
+from fadm.segmentation.backdrop import fill_holes
+from fadm.segmentation.leaf import DETAIL, Leaves, at_detail, find_leaves
+from fadm.segmentation.objects import Piece, pieces
 from fadm.severity.drawn import masks_of
 from fadm.severity.scales import MM_AN_INCH, scanned_dpi
 from fadm.severity.taught import TaughtSegmenter
@@ -42,6 +42,7 @@ class Measured(NamedTuple):
 class Measure(Stage):
     """Lengths in pixels are the file's own, whatever size it was decoded at."""
 
+    gives = "measurements"
     mm_per_pixel: float | None = None
     segmenter: TaughtSegmenter | None = None
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from fadm.imaging.backdrop import rim
-from fadm.imaging.lesions import Tissue, as_lab
+from fadm.segmentation.backdrop import rim
+from fadm.segmentation.lesions import Tissue, as_lab
 
 Network = list[np.ndarray]
 """The hidden weights and biases, then the output's. The output is above 0 for a marked pixel."""

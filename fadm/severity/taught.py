@@ -14,11 +14,11 @@ from fadm.engine.photo import OpenPhoto, Photo, Photos, as_photos, pixels
 from fadm.engine.run import Plan, run
 from fadm.engine.stage import Stage
 from fadm.engine.transformer import ImageTransformer
-from fadm.imaging.backdrop import fill_holes
-from fadm.imaging.leaf import DETAIL, Leaves, at_detail, find_leaves, leaf_crops
-from fadm.imaging.objects import pieces
 from fadm.imaging.preprocess import within_area
 from fadm.imaging.segment import overlay
+from fadm.segmentation.backdrop import fill_holes
+from fadm.segmentation.leaf import DETAIL, Leaves, at_detail, find_leaves, leaf_crops
+from fadm.segmentation.objects import pieces
 from fadm.severity.drawn import masks_of, overlap
 from fadm.severity.pixel_network import (
     leaf_inputs,
@@ -49,6 +49,8 @@ class Example(NamedTuple):
 
 
 class ReadExample(Stage):
+    gives = "an example"
+
     def decode_size(self) -> int:
         return DETAIL
 

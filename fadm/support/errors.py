@@ -53,6 +53,10 @@ class ImageError(InputError):
         return f"{self.name}: {self.cause}"
 
 
+class StageError(InputError):
+    """A stage's output cannot be used. That is no fault of a photo's, so it stops the run."""
+
+
 def check_choice(what: str, value: object, choices: Iterable[object]) -> None:
     """Raise an `InputError` that lists the choices, unless `value` is one of them."""
     allowed = list(choices)

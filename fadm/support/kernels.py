@@ -1,59 +1,55 @@
 """How every Numba kernel is compiled.
 
-A kernel is plain loops over arrays that its caller made. It can allocate nothing, as each array
-function that Numba compiles costs a new user about as long as a kernel does.
+A kernel is plain loops over arrays that its caller made, as each array function that Numba compiles
+costs a new user about as long as a kernel does. It calls only what is here or in its own package.
 """
 
+import os
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
+import platformdirs
 from llvmlite import ir
 from numba.extending import intrinsic, register_jitable
 
 LANES = 32
-_PRIVATE = {"_nrt": False, "no_cfunc_wrapper": True}
-"""They shorten compiling. A Numba that lacks them, or what `_quick_cache` uses, does without."""
 _EXACT: dict[str, object] = {"error_model": "numpy"}
-with suppress(Exception):
-    if all(hasattr(numba.core.cpu.CPUTargetOptions, name) for name in _PRIVATE):
-        _EXACT |= _PRIVATE
 _FAST = _EXACT | {"fastmath": {"reassoc", "contract", "nsz", "arcp", "nnan"}}
 
 
-@cache
-def _sources() -> int:
-    """A checksum of this file, and of all that have kernels."""
-    files = sorted(Path(__file__).parents[1].glob("*/*.py"))
-    texts = [text for text in map(Path.read_bytes, files) if b"fadm.support.kernels" in text]
-    return zlib.crc32(b"".join(texts))
-
-
-def _quick_cache(compiled: Any) -> None:
-    store = compiled._cache
-    # Numba looks only at the kernel's own file, not at how it is compiled or at what it calls.
-    store._cache_file._source_stamp = store._cache_file._source_stamp, _sources()
-    quick, usual = store._load_overload, store.load_overload
-
-    def load(*arguments: object) -> object:
-        with suppress(Exception):  # The usual way first loads the compiler, which takes 0.2 s.
-            return quick(*arguments)
-        return usual(*arguments)
-
-    if "_nrt" in _EXACT:  # A kernel that can allocate needs what the compiler sets up.
-        store.load_overload = load
-
-
 def kernel(function: Callable, options: dict = _EXACT) -> Any:
-    """Exact arithmetic, in the order written."""
-    compiled = numba.njit(function, cache=True, nogil=True, **options)
-    with suppress(Exception):
-        _quick_cache(compiled)
-    return compiled
+    """Exact arithmetic, in the order written. Other threads run meanwhile."""
+    package = Path(function.__code__.co_filename).parent
+    # Numba stores a kernel under its name, and notices no change in other files that it calls.
+    function.__qualname__ += f"_{_checksum(package):08x}"
+    return numba.njit(function, cache=_can_store_kernels(package), nogil=True, **options)
+
+
+@cache
+def _checksum(package: Path) -> int:
+    """Of this file, and of the package's files that have kernels."""
+    texts = map(Path.read_bytes, sorted(package.glob("*.py")))
+    with_kernels = b"".join(text for text in texts if b"fadm.support.kernels" in text)
+    return zlib.crc32(Path(__file__).read_bytes() + with_kernels)
+
+
+@cache
+def _can_store_kernels(package: Path) -> bool:
+    """Whether any folder that Numba would use is writable. If not, each run compiles afresh."""
+    folders = [package / "__pycache__", platformdirs.user_cache_path("numba", appauthor=False)]
+    if numba.config.CACHE_DIR:
+        folders.append(Path(numba.config.CACHE_DIR).absolute())
+    return any(map(_is_writable, folders))
+
+
+def _is_writable(folder: Path) -> bool:
+    """Or can be made. Unlike `Path.exists`, `os.access` raises nothing for a closed parent."""
+    nearest = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
 
 
 def fast_kernel(function: Callable) -> Any:

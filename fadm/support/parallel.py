@@ -3,10 +3,10 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
@@ -15,15 +15,12 @@ import joblib
 from threadpoolctl import ThreadpoolController
 
 from fadm.support.cluster import Cluster, unwrapped
-from fadm.support.errors import InputError
-from fadm.support.forks import Forks, can_fork
 
 if TYPE_CHECKING:
     from distributed import Client
 
 _AHEAD = 8
 """Tasks a worker. More would even out slow ones, and hold more results in memory."""
-_FEWEST_FORKED = 8
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the work done and the work in all."""
@@ -46,12 +43,11 @@ def run_tasks(
     function: Callable[..., Result],
     tasks: Sequence[tuple[object, ...]],
     n_jobs: int | None,
-    fork: bool = False,
 ) -> Generator[Result, None, None]:
     """Yield `function(*task)` for each task, in order, with only a few results waiting.
 
-    They run on joblib's Dask backend if that is set, and otherwise in threads. Tasks that often
-    take the GIL ask to `fork`, where that is safe. A caller that stops early closes the generator.
+    They run on joblib's Dask backend if that is set, and otherwise in threads. A caller that stops
+    early closes the generator.
     """
     workers, client = count_workers(n_jobs), dask_client()
     if not tasks or not (client or (workers > 1 and len(tasks) > 1)):
@@ -60,13 +56,8 @@ def run_tasks(
                 result = function(*task)
             yield result
         return
-    pool: Cluster | Forks | ThreadPoolExecutor
-    if fork and will_fork(len(tasks)):
-        pool = Forks(min(workers, len(tasks)), [partial(_in_worker, function, *t) for t in tasks])
-        submitted = (pool.start(number) for number in range(len(tasks)))
-    else:
-        pool = Cluster(client) if client else ThreadPoolExecutor(workers)
-        submitted = (pool.submit(_in_worker, function, *task) for task in tasks)
+    pool = Cluster(client) if client else ThreadPoolExecutor(workers)
+    submitted = (pool.submit(_in_worker, function, *task) for task in tasks)
     wait: Callable = pool.result if isinstance(pool, Cluster) else Future.result
     waiting = deque[Future]()
     try:
@@ -75,17 +66,11 @@ def run_tasks(
             while waiting:
                 yield wait(waiting.popleft())
                 waiting.extend(islice(submitted, 1))
-    except BrokenExecutor as error:
-        raise InputError("A worker was killed, perhaps for memory. Try fewer --jobs.") from error
     finally:
         for future in waiting:
             future.cancel()
         if not isinstance(pool, Cluster):
             pool.shutdown(wait=not waiting)
-
-
-def will_fork(n_tasks: int) -> bool:
-    return n_tasks >= _FEWEST_FORKED and can_fork() and not dask_client()
 
 
 def dask_client() -> "Client | None":

@@ -20,7 +20,7 @@ from fadm.models.parts import class_shares, declares_images, live_steps, with_st
 from fadm.support.display import notebook_html
 from fadm.support.errors import InputError, check_whole
 from fadm.support.parallel import Progress, silent
-from fadm.support.seeds import RandomState, also_seed, as_seed
+from fadm.support.seeds import RandomState, as_seed
 from fadm.trained.model import TrainedModel
 from fadm.trained.prediction import as_trained, diagnose
 
@@ -90,7 +90,6 @@ class Explanation:
         return notebook_html(title, effects, figure=figure)
 
 
-@also_seed
 def explain(
     model: TrainedModel | BaseEstimator,
     image: ImageLike | Photo,

@@ -28,15 +28,15 @@ from fadm.models.plus import BLOCKS, plus_features
 from fadm.networks.classifier import CNNClassifier
 from fadm.networks.pretrained import PretrainedFeatures
 from fadm.networks.weights import NETWORKS
+from fadm.persistence.codec import Decoder, Encoder
+from fadm.persistence.foreign import check_trust
+from fadm.persistence.migrations import migrate_header, migrate_model
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
 from fadm.support.outputs import atomic
-from fadm.trained.codec import Decoder, Encoder
-from fadm.trained.foreign import check_trust
-from fadm.trained.migrations import migrate_header, migrate_model
 from fadm.trained.model import Adaptation, Examples, TrainedModel
 
-FORMAT, FORMAT_VERSION = "fadm-model", 2
+FORMAT, FORMAT_VERSION = "fadm-model", 3
 HEADER = "model.json"
 _KEPT = ("novelty", "sharpness", "examples", "fingerprints", "adaptation")
 Saved: TypeAlias = TrainedModel | BaseEstimator

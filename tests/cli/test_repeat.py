@@ -73,7 +73,7 @@ def test_the_settings_of_the_first_release_are_read(tmp_path, leaves):
     old |= {"seed": 2, "augment": None, "hold_out": None, "groups": "found in the images"}
     old |= {"n_images": 72, "n_groups": 72, "models": {"fft": "…"}, "versions": {}}
     (tmp_path / "settings.json").write_text(json.dumps(old))
-    expected = fadm.compare(leaves, "fft", split="single", seed=2).results
+    expected = fadm.compare(leaves, "fft", split="single", random_state=2).results
     assert fadm.repeat(tmp_path, leaves).results.equals(expected)
 
 

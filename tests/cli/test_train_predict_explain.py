@@ -60,7 +60,7 @@ def test_predict_loads_nothing_that_only_training_needs(model, photo):
     code = "import sys; from fadm.cli.main import app; app(sys.argv[1:], standalone_mode=False)"
     command = [sys.executable, "-c", f"{code}; print(*sys.modules)", "predict", model, photo]
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
-    assert not loaded & {"torch", "sklearn.ensemble", "fadm.evaluation.runner", "jinja2"}
+    assert not loaded & {"torch", "sklearn.ensemble", "fadm.workflows.compare", "jinja2"}
 
 
 def test_explain_draws_a_map_and_lists_families(model, photo, tmp_path):

@@ -40,10 +40,10 @@ def test_written_leaves_all_differ_and_depend_only_on_the_seed(tmp_path):
         folder = write_leaves(tmp_path / name, per_class, seed)
         return {path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
-    first = contents("a", 2, seed=0)
+    first = contents("a", 2, random_state=0)
     assert len(first) == 12
-    assert contents("b", 1, seed=0) < first
-    assert not contents("c", 1, seed=1) & first
+    assert contents("b", 1, random_state=0) < first
+    assert not contents("c", 1, random_state=1) & first
     assert set(load_dataset(tmp_path / "a").labels) == set(CLASSES)
 
 

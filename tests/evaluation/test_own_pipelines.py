@@ -276,7 +276,7 @@ def test_the_seed_fills_what_was_left_unset_and_nothing_else(data):
 
     models = {"name": "dicdm", "made": fadm.make_model("dicdm"), "own": fadm.make_model("dicdm", 0)}
     models |= {"unset": forest(None), "set": forest(5), "other": forest(1)}
-    found = fadm.compare(data, models, folds=3, seed=5).predictions
+    found = fadm.compare(data, models, folds=3, random_state=5).predictions
     sure = {name: list(rows["confidence"]) for name, rows in found.groupby("model")}
     assert sure["made"] == sure["name"] != sure["own"]
     assert sure["unset"] == sure["set"] != sure["other"]

@@ -1,9 +1,5 @@
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.svm import SVC
@@ -31,19 +27,3 @@ def test_tables_on_disk_and_scaling_in_place_change_no_answer(leaves, monkeypatc
     found = fadm.compare(leaves, models, **options), fadm.train(leaves, "texture", **options)
     pd.testing.assert_frame_equal(found[0].predictions, expected[0].predictions, atol=1e-5)
     np.testing.assert_array_equal(found[1].pipeline[-1].coef_, expected[1].pipeline[-1].coef_)
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
-def test_forked_workers_do_not_disturb_one_anothers_reading():
-    code = """
-import numpy as np
-from fadm.evaluation.stored import StoredTable
-from fadm.support import forks, parallel
-forks.allowed = True
-table = StoredTable(1, np.dtype(int))
-table.append(np.arange(10**6)[:, None])
-def right(start):
-    return (table.take(rows := np.arange(start, 10**6, 999))[:, 0] == rows).all()
-assert all(parallel.run_tasks(right, [(n,) for n in range(40)], 2, fork=True))
-"""
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -10,9 +10,9 @@ from sklearn.base import clone
 
 import fadm
 from fadm.datasets.synthetic import CLASSES, draw_leaf
+from fadm.features.survey import root_moments
 from fadm.imaging.local_texture import MEASURES, local_texture
-from fadm.imaging.regions import MAPS, REGIONS, region_maps
-from fadm.imaging.survey import root_moments
+from fadm.segmentation.region_maps import MAPS, REGIONS, region_maps
 
 FAMILIES = [fadm.SceneFeatures, fadm.DiscolourFeatures, fadm.SpotFeatures, fadm.LesionFeatures]
 

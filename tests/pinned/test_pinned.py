@@ -12,12 +12,14 @@ SLACK = 2e-2 * cv2.__version__.startswith("4.")
 
 @pytest.mark.parametrize("name", families())
 def test_feature_rows_are_unchanged(name):
-    rows, pinned = families()[name].transform(PHOTOS), PINNED[name]
+    family, pinned = families()[name], PINNED[name]
+    rows = family.transform(PHOTOS)
     assert rows.dtype == pinned.dtype
-    # Another processor's vector instructions round float32 sums differently.
-    np.testing.assert_allclose(
-        rows, pinned, 1e-4, SLACK + (2e-4 if rows.dtype == np.float32 else 1e-6)
-    )
+    # Another processor's vector instructions round float32 sums differently. The Fourier
+    # transform is in float32 too, and its least magnitude is what is left of large sums.
+    least = np.array(family.feature_names()) == "fft_min"
+    margin = np.where(least, 1e-3, 2e-4 if rows.dtype == np.float32 else 1e-6)
+    np.testing.assert_array_less(abs(rows - pinned), 1e-4 * abs(pinned) + SLACK + margin)
 
 
 @pytest.mark.parametrize("path", MODEL_FILES, ids=lambda path: path.stem)

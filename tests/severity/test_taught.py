@@ -8,9 +8,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
 import fadm
-from fadm.imaging.leaf import Leaves
+from fadm.segmentation.leaf import Leaves
 from fadm.severity.taught import Example
-from fadm.severity.teaching import agreement
+from fadm.workflows.teach import agreement
 
 
 def drawn(seed, blade=(62, 128, 48)):

@@ -8,10 +8,8 @@ def drawn(**options):
     return fadm.draw_leaf("healthy", backdrop="white", **options).image.tobytes()
 
 
-def test_seed_is_another_name_for_random_state():
-    assert drawn(seed=3) == drawn(random_state=3) != drawn()
-    with pytest.raises(TypeError, match="only one"):
-        drawn(seed=3, random_state=3)
+def test_a_seed_gives_the_same_draw_again():
+    assert drawn(random_state=3) == drawn(random_state=3) != drawn()
 
 
 def test_a_generator_is_drawn_from_and_none_draws_afresh():

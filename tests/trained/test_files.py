@@ -16,8 +16,8 @@ from sklearn.preprocessing import FunctionTransformer
 import fadm
 from fadm import InputError, load_model, save_model
 from fadm.models.catalogue import DEFAULT_MODELS
+from fadm.persistence.codec import Decoder, Encoder
 from fadm.trained import files
-from fadm.trained.codec import Decoder, Encoder
 
 SAVED = Path(__file__).parents[1] / "models/saved"
 X, y = np.random.default_rng(0).normal(size=(30, 4)), np.arange(30) % 3
@@ -105,11 +105,15 @@ def test_the_current_format_has_a_saved_file():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 2', '"version": 3', "newer format 3.*Upgrade"),
+        ('"version": 3', '"version": 4', "newer format 4.*Upgrade"),
         ('"TextureFeatures": "', '"TextureFeatures": "0', "another version of TextureFeatures"),
         ('"class": "Standardizer"', '"class": "collections.Counter"', "not an estimator"),
         ('"class": "Standardizer"', '"class": "save_model"', "not an estimator"),
-        ('"class": "Standardizer"', '"class": "fadm.trained.codec.Pipeline"', "not an estimator"),
+        (
+            '"class": "Standardizer"',
+            '"class": "fadm.persistence.codec.Pipeline"',
+            "not an estimator",
+        ),
         ('"params": {', '"params": {"cache": true, ', "cannot set 'cache'"),
         ('"mean_"', '"__class__"', "cannot set"),
         ('"temperature_"', '"other_"', "damaged"),

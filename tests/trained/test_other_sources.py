@@ -142,8 +142,8 @@ def test_a_class_can_be_renamed_0_and_an_empty_cell_leaves_one_out(away):
 
 
 def test_a_format_1_model_knows_its_training_photos(tmp_path):
-    fadm.write_leaves(tmp_path / "own", per_class=16, seed=1)
-    fadm.write_leaves(tmp_path / "new", per_class=3, seed=2)
+    fadm.write_leaves(tmp_path / "own", per_class=16, random_state=1)
+    fadm.write_leaves(tmp_path / "new", per_class=3, random_state=2)
     model = fadm.load_model(SAVED / "format-1-plus.fadm")
     scored = fadm.evaluate(model, [tmp_path / "own", tmp_path / "new"])
     assert (scored.settings["n_seen"], len(scored.predictions)) == (32, 6)

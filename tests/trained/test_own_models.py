@@ -19,7 +19,7 @@ from sklearn.svm import SVC
 
 import fadm
 from fadm.features.paper import segmented
-from fadm.trained.foreign import _PLUMBING
+from fadm.persistence.foreign import _PLUMBING
 
 MODULE = """
 import pathlib
@@ -114,7 +114,9 @@ def test_the_private_classes_that_files_name_stay_where_they_are():
 
 
 def test_a_row_of_a_comparison_is_trained_as_it_was_compared(leaves):
-    found = fadm.compare(leaves, "pca", classifiers="svm", vary="n_components=2,9", folds=3, seed=5)
+    found = fadm.compare(
+        leaves, "pca", classifiers="svm", vary="n_components=2,9", folds=3, random_state=5
+    )
     for row in found.results.itertuples():
         info = fadm.train(found, row.model, folds=3).info
         assert info["model"] == row.model

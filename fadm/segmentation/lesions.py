@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from fadm.imaging.backdrop import fill_holes
-from fadm.imaging.objects import pieces
 from fadm.imaging.quantiles import median, quantile
-from fadm.imaging.sheet import SQUARE
+from fadm.segmentation.backdrop import fill_holes
+from fadm.segmentation.objects import pieces
+from fadm.segmentation.sheet import SQUARE
 
 _REACH, _RIM, _DEEP, _VEIN = 0.15, 0.008, 0.03, 0.03
 """Lengths, as shares of the root of the leaf's area: of the green that a point is judged against,

@@ -11,10 +11,10 @@ from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.design import Design
 from fadm.evaluation.provenance import differences
 from fadm.evaluation.rows import Question
-from fadm.evaluation.runner import compare
 from fadm.models.variants import TUNED, parse_value
 from fadm.support.errors import InputError, check_choice
 from fadm.support.files import PathLike
+from fadm.workflows.compare import compare
 
 
 def repeat(settings: PathLike, dataset: Data | None = None, **changes: Any) -> Comparison:
@@ -108,7 +108,7 @@ class Record:
         if "vary" not in changes:
             grid = (self.asked["vary"] or {}).items()
             options["vary"] = {key: list(map(parse_value, texts)) for key, texts in grid}
-        return options | {{"seed": "random_state"}.get(k, k): v for k, v in changes.items()}
+        return options | changes
 
     def row(self, name: str) -> Question:
         """What builds that row of the run."""

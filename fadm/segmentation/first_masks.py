@@ -5,9 +5,9 @@ import numpy as np
 
 from fadm.datasets.images import WORKING_SIZE
 from fadm.datasets.masks import fit_mask
-from fadm.imaging.backdrop import fill_holes, find_leaf, is_green
 from fadm.imaging.preprocess import within_area
 from fadm.imaging.quantiles import median, quantile
+from fadm.segmentation.backdrop import fill_holes, find_leaf, is_green
 
 MAX_AREA = 512**2
 """A larger image is shrunk to this many pixels, and its masks are enlarged again."""

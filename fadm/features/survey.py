@@ -10,7 +10,7 @@ from fadm.datasets.images import as_rgb
 from fadm.engine.transformer import ImageTransformer
 from fadm.imaging.local_texture import MEASURES, local_texture
 from fadm.imaging.preprocess import resize
-from fadm.imaging.regions import MAPS, region_maps
+from fadm.segmentation.region_maps import MAPS, region_maps
 from fadm.support.kernels import fast_kernel
 
 SIDE = 224
@@ -35,6 +35,7 @@ SURVEY = np.dtype(
 class Survey(ImageTransformer):
     """A photo's record of the type `SURVEY`."""
 
+    gives = "a survey"
     version: ClassVar[int] = 2
     """Model files hold it, so a change to the output comes as a parameter instead."""
 

@@ -5,9 +5,9 @@ import json
 from fadm.engine.extractors import ImageFeatures
 from fadm.engine.stage import decode_size
 from fadm.engine.transformer import ImageReader
-from fadm.imaging.leaf import LesionSegmenter
 from fadm.models.parts import all_parts
 from fadm.networks.classifier import CNNClassifier
+from fadm.segmentation.leaf import LesionSegmenter
 
 _NAMED_BY_MODULE = {
     "fadm.models.cnn.joined.UnevenBlockScaler": "BlockScaler",
@@ -22,6 +22,8 @@ def migrate_header(header: dict) -> dict:
     def rename(entry: dict) -> dict:
         if "params" in entry and entry.get("class") in _NAMED_BY_MODULE:
             entry["class"] = _NAMED_BY_MODULE[entry["class"]]
+        if entry.get("class") == "ProjectedPixels" and "seed" in entry.get("params", ()):
+            entry["params"]["random_state"] = entry["params"].pop("seed")
         return entry
 
     added = dict.fromkeys(["sharpness", "examples", "fingerprints", "adaptation"])

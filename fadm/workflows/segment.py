@@ -15,13 +15,13 @@ from fadm.datasets.masks import fit_mask
 from fadm.engine.photo import OpenPhoto, as_photos
 from fadm.engine.run import Plan, run
 from fadm.engine.stage import Stage
-from fadm.imaging.leaf import diseased_share
 from fadm.imaging.segment import check_threshold
 from fadm.report.folder import write_text
 from fadm.report.picture_folders import PictureFolders, output_names
 from fadm.report.severity_page import MOST_SHOWN, Gallery, outlined, severity_page
 from fadm.report.stages import as_picture, photo_window, side_by_side, stage_images
 from fadm.report.table_files import left_out_table, write_table
+from fadm.segmentation.leaf import diseased_share
 from fadm.severity.measure import Measure, Measured
 from fadm.severity.results import PhotoRows, Severity, Trial, carried, tabulate
 from fadm.severity.scales import DEFAULT_GRADES, MM_AN_INCH, read_grades
@@ -186,6 +186,7 @@ def _write_tables(severity: Severity, names: list[str], out: Path, draft: Path) 
 class _Drawer(Stage):
     """Turns a photo's measurements into its rows, its picture for the page, and its files."""
 
+    takes, gives = Measure.gives, "rows and pictures"
     threshold: str | float
     keep_aspect: bool
     pictures: dict[str, str]

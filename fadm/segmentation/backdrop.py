@@ -5,8 +5,8 @@ from enum import Enum, auto
 import cv2
 import numpy as np
 
-from fadm.imaging.blade import SIDE, find_blade
 from fadm.imaging.quantiles import median
+from fadm.segmentation.blade import SIDE, find_blade
 
 _SMOOTH = 0.008
 """The roughness of paper is below this."""

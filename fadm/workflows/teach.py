@@ -10,7 +10,7 @@ from fadm.datasets.dataset import Dataset
 from fadm.datasets.loading import load_photos
 from fadm.engine.photo import as_photos
 from fadm.engine.run import Plan, run
-from fadm.imaging.leaf import Leaves
+from fadm.segmentation.leaf import Leaves
 from fadm.severity.taught import MEMBERS, Example, ReadExample, TaughtSegmenter, working_area
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike

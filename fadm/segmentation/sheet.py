@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fadm.imaging.backdrop import fill_holes, rim
 from fadm.imaging.quantiles import median
+from fadm.segmentation.backdrop import fill_holes, rim
 
 SQUARE = np.ones((3, 3), np.uint8)
 _LOG = np.log(np.arange(256, dtype=np.float32) + 14)

@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 import fadm
 from fadm.engine.stage import LOCAL_SETTINGS
 from fadm.models.parts import live_steps
-from fadm.trained.foreign import pack, unpack
+from fadm.persistence.foreign import pack, unpack
 
 _STATE = re.compile(r"[a-zA-Z]\w*_")
 

@@ -19,13 +19,12 @@ from fadm.evaluation.sweeps import run_rows
 from fadm.evaluation.tabulation import tabulate
 from fadm.support.errors import InputError
 from fadm.support.parallel import Progress, Work, silent
-from fadm.support.seeds import RandomState, also_seed, as_seed
+from fadm.support.seeds import RandomState, as_seed
 
 _DECIMAL = r"-?\d*[.,]\d+(e-?\d+)?"
 _FEW_FEATURES = 30
 
 
-@also_seed
 def compare(
     dataset: Data,
     models: Models = None,

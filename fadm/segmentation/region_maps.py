@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from fadm.imaging.first_masks import first_masks
 from fadm.imaging.local_texture import blur
+from fadm.segmentation.first_masks import first_masks
 
 REGIONS = ("scene", "discolour", "spot", "lesion")
 MAPS = (*REGIONS, "healthy", "depth")

@@ -19,7 +19,6 @@ from fadm.evaluation.comparison import PROBABILITY, SCORE, Comparison
 from fadm.evaluation.design import Design, Split, given_split
 from fadm.evaluation.fitting import fit_copy
 from fadm.evaluation.rows import Model, Question, Vary
-from fadm.evaluation.runner import run_study, with_sources
 from fadm.evaluation.stored import StoredTable
 from fadm.evaluation.study import Study, prepare
 from fadm.evaluation.sweeps import choose
@@ -34,9 +33,10 @@ from fadm.models.two_views import TwoViewClassifier
 from fadm.models.variants import split_name
 from fadm.support.errors import InputError, check_choice
 from fadm.support.parallel import Progress, Work, one_thread, silent
-from fadm.support.seeds import RandomState, also_seed, as_seed
+from fadm.support.seeds import RandomState, as_seed
 from fadm.trained.model import Examples, TrainedModel, logits
-from fadm.trained.scoring import evaluate
+from fadm.workflows.compare import run_study, with_sources
+from fadm.workflows.evaluate import evaluate
 
 EXAMPLES, EXAMPLES_A_CLASS = 256, (8, 64)
 
@@ -49,7 +49,6 @@ class Training(NamedTuple):
     test: Comparison | None
 
 
-@also_seed
 def train(
     dataset: Data | Comparison,
     model: Model = "plus",

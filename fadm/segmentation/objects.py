@@ -6,8 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fadm.imaging.backdrop import fill_holes
-from fadm.imaging.sheet import SQUARE, Sheet, tones
+from fadm.segmentation.backdrop import fill_holes
+from fadm.segmentation.sheet import SQUARE, Sheet, tones
 from fadm.support.kernels import kernel
 
 _LEAST_OF_FRAME = 5e-4

@@ -20,14 +20,13 @@ from fadm.support.errors import InputError
 from fadm.support.files import PathLike
 from fadm.support.outputs import check_outputs
 from fadm.support.parallel import Progress, Work, silent
-from fadm.support.seeds import RandomState, also_seed, as_seed
+from fadm.support.seeds import RandomState, as_seed
 
 RECORD = "split.json"
 _TABLES = [f"{name}.csv" for name in (*PARTS, "all", "left_out")]
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.|[. ]$')
 
 
-@also_seed
 def split(
     dataset: Data,
     out: PathLike | None = None,

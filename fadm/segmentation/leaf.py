@@ -10,14 +10,14 @@ from fadm.datasets.images import as_rgb
 from fadm.datasets.masks import fit_mask
 from fadm.engine.photo import pixels
 from fadm.engine.transformer import ImageTransformer
-from fadm.imaging.backdrop import Scene, fill_holes, find_leaf
-from fadm.imaging.first_masks import first_masks, smooth_lab
-from fadm.imaging.lesions import find_holes, find_lesions
-from fadm.imaging.objects import Box, Piece, leaves_on, pieces
 from fadm.imaging.preprocess import within_area
 from fadm.imaging.quantiles import median
 from fadm.imaging.segment import overlay
-from fadm.imaging.sheet import SQUARE, flood, read_sheet
+from fadm.segmentation.backdrop import Scene, fill_holes, find_leaf
+from fadm.segmentation.first_masks import first_masks, smooth_lab
+from fadm.segmentation.lesions import find_holes, find_lesions
+from fadm.segmentation.objects import Box, Piece, leaves_on, pieces
+from fadm.segmentation.sheet import SQUARE, flood, read_sheet
 from fadm.support.errors import check_choice
 
 SEARCH_AREA = 512**2

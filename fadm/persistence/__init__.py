@@ -1,0 +1,1 @@
+"""Model files, their migrations, and frozen code that only old files need."""

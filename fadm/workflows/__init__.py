@@ -1,0 +1,1 @@
+"""One file a public job, from its inputs to its outputs."""
