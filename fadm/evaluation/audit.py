@@ -9,6 +9,9 @@ from fadm.datasets.dataset import Dataset
 from fadm.evaluation.suspects import SUSPECTS
 from fadm.support.display import notebook_html
 
+COLOUR = "colour"
+"""A quick model for the audit: the border's histogram and classifier, on the whole image."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Audit:

@@ -10,7 +10,7 @@ from fadm.datasets.dataset import Dataset
 from fadm.datasets.images import WORKING_SIZE
 from fadm.datasets.loading import Data
 from fadm.datasets.sources import SOURCE, UNGROUPED
-from fadm.evaluation.audit import Audit
+from fadm.evaluation.audit import COLOUR, Audit
 from fadm.evaluation.design import Design
 from fadm.evaluation.rows import Question
 from fadm.evaluation.study import Study, prepare
@@ -23,8 +23,6 @@ from fadm.support.parallel import Progress, Work, silent
 from fadm.support.seeds import RandomState, as_seed
 from fadm.workflows.compare import run_study
 
-COLOUR = "colour"
-"""A quick model for the audit: the border's histogram and classifier, on the whole image."""
 _SCORES = ["model", "protocol", "accuracy", "accuracy_low", "accuracy_high"]
 _GAIN = ["gain", "gain_low", "gain_high", "p_value"]
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 from made_up import made_up_audit
 
 from fadm import load_dataset
-from fadm.evaluation.audit import audit
 from fadm.report.audit import audit_files, audit_findings, write_audit
+from fadm.workflows.audit import audit
 
 
 def test_each_fault_is_counted():
