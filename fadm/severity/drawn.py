@@ -7,6 +7,7 @@ import numpy as np
 from fadm.datasets.legends import NeedsLegend
 from fadm.datasets.masks import OFF_THE_LEAF, fit_mask
 from fadm.engine.photo import OpenPhoto
+from fadm.segmentation import found as results
 from fadm.segmentation.leaf import Leaves, find_leaves
 from fadm.support.errors import ImageError
 
@@ -16,6 +17,13 @@ Finder = Callable[[np.ndarray, np.ndarray | None], Leaves]
 def overlap(first: np.ndarray, second: np.ndarray) -> float:
     """Intersection over union, or 0 if both are empty."""
     return int(np.count_nonzero(first & second)) / (int(np.count_nonzero(first | second)) or 1)
+
+
+def leaves_of(rgb: np.ndarray, photo: OpenPhoto, segmenter=None) -> results.Leaves:
+    """The photo's leaves. What the user drew outranks what the segmenter finds."""
+    old = masks_of(rgb, photo, segmenter.find if segmenter else find_leaves)
+    doubt = results.Doubt(old.doubt, "Draw its outline as a leaf_mask.") if old.doubt else None
+    return results.from_masks(old.leaf, old.lesion, doubt, old.single)
 
 
 def masks_of(rgb: np.ndarray, photo: OpenPhoto, find: Finder = find_leaves) -> Leaves:
