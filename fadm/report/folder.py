@@ -9,9 +9,25 @@ from typing import TypeAlias
 import pandas as pd
 
 from fadm.report.table_files import write_table
-from fadm.support.outputs import together
+from fadm.support.drafts import together
 
 Content: TypeAlias = str | bytes | pd.DataFrame
+
+
+def write_files(draft: Path, contents: Mapping[str, Content]) -> None:
+    """Write the named texts and tables into the folder that `Output.writing` gave."""
+    for name, content in contents.items():
+        (draft / name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, str):
+            (draft / name).write_text(content, encoding="utf-8", errors="replace")
+        elif isinstance(content, bytes):
+            (draft / name).write_bytes(content)
+        else:
+            write_table(content, draft / name)
+
+
+def as_json(settings: Mapping[str, object]) -> str:
+    return json.dumps(settings, indent=2, ensure_ascii=False, default=str) + "\n"
 
 
 def write_run(
@@ -49,16 +65,4 @@ def write_contents(
     names: Sequence[str] = (),
 ) -> None:
     listing = {**settings, "files": sorted({*contents, *names})}
-    text = json.dumps(listing, indent=2, ensure_ascii=False, default=str) + "\n"
-    for name, content in {record: text, **contents}.items():
-        (draft / name).parent.mkdir(exist_ok=True)
-        if isinstance(content, str):
-            write_text(draft / name, content)
-        elif isinstance(content, bytes):
-            (draft / name).write_bytes(content)
-        else:
-            write_table(content, draft / name)
-
-
-def write_text(target: Path, text: str) -> None:
-    target.write_text(text, encoding="utf-8", errors="replace")
+    write_files(draft, {record: as_json(listing), **contents})

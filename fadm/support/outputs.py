@@ -1,181 +1,255 @@
-"""Outputs that appear whole or not at all, and never in place of an input."""
+"""The one rule for outputs: a command replaces only files that it wrote, and nobody has changed.
 
+A command claims its output before the long work, and writes it afterwards::
+
+    output = claim_folder("audit", out, ["groups.csv", "report.html"], dataset.input_files())
+    ...
+    with output.writing() as draft:
+        (draft / "report.html").write_text(page)
+
+A hidden record beside the files holds the command's name and each file's digest.
+"""
+
+import errno
+import hashlib
 import json
 import os
-import platform
-import secrets
-import shutil
-import signal
-import threading
-import zlib
+import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
+from fadm.support.drafts import (
+    atomic,  # noqa: F401
+    check_writable,
+    discard_drafts,  # noqa: F401
+    draft_folder,
+    held_open,
+    put_in_place,
+    together,  # noqa: F401
+)
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
 
-_DRAFT = f".fadm-{zlib.crc32(platform.node().encode()):08x}-"
-"""How this machine's drafts start. Those of other machines on a shared disk are left alone."""
-_JOURNAL = "replacing.json"
-_open_drafts: set[Path] = set()
+RECORD = ".fadm-record"
+_MAX_STEM = 50
+"""Characters of a file's name that its record repeats, which keeps that name within 255 bytes."""
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_WHAT_TO_DO = "Change --out, or move it away."
 
 
-@contextmanager
-def _draft_in(folder: Path) -> Iterator[Path]:
-    draft = folder / f"{_DRAFT}{os.getpid()}-{secrets.token_hex(4)}.partial"
-    _open_drafts.add(draft)
-    try:
-        yield draft
-    finally:
-        _discard(draft)
-        _open_drafts.discard(draft)
+def claim_folder(
+    command: str, folder: PathLike, names: Iterable[str], inputs: Iterable[object] = ()
+) -> "Output":
+    """Check that `command` may write its files in `folder`, in place of its last run's.
 
-
-def _discard(draft: Path) -> None:
-    if draft.is_dir():
-        _undo(draft)
-        shutil.rmtree(draft, ignore_errors=True)
-    else:
-        draft.unlink(missing_ok=True)
-
-
-def discard_drafts() -> None:
-    """For a process that is about to end without unwinding."""
-    for draft in list(_open_drafts):
-        with suppress(OSError):
-            _discard(draft)
-
-
-@contextmanager
-def atomic(target: PathLike) -> Iterator[Path]:
-    """Yield a hidden path to write to, which replaces `target` only if the block succeeds."""
-    target = Path(target)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with _draft_in(target.parent) as draft:
-        yield draft
-        draft.replace(target)
-
-
-@contextmanager
-def together(folder: PathLike, names: Iterable[str]) -> Iterator[Path]:
-    """Yield an empty folder to write some of `names` in: files, or whole folders.
-
-    If the block succeeds they replace those in `folder`, and the other `names` are removed from
-    it. If anything fails, even halfway through that, `folder` is put back as it was.
+    `names` are those that it may write, with "/" between folders. One that ends in "/" claims all
+    that is under it. Of the `inputs`, those that are not paths, such as None, are skipped.
     """
-    folder, names = Path(folder), list(names)
-    folder.mkdir(parents=True, exist_ok=True)
-    _remove_abandoned_drafts(folder)
-    with _draft_in(folder) as draft:
-        (draft / "new").mkdir(parents=True)
-        yield draft / "new"
-        plan = {name: (draft / "new" / name).exists() for name in names}
-        for name in names:
-            (draft / "old" / name).parent.mkdir(parents=True, exist_ok=True)
-            if plan[name] and (folder / name).is_file():  # So that it is never absent.
-                shutil.copy2(folder / name, draft / "old" / name)
-        with _uninterrupted():
-            with atomic(draft / _JOURNAL) as journal:
-                journal.write_text(json.dumps(plan))
-            for name, written in plan.items():
-                _replace(draft, name, written)
-            (draft / _JOURNAL).unlink()
+    output = Output(command, Path(folder), tuple(names), _paths(inputs), RECORD)
+    output.check()
+    return output
 
 
-def _replace(draft: Path, name: str, written: bool) -> None:
-    target = draft.parent / name
-    try:
-        if target.exists() and not (draft / "old" / name).exists():
-            target.replace(draft / "old" / name)
-        if written:
-            target.parent.mkdir(exist_ok=True)
-            (draft / "new" / name).replace(target)
-    except PermissionError as error:
-        raise _held_open(target) from error
+def claim_file(
+    command: str, file: PathLike, inputs: Iterable[object] = (), companions: Iterable[Path] = ()
+) -> "Output":
+    """Check that `command` may write `file`, and `companions` beside it, in any folder."""
+    file = Path(file)
+    names = tuple(path.name for path in (file, *companions))
+    # By the stem, since `a.csv` and `a.xlsx` have the same companions.
+    record = f".{file.stem[:_MAX_STEM]}.{command}{RECORD}"
+    output = Output(command, file.parent, names, _paths(inputs), record)
+    output.check()
+    return output
 
 
-def _undo(draft: Path) -> None:
-    if not (journal := draft / _JOURNAL).exists():
+@dataclass(frozen=True)
+class Output:
+    """A place that a command has claimed."""
+
+    command: str
+    folder: Path
+    names: tuple[str, ...]
+    inputs: tuple[Path, ...]
+    record: str
+
+    @contextmanager
+    def writing(self) -> Iterator[Path]:
+        """Yield an empty folder to write in, whose files then take the place of the last run's.
+
+        The rule is checked again first. If that or anything else fails, nothing is changed.
+        """
+        try:
+            with draft_folder(self.folder) as draft:
+                yield draft
+                written = {name: _digest(draft / name) for name in _files_under(draft)}
+                others = self._other_outputs()
+                record = {"command": self.command, "files": others | written}
+                (draft / self.record).write_text(json.dumps(record, indent=1, sort_keys=True))
+                replaced = self.check(written)
+                put_in_place(draft, [*written, self.record], replaced)
+        except OSError as error:
+            if error.errno not in _NO_ROOM:
+                raise
+            target = self.folder if self._has_whole_folder else self.folder / self.names[0]
+            raise InputError(
+                f"Cannot write {target}: {os.strerror(error.errno).lower()}. Nothing was changed."
+            ) from error
+
+    def check(self, written: Iterable[str] = ()) -> list[str]:
+        """Refuse if anything would be lost, and give the last run's files that are to go."""
+        check_writable(self.folder)
+        claimed = [*self.names, *written]
+        self._check_folders(claimed)
+        present, recorded = self._present(claimed), self._recorded()
+        outdated = self._outdated(recorded, present) if self._has_whole_folder else []
+        _refuse_inputs([self.folder / name for name in (*present, *outdated)], self.inputs)
+        # Some disks take `A.png` and `a.png` for one file.
+        digests = {_folded(name): digest for name, digest in recorded.items()}
+        for name in present:
+            self._check_file(self.folder / name, recorded.get(name, digests.get(_folded(name))))
+        return [*present, *outdated]
+
+    @property
+    def _has_whole_folder(self) -> bool:
+        return self.record == RECORD
+
+    def _recorded(self) -> dict[str, str]:
+        """The digest of each file that this command last wrote here."""
+        if not (file := self.folder / self.record).exists():
+            return {}
+        try:
+            record = json.loads(file.read_bytes())
+            command, digests = record["command"], dict(record["files"])
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{file} is damaged, so fadm cannot tell which files it wrote. {_WHAT_TO_DO}"
+            ) from error
+        if command == self.command:
+            return digests
+        if any((self.folder / name).exists() for name in digests):
+            raise InputError(
+                f"{self.folder} holds the files of `fadm {command}`. Give `fadm {self.command}` "
+                "a folder of its own with --out."
+            )
+        return {}
+
+    def _other_outputs(self) -> dict[str, str]:
+        """The digests of files that share this one's record, and stay."""
+        if self._has_whole_folder:
+            return {}
+        return {name: digest for name, digest in self._recorded().items() if name not in self.names}
+
+    def _present(self, claimed: Iterable[str]) -> list[str]:
+        present = []
+        for name in dict.fromkeys(claimed):
+            if name.endswith("/"):
+                inside = _files_under(self.folder / name)
+                present += [name + inner for inner in inside if not _is_hidden(inner)]
+            elif os.path.lexists(self.folder / name):
+                present.append(name)
+        return list(dict.fromkeys(present))
+
+    def _outdated(self, recorded: dict[str, str], present: list[str]) -> list[str]:
+        """The last run's other files. One that has been edited is the user's, and stays."""
+        others = sorted(recorded.keys() - set(present))
+        inside = set(filter(self._is_inside, {Path(name).parent for name in others}))
+        return [
+            name
+            for name in others
+            if Path(name).parent in inside
+            and (self.folder / name).is_file()
+            and not (self.folder / name).is_symlink()
+            and _digest(self.folder / name) == recorded[name]
+        ]
+
+    def _is_inside(self, subfolder: Path) -> bool:
+        return (self.folder / subfolder).resolve().is_relative_to(self.folder.resolve())
+
+    def _check_folders(self, claimed: Iterable[str]) -> None:
+        direct = {Path(name.rpartition("/")[0]) for name in claimed}
+        for subfolder in sorted(direct.union(*(path.parents for path in direct))):
+            place = self.folder / subfolder
+            if not self._is_inside(subfolder):
+                raise InputError(
+                    f"{place} is a link that leads out of {self.folder}. Change --out."
+                )
+            if place.exists() and not place.is_dir():
+                raise InputError(f"{place} is a file, where a folder must be made. {_WHAT_TO_DO}")
+
+    def _check_file(self, file: Path, digest: str | None) -> None:
+        if file.is_symlink() or not file.is_file():
+            raise InputError(
+                f"{file} is a folder, a link or a device, where a file must be written. "
+                "Change --out."
+            )
+        # Scripts make an empty temporary file for a command to fill.
+        is_placeholder = not self._has_whole_folder and file.stat().st_size == 0
+        if digest is None and not is_placeholder:
+            raise InputError(
+                f"{file} would be overwritten, and there is no record that `fadm {self.command}` "
+                f"wrote it. {_WHAT_TO_DO}"
+            )
+        try:
+            file.open("r+b").close()
+        except PermissionError as error:
+            raise held_open(file) from error
+        if digest is not None and _digest(file) != digest:
+            raise InputError(
+                f"{file} has been edited since `fadm {self.command}` wrote it, and would be "
+                f"overwritten. {_WHAT_TO_DO}"
+            )
+
+
+def _refuse_inputs(targets: list[Path], inputs: Iterable[Path]) -> None:
+    existing = {_identity(target): target for target in targets if target.exists()}
+    if not existing:
         return
-    for name, written in json.loads(journal.read_text()).items():
-        target, old, new = draft.parent / name, draft / "old" / name, draft / "new" / name
-        moved_in = written and not new.exists()
-        if moved_in and target.exists():
-            target.replace(new)
-        if old.exists() and not target.exists():
-            old.replace(target)
-    journal.unlink()
+    for path in inputs:
+        if os.path.exists(path) and (clash := existing.get(_identity(path))):  # noqa: PTH110
+            raise InputError(f"{clash} is an input, and would be overwritten. Change --out.")
 
 
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Put off a Ctrl-C until the block is over."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    caught: list[int] = []
-    before = signal.signal(signal.SIGINT, lambda number, frame: caught.append(number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, before)
-        if caught:
-            signal.raise_signal(signal.SIGINT)
+def _identity(path: Path) -> tuple[int, int]:
+    """The same for every name of a file, be it a link or another spelling."""
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
-def _held_open(target: Path) -> InputError:
-    return InputError(
-        f"Cannot replace {target}: it is read-only, or open in another program such as Excel. "
-        "Close it, or change --out. Nothing was changed."
-    )
+def _paths(inputs: Iterable[object]) -> tuple[Path, ...]:
+    return tuple(Path(item) for item in inputs if isinstance(item, str | os.PathLike))
+
+
+def _files_under(folder: Path) -> list[str]:
+    files = (path for path in folder.rglob("*") if not path.is_dir())
+    return sorted(file.relative_to(folder).as_posix() for file in files)
+
+
+def _is_hidden(name: str) -> bool:
+    return Path(name).name.startswith(".")
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
 def check_outputs(targets: Iterable[Path], inputs: Iterable[PathLike] = ()) -> None:
     """Fail now, before any long work, if a target cannot be written or is an input."""
     targets = list(targets)
-    for folder in {target.absolute().parent for target in targets}:
-        nearest = next(path for path in (folder, *folder.parents) if path.exists())
-        try:
-            # Not `tempfile`, which on Windows tries two billion names when it is refused.
-            with _draft_in(nearest) as draft:
-                draft.touch(exist_ok=False)
-        except OSError as error:
-            raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
-        _remove_abandoned_drafts(nearest)
-    existing = {_identity(target): target for target in targets if target.exists()}
-    for path in inputs if existing else ():
-        with suppress(OSError):
-            if clash := existing.get(_identity(path)):
-                raise InputError(f"{clash} is an input, and would be overwritten. Change --out.")
-    for target in existing.values():
+    for folder in {target.parent for target in targets}:
+        check_writable(folder)
+    _refuse_inputs(targets, _paths(inputs))
+    for target in filter(Path.exists, targets):
         if not target.is_file():
             raise InputError(f"{target} is a folder or a device, where a file must be written.")
         try:
             target.open("r+b").close()
         except PermissionError as error:
-            raise _held_open(target) from error
-
-
-def _remove_abandoned_drafts(folder: Path) -> None:
-    """A process that is killed outright cannot remove its own."""
-    for draft in folder.glob(f"{_DRAFT}[0-9]*.partial"):
-        if not _is_running(int(draft.name.split("-")[2]), draft):
-            _discard(draft)
-
-
-def _is_running(process: int, draft: Path) -> bool:
-    import psutil
-
-    if process == os.getpid():  # In a container, each run can have the same number.
-        return any(draft.name == other.name for other in list(_open_drafts))
-    try:
-        return psutil.Process(process).status() != psutil.STATUS_ZOMBIE
-    except psutil.Error as error:
-        return not isinstance(error, psutil.NoSuchProcess)
-
-
-def _identity(path: PathLike) -> tuple[int, int]:
-    """The same for every name of a file, be it a link or another spelling."""
-    status = Path(path).stat()
-    return status.st_dev, status.st_ino
+            raise held_open(target) from error

@@ -16,8 +16,8 @@ from fadm.engine.photo import OpenPhoto, as_photos
 from fadm.engine.run import Plan, run
 from fadm.engine.stage import Stage
 from fadm.imaging.segment import check_threshold
-from fadm.report.folder import write_text
-from fadm.report.picture_folders import PictureFolders, output_names
+from fadm.report.folder import write_files
+from fadm.report.picture_folders import folder_marks, output_names
 from fadm.report.severity_page import MOST_SHOWN, Gallery, outlined, severity_page
 from fadm.report.stages import as_picture, photo_window, side_by_side, stage_images
 from fadm.report.table_files import left_out_table, write_table
@@ -28,7 +28,7 @@ from fadm.severity.scales import DEFAULT_GRADES, MM_AN_INCH, read_grades
 from fadm.severity.taught import TaughtSegmenter
 from fadm.support.errors import InputError, check_choice
 from fadm.support.files import PathLike
-from fadm.support.outputs import check_outputs, together
+from fadm.support.outputs import claim_folder
 from fadm.support.parallel import Progress, Work, silent
 
 FILES = ("severity.csv", "leaves.csv", "lesions.csv", "summary.csv", "left_out.csv", "report.html")
@@ -123,14 +123,16 @@ def segment(
     with ExitStack() as writing:
         if out is not None:
             out = Path(out).absolute()
-            possible = [name for kind in _PICTURES.values() for name in kind.values()]
-            folders = PictureFolders(out, [*_MASKS.values(), *drawer.pictures.values()], possible)
-            settings = [
-                path for path in (grades, legend, segmenter) if isinstance(path, str | Path)
+            folders = [*_MASKS.values(), *drawer.pictures.values()]
+            marks = folder_marks(folders)
+            images = [
+                f"{folder}/{name}{'.jpg' if folder == 'stages' else '.png'}"
+                for folder in folders
+                for name in names
             ]
-            check_outputs([out / name for name in FILES], [*dataset.input_files(), *settings])
-            folders.check(dataset.input_files())
-            draft = writing.enter_context(together(out, [*folders.names, *FILES]))
+            inputs = [*dataset.input_files(), grades, legend, segmenter]
+            output = claim_folder("segment", out, [*FILES, *marks, *images], inputs)
+            draft = writing.enter_context(output.writing())
         rows, causes = [], {}
         plans, work = [Plan((measure, drawer))], Work(n_jobs, False, progress)
         for row, result in enumerate(run(as_photos(dataset), plans, work, True, "Segmenting")):
@@ -142,13 +144,13 @@ def segment(
             gallery.offer(row, dataset.names[row], measured, picture)
             drawer.shows_doubts = len(gallery.doubtful) < MOST_SHOWN
             for (folder, suffix), content in files.items():
-                folders.add(draft, folder, names[row] + suffix, content)
+                write_files(draft, {f"{folder}/{names[row]}{suffix}": content})
         severity = tabulate(dataset.without(causes), rows, trial)
         if out is not None:
-            folders.finish(draft)
+            write_files(draft, marks)
             written = [name for row, name in enumerate(names) if row not in causes]
             _write_tables(severity, written, out, draft)
-            write_text(draft / "report.html", severity_page(severity, gallery, bool(segmenter)))
+            write_files(draft, {"report.html": severity_page(severity, gallery, bool(segmenter))})
     return severity
 
 

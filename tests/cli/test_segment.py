@@ -135,7 +135,7 @@ def test_the_table_is_a_manifest_that_is_never_overwritten_as_an_input(photos, t
 
 def test_a_users_own_folder_is_left_alone(photos, tmp_path):
     shutil.copytree(photos, tmp_path / "out" / "leaf_masks")
-    with pytest.raises(InputError, match="did not make"):
+    with pytest.raises(InputError, match="no record"):
         run(photos, tmp_path / "out")
     assert files(tmp_path / "out" / "leaf_masks") == files(photos)
 

@@ -7,8 +7,9 @@ import pytest
 
 from fadm import InputError
 from fadm.engine.cache import RowCache
-from fadm.support import outputs
-from fadm.support.outputs import atomic, check_outputs, together
+from fadm.support import drafts
+from fadm.support.drafts import atomic
+from fadm.support.outputs import RECORD, claim_file, claim_folder
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.ENOSPC, "disk full")])
@@ -24,22 +25,28 @@ def test_an_input_is_known_under_any_name(tmp_path):
     (source := tmp_path / "leaves.csv").touch()
     (tmp_path / "link").symlink_to(tmp_path)
     with pytest.raises(InputError, match="is an input"):
-        check_outputs([tmp_path / "link/leaves.csv"], [source])
+        claim_file("extract", tmp_path / "link/leaves.csv", [None, {1: "leaf"}, source])
 
 
 def test_an_unwritable_place_is_refused_and_nothing_is_made(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="Cannot write"):
-        check_outputs([tmp_path / "new/a.csv", tmp_path / "file/out/b.csv"])
+        claim_file("extract", tmp_path / "file/out/b.csv")
+    claim_folder("audit", tmp_path / "new", ["a.csv"])
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
 
 
 def contents(folder):
-    return {str(p.relative_to(folder)): p.read_text() for p in folder.rglob("*") if p.is_file()}
+    files = [p for p in folder.rglob("*") if p.is_file() and not p.name.endswith(RECORD)]
+    return {p.relative_to(folder).as_posix(): p.read_text() for p in files}
 
 
-def write_run(folder, text, names):
-    with together(folder, ["a.csv", "gone.csv", "added.csv", "masks"]) as draft:
+def write_run(folder, text, names, command="segment"):
+    fill(claim_folder(command, folder, names), text, names)
+
+
+def fill(output, text, names):
+    with output.writing() as draft:
         for name in names:
             (draft / name).parent.mkdir(exist_ok=True)
             (draft / name).write_text(text)
@@ -48,7 +55,7 @@ def write_run(folder, text, names):
 OLD, NEW = ["a.csv", "gone.csv", "masks/1.png"], ["a.csv", "added.csv", "masks/2.png"]
 
 
-@pytest.mark.parametrize("moves", range(6))
+@pytest.mark.parametrize("moves", range(7))
 @pytest.mark.parametrize("killed", [False, True])
 def test_a_run_that_fails_at_any_move_leaves_the_old_one(tmp_path, monkeypatch, moves, killed):
     write_run(tmp_path, "old", OLD)
@@ -63,14 +70,91 @@ def test_a_run_that_fails_at_any_move_leaves_the_old_one(tmp_path, monkeypatch, 
     with monkeypatch.context() as patch:
         patch.setattr(os, "replace", replace)
         if killed:  # It has no chance to tidy up, so the next run must.
-            patch.setattr(outputs, "_discard", lambda draft: None)
+            patch.setattr(drafts, "_discard", lambda draft: None)
         with pytest.raises((InputError, PermissionError)):
             write_run(tmp_path, "new", NEW)
     if killed:
-        check_outputs([tmp_path / "a.csv"])
+        claim_folder("segment", tmp_path, OLD)
     assert contents(tmp_path) == before
     write_run(tmp_path, "new", NEW)
     assert contents(tmp_path) == dict.fromkeys(NEW, "new") | {"notes.txt": "mine"}
+
+
+@pytest.mark.parametrize("during_the_run", [False, True])
+@pytest.mark.parametrize(
+    ("name", "cause"), [("a.csv", "has been edited"), ("masks/2.png", "no record")]
+)
+def test_an_edited_or_foreign_file_stops_a_rerun(tmp_path, name, cause, during_the_run):
+    write_run(tmp_path, "old", OLD)
+    output = claim_folder("segment", tmp_path, NEW)
+    (tmp_path / name).write_text("own")
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match=f"{name}.*{cause}"):
+        if during_the_run:
+            fill(output, "new", NEW)
+        else:
+            claim_folder("segment", tmp_path, NEW)
+    assert contents(tmp_path) == before
+
+
+def test_an_edited_file_that_is_not_in_the_way_stays(tmp_path):
+    write_run(tmp_path, "old", OLD)
+    (tmp_path / "gone.csv").write_text("mine")
+    write_run(tmp_path, "new", ["a.csv"])
+    assert contents(tmp_path) == {"a.csv": "new", "gone.csv": "mine"}
+    assert not (tmp_path / "masks").exists()
+
+
+def test_a_claimed_folder_may_hold_nothing_foreign(tmp_path):
+    write_run(tmp_path, "old", OLD)
+    (tmp_path / "masks/.DS_Store").touch()
+    claim_folder("segment", tmp_path, ["masks/"])
+    (tmp_path / "masks/1.png").rename(tmp_path / "masks/moved.png")
+    with pytest.raises(InputError, match=r"moved\.png"):
+        claim_folder("segment", tmp_path, ["masks/"])
+
+
+def test_an_input_is_not_removed_with_the_last_run(tmp_path):
+    write_run(tmp_path, "old", OLD)
+    with pytest.raises(InputError, match=r"gone\.csv is an input"):
+        claim_folder("segment", tmp_path, NEW, [tmp_path / "gone.csv"])
+
+
+def test_a_folder_is_one_commands_until_it_is_emptied(tmp_path):
+    write_run(tmp_path, "old", ["a.csv"])
+    with pytest.raises(InputError, match="files of `fadm segment`"):
+        write_run(tmp_path, "new", ["b.csv"], "audit")
+    (tmp_path / "a.csv").unlink()
+    write_run(tmp_path, "new", ["b.csv"], "audit")
+
+
+def test_single_files_share_a_folder_and_lose_their_old_companions(tmp_path):
+    def write(command, name, text, names):
+        companion = (tmp_path / name).with_suffix(".left_out.csv")
+        fill(claim_file(command, tmp_path / name, [], [companion]), text, names)
+
+    (tmp_path / "a.csv").touch()
+    write("extract", "a.csv", "1", ["a.csv", "a.left_out.csv"])
+    write("extract", "a.xlsx", "2", ["a.xlsx", "a.left_out.csv"])
+    write("predict", "b.csv", "3", ["b.csv"])
+    write("extract", "a.csv", "4", ["a.csv"])
+    assert contents(tmp_path) == {"a.csv": "4", "a.xlsx": "2", "b.csv": "3"}
+    with pytest.raises(InputError, match="no record that `fadm predict` wrote it"):
+        write("predict", "a.csv", "5", ["a.csv"])
+
+
+def test_a_record_reaches_nothing_outside_its_folder(tmp_path):
+    write_run(out := tmp_path / "out", "old", ["a.csv"])
+    (out / "a.csv").rename(tmp_path / "a.csv")
+    (out / RECORD).write_text((out / RECORD).read_text().replace("a.csv", "../a.csv"))
+    write_run(out, "new", ["b.csv"])
+    assert contents(tmp_path) == {"a.csv": "old", "out/b.csv": "new"}
+
+
+def test_a_full_disk_is_named_with_the_file(tmp_path):
+    output = claim_file("train", tmp_path / "model.fadm")
+    with pytest.raises(InputError, match=r"model\.fadm: no space left"), output.writing():
+        raise OSError(errno.ENOSPC, "full")
 
 
 def test_the_rows_of_a_cache_on_a_network_drive_stay_on_this_machine(tmp_path, monkeypatch):
