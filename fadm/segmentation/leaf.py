@@ -249,6 +249,32 @@ class LesionSegmenter(ImageTransformer):
         check_choice("part to keep", self.keep, ("lesion", "leaf"))
         check_choice("method", self.method, (1, 2))
 
+    def masks(
+        self, image: np.ndarray, leaf: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Find one photo's leaves, and the lesions on them.
+
+        Parameters
+        ----------
+        image : path, array or PIL image
+            The photo, in its own colours.
+        leaf : ndarray of bool, of shape (height, width), optional
+            The leaves, if they are known.
+
+        Returns
+        -------
+        leaf : ndarray of bool, of shape (height, width)
+            The leaves.
+        lesion : ndarray of bool, of shape (height, width)
+            The lesions. Each of their pixels is a leaf pixel.
+        """
+        if self.method != 1:
+            return leaf_masks(image, leaf)
+        found, lesion = first_masks(as_rgb(pixels(image, DETAIL)))
+        if leaf is not None:
+            found = fit_mask(leaf, found.shape)
+        return found, lesion & found
+
     def transform_one(self, image: np.ndarray) -> np.ndarray:
-        leaf, lesion = (first_masks if self.method == 1 else leaf_masks)(as_rgb(image))
+        leaf, lesion = self.masks(image)
         return overlay(as_rgb(image), leaf if self.keep == "leaf" else lesion)

@@ -205,13 +205,17 @@ class TaughtSegmenter(ImageTransformer):
             leaf = self._outlines(rgb)
         return find_leaves(rgb, leaf, self._lesions)
 
-    def masks(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def masks(
+        self, image: np.ndarray, leaf: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Find one photo's leaves, and the lesions on them.
 
         Parameters
         ----------
         image : path, array or PIL image
             The photo, in its own colours.
+        leaf : ndarray of bool, of shape (height, width), optional
+            The leaves, if they are known.
 
         Returns
         -------
@@ -220,7 +224,7 @@ class TaughtSegmenter(ImageTransformer):
         lesion : ndarray of bool, of shape (height, width)
             The lesions. Each of their pixels is a leaf pixel.
         """
-        return self.find(as_rgb(pixels(image, DETAIL)))[:2]
+        return self.find(as_rgb(pixels(image, DETAIL)), leaf)[:2]
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
         leaf, lesion = self.masks(image)
