@@ -3,9 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import partial
 from itertools import combinations, product
 from pathlib import Path
 from typing import TypeAlias
@@ -24,27 +25,58 @@ _FILLERS = {"leaf", "leaves", "disease", "diseased", "plant", "the", "of"}
 _ALIKE = 0.85
 
 
-def read_class_map(source: ClassMap) -> dict[str, str]:
-    """The new name for each `spelling_key`, from a table of `from,to` or a dict."""
+def _rows_of(source: ClassMap) -> list[tuple[str, str, str]]:
+    """Each row's place, for messages, and its old and new name."""
     if source is None:
-        return {}
+        return []
     if isinstance(source, Mapping):
-        rows = [
+        return [
             ("The class map", str(old), "" if pd.isna(new) else str(new))
             for old, new in source.items()
         ]
-    else:
-        table = read_table(Path(source), ("from",)).rename(columns=str.casefold)
-        if "to" not in table:
-            raise InputError(f"{source} has no 'to' column. Expected: from,to.")
-        rows = [(f"{source}, line {n}", row["from"], row["to"]) for n, row in table.iterrows()]
+    table = read_table(Path(source), ("from",), ("to",)).rename(columns=str.casefold)
+    if "to" not in table:
+        raise InputError(f"{source} has no 'to' column. Expected: from,to.")
+    return [(f"{source}, line {n}", row["from"], row["to"]) for n, row in table.iterrows()]
+
+
+def read_class_map(source: ClassMap) -> dict[str, str]:
+    """The new name for each `spelling_key`, from a table of `from,to` or a dict."""
     names: dict[str, str] = {}
-    for place, old, new in rows:
+    for place, old, new in _rows_of(source):
         if not old:
             raise InputError(f"{place}: which class is to be called {new!r}?")
         if spelling_key(names.setdefault(spelling_key(old), new)) != spelling_key(new):
             raise InputError(f"{place}: {old!r} has two new names.")
     return names
+
+
+def check_class_map(
+    classes: ClassMap, datasets: Iterable[Dataset], known: Iterable[object] = ()
+) -> None:
+    """Refuse a row that renames no class of the datasets, nor a `known` one, such as a model's.
+
+    A map that is kept for several sources has spare rows. They cannot be typing mistakes if it
+    lists every class here, and they only leave out a class or lead to one that is here.
+    """
+    names, applied = {str(name) for name in known}, set[str]()
+    for dataset in datasets:
+        names |= set(dataset.labels) - {""}
+        applied |= set(dataset.class_map)
+    class_map, keys = read_class_map(classes), set(map(spelling_key, names))
+    unlisted = [name for name in names if spelling_key(name) not in class_map]
+    targets = {"", *(spelling_key(renamed(name, class_map)) for name in names)}
+    for place, old, new in _rows_of(classes):
+        if spelling_key(old) in keys | applied:
+            continue
+        if not names:
+            raise InputError(f"{place}: there is no class {old!r}, as the data has no labels.")
+        if unlisted or spelling_key(new) not in targets:
+            nearest = max(sorted(names), key=partial(_likeness, old))
+            raise InputError(
+                f"{place}: there is no class {old!r}. The nearest is {nearest!r}. Correct the "
+                "row, or remove it."
+            )
 
 
 def renamed(name: object, class_map: Mapping[str, str]) -> str:

@@ -1,12 +1,15 @@
 """Bringing a photo's colours to sRGB, from the space that its file declares."""
 
 import io
+import re
 from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import ExifTags, Image
+
+from fadm.support.errors import InputError
 
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
@@ -16,13 +19,42 @@ _SRGB = (0.64, 0.33, 0.30, 0.60, 0.15, 0.06)
 _ADOBE_RGB = (0.64, 0.33, 0.21, 0.71, 0.15, 0.06)
 _BY_CODE = {9: (0.708, 0.292, 0.17, 0.797, 0.131, 0.046), 12: (0.68, 0.32, 0.265, 0.69, 0.15, 0.06)}
 """The primaries' (x, y) for BT.2020 and Display P3, which a HEIC may name without a profile."""
+_HDR_CURVES = {16: "PQ", 18: "HLG"}
+"""By their code for the transfer characteristics, in ITU-T H.273."""
 _D65 = np.array([0.9505, 1, 1.0891])
 _LEVELS = np.arange(256) / 255
 _SRGB_LIGHT = np.where(_LEVELS > 0.04045, ((_LEVELS + 0.055) / 1.055) ** 2.4, _LEVELS / 12.92)
 
 
+def declared_codes(image: Image.Image, data: bytes) -> dict[str, dict[str, int]]:
+    """An AVIF's or a PNG's colour codes, which Pillow skips, in the form that a HEIC's come in."""
+    found = None
+    if image.format == "AVIF":
+        # The first is the main image's. A later one can be that of a gain map.
+        found = re.search(rb"colr(?:prof|rICC|nclx\0(.)\0(.))", data.partition(b"mdat")[0], re.S)
+    elif image.format == "PNG":
+        found = re.search(rb"\0\0\0\x04cICP(.)(.)", data[: data.find(b"IDAT")], re.S)
+    if not found or not found[1]:
+        return {}
+    codes = {"color_primaries": ord(found[1]), "transfer_characteristics": ord(found[2])}
+    return {"nclx_profile": codes}
+
+
+def _refuse_hdr(info: dict) -> None:
+    """Its colours depend on the screen, so no one conversion gives those of a plain photo."""
+    code = info.get("nclx_profile", {}).get("transfer_characteristics")
+    if tag := re.search(rb"cicp\0\0\0\0.(.)", info.get("icc_profile") or b"", re.S):
+        code = ord(tag[1])
+    if code in _HDR_CURVES:
+        raise InputError(
+            f"it is an HDR photo ({_HDR_CURVES[code]}), whose colours would be misread; export it "
+            "as a standard (SDR) JPEG, or turn HDR off in the camera"
+        )
+
+
 def in_srgb(image: Image.Image, info: dict, exif: Image.Exif) -> Image.Image:
     """An RGB, grey or CMYK image as RGB. One that declares no other space is left as it is."""
+    _refuse_hdr(info)
     if profile := info.get("icc_profile"):
         if transform := _transform(profile, image.mode):
             return transform.apply(image)

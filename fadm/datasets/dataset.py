@@ -9,17 +9,21 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from fadm.datasets.labels import one_spelling
 from fadm.datasets.legends import Legend, read_legend
+from fadm.datasets.tables import SPREADSHEET_ERROR
 from fadm.support.display import notebook_html
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
 
 MASK_COLUMNS = ("mask", "leaf_mask")
+FILE_COLUMNS = (*MASK_COLUMNS, "strokes")
+"""A manifest's columns of files that go with a photo."""
 _KEPT: dict[int, object] = {}
 
 
 def keep_with(paths: np.ndarray, lease: object) -> None:
-    """Hold the lease on an unpacked archive for as long as these paths are in use."""
+    """Hold the lease on a temporary folder for as long as these paths are in use."""
     if lease is not None:
         _KEPT[id(paths)] = lease
         weakref.finalize(paths, _KEPT.pop, id(paths))
@@ -57,6 +61,10 @@ class Dataset:
         Where several inputs were joined, each by its name in the ``source`` column.
     class_map : dict of str to str
         The renaming that was applied to the labels.
+    row_counters : tuple of str
+        A feature table's columns that only number the rows. They are in `columns`, not `features`.
+    temporary : bool
+        Whether `paths` lead to copies that do not last: of a ZIP's photos, or of images in memory.
 
     Examples
     --------
@@ -81,11 +89,13 @@ class Dataset:
     legend: Legend | None = None
     sources: dict[str, Path | None] = field(default_factory=dict)
     class_map: dict[str, str] = field(default_factory=dict)
+    row_counters: tuple[str, ...] = ()
+    temporary: bool = False
 
     @property
     def name(self) -> str:
         """The input's name, without its folders."""
-        return self.source.name if self.source else ", ".join(self.sources)
+        return self.source.name if self.source else ", ".join(self.sources) or "data in memory"
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -99,7 +109,7 @@ class Dataset:
         counts = by_class.size().to_frame("photos")
         if self.groups is not None:
             counts["groups"] = by_class["group"].nunique()
-        notes = [f"Files left out: {len(self.left_out):,}. See left_out."] * bool(self.left_out)
+        notes = [f"Files left out: {len(self.left_out):,}. See left_out."] if self.left_out else []
         return notebook_html(f"{self.name}: {len(self):,} photos", counts.reset_index(), notes)
 
     def subset(self, rows: np.ndarray) -> Self:
@@ -133,7 +143,7 @@ class Dataset:
         Parameters
         ----------
         legend : path, dict or None
-            A table of ``value,part``, or a dict. A part is "backdrop", "leaf" or "lesion".
+            A table of ``value,part``, or a dict. A part is "background", "leaf" or "lesion".
 
         Returns
         -------
@@ -157,17 +167,18 @@ class Dataset:
         return replace(kept, left_out=self.left_out | named)
 
     def column(self, name: str) -> np.ndarray:
-        """One of the input's columns, by its name in any case."""
+        """One of the input's columns, by its name in any case, with one spelling of each value."""
         table = self.table().drop(columns="path")
-        for found in table:
-            if found.casefold() == name.strip().casefold():
-                values = table[found].to_numpy(object)
-                if (values == "").any():
-                    raise InputError(
-                        f"Column {found!r} is empty for {self.names[values == ''][0]}."
-                    )
-                return values
-        raise InputError(f"There is no column {name!r}. The columns are: {', '.join(table)}.")
+        matches = [found for found in table if found.casefold() == name.strip().casefold()]
+        if not matches:
+            raise InputError(f"There is no column {name!r}. The columns are: {', '.join(table)}.")
+        cells = table[matches[0]].astype(str)
+        for row, cell in cells.drop_duplicates().items():
+            if not cell or SPREADSHEET_ERROR.fullmatch(cell):
+                raise InputError(
+                    f"Column {matches[0]!r} is {cell or 'empty'} for {self.names[row]}."
+                )
+        return one_spelling(cells)
 
     def table(self) -> pd.DataFrame:
         """The photos as a table, with their paths as the input gives them.
@@ -198,7 +209,7 @@ class Dataset:
         inside = "" if folder is None else str(Path(folder).absolute() / "_")[:-1]
         table = self.table() if any(self.labels) else self.table().drop(columns="label")
         for name in table:
-            if name == "path" or name.casefold() in MASK_COLUMNS:
+            if name == "path" or name.casefold() in FILE_COLUMNS:
                 paths = self.paths if name == "path" else self.mask_paths(name.casefold())
                 table[name] = [path.removeprefix(inside) for path in paths]
         return table
@@ -206,14 +217,13 @@ class Dataset:
     def mask_paths(self, column: str) -> list[str]:
         """The absolute path of each photo's mask in this column, or "" where there is none."""
         found = [name for name in self.columns if name.casefold() == column]
-        cells, folder = (
-            self.columns[found[0]] if found else [""] * len(self),
-            self.folder or Path.cwd(),
-        )
-        return [cell and str(folder / cell.replace("\\", "/")) for cell in cells]
+        if not found:
+            return [""] * len(self)
+        folder = self.folder or Path.cwd()
+        return [cell and str(folder / cell.replace("\\", "/")) for cell in self.columns[found[0]]]
 
     def input_files(self) -> list[str]:
         """Everything that a command must not overwrite."""
-        masks = (path for column in MASK_COLUMNS for path in self.mask_paths(column) if path)
+        masks = (path for column in FILE_COLUMNS for path in self.mask_paths(column) if path)
         inputs = filter(None, (self.source, *self.sources.values()))
         return [*self.paths, *masks, *map(str, inputs)]

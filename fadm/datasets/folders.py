@@ -6,7 +6,7 @@ from pathlib import Path, PurePath
 
 from fadm.datasets.labels import spelling_key
 from fadm.datasets.pairing import PHOTO_FOLDERS
-from fadm.support.errors import InputError
+from fadm.datasets.sheets import TABLE_SUFFIXES
 
 SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -19,8 +19,12 @@ OUTPUT_MARK = ".fadm-output"
 
 
 def is_litter(name: str) -> bool:
-    """Whether an operating system or a notebook made this file or folder."""
-    return name.startswith(".") or name.casefold() in {"__macosx", "thumbs.db", "desktop.ini"}
+    """Whether an operating system, Excel or a notebook made this file or folder."""
+    return name.startswith((".", "~$")) or name.casefold() in {
+        "__macosx",
+        "thumbs.db",
+        "desktop.ini",
+    }
 
 
 def find_files(root: Path) -> tuple[list[PurePath], dict[str, str]]:
@@ -34,10 +38,9 @@ def find_files(root: Path) -> tuple[list[PurePath], dict[str, str]]:
     for folder, children, files in os.walk(root, onerror=name_unread, followlinks=True):
         here, relative = Path(folder), Path(folder).relative_to(root)
         loops = here.is_symlink() and any(here.samefile(parent) for parent in here.parents)
+        if loops:
+            unread[f"{relative.as_posix()}/"] = "a link to a folder that holds it"
         if loops or (OUTPUT_MARK in files and here != root):
-            unread |= (
-                {f"{relative.as_posix()}/": "a link to a folder that holds it"} if loops else {}
-            )
             children.clear()
             continue
         children[:] = sorted(name for name in children if not is_litter(name))
@@ -48,18 +51,29 @@ def find_files(root: Path) -> tuple[list[PurePath], dict[str, str]]:
 def why_not_a_photo(file: PurePath) -> str:
     if file.suffix.casefold() in (".zip", ".rar", ".7z", ".tar", ".gz", ".tgz"):
         return "an archive inside the data; unpack it to use what it holds"
+    if file.suffix.casefold() == ".txt" and "labels" in file.parts[:-1]:
+        return "YOLO's labels, which are not read; export outlines as COCO JSON"
+    if file.suffix.casefold() == ".json":
+        return "JSON that is no one photo's LabelMe file; name a COCO file in a mask column"
+    if file.suffix.casefold() in TABLE_SUFFIXES:
+        return "a table; to use it as the manifest, give it as the data"
     return "its suffix is not that of a photo format that is read"
 
 
-def find_classes(photos: list[PurePath], source: Path) -> list[str]:
+def find_classes(photos: list[PurePath]) -> list[str]:
     """Each photo's first folder that is neither a split nor a wrapper around classes, or ""."""
+    return [chain[0] if chain else "" for chain in _class_chains(photos)]
+
+
+def _class_chains(photos: list[PurePath]) -> list[list[str]]:
+    """Each photo's folders that could be its class, from the top down."""
     folders = {photo.parts[:-1]: None for photo in photos}
     chains = {parts: [part for part in parts if _may_be_class(part)] for parts in folders}
     while wrappers := _wrappers([chains[photo.parts[:-1]] for photo in photos]):
         for chain in chains.values():
-            del chain[: bool(chain) and spelling_key(chain[0]) in wrappers]
-    _refuse_two_levels([chains[photo.parts[:-1]] for photo in photos], source)
-    return ["".join(chains[photo.parts[:-1]][:1]) for photo in photos]
+            if chain and spelling_key(chain[0]) in wrappers:
+                del chain[0]
+    return [chains[photo.parts[:-1]] for photo in photos]
 
 
 def _wrappers(chains: list[list[str]]) -> set[str]:
@@ -80,18 +94,20 @@ def _mostly_deeper(chains: list[list[str]]) -> bool:
     return 2 * sum(length > 1 for length in lengths) > len(lengths)
 
 
-def _refuse_two_levels(chains: list[list[str]], root: Path) -> None:
-    """`site/class` and `class/site` look alike, and a wrong guess would go unnoticed."""
+def two_levels_of_classes(photos: list[PurePath]) -> str:
+    """What to tell the user if the folders could be `site/class` or `class/site`, or else ""."""
+    chains = _class_chains(photos)
     pairs = {(chain[0], chain[1]) for chain in chains if len(chain) > 1}
     inner = Counter(name for _, name in pairs)
     repeated = sorted(name for name, count in inner.items() if count > 1)
-    if len(repeated) > 1 and _mostly_deeper(chains):
-        outer = sorted({name for name, _ in pairs})
-        raise InputError(
-            f"In {root}, the classes could be {', '.join(outer[:3])} or their subfolders "
-            f"{', '.join(repeated[:3])}. Name the one folder that holds the class folders, or "
-            "write a manifest: path,label."
-        )
+    if len(repeated) < 2 or not _mostly_deeper(chains):
+        return ""
+    outer = sorted({name for name, _ in pairs})
+    return (
+        f"the classes could be {', '.join(outer[:3])} or their subfolders "
+        f"{', '.join(repeated[:3])}. Name the one folder that holds the class folders, or "
+        "write a manifest: path,label."
+    )
 
 
 def _may_be_class(folder: str) -> bool:

@@ -6,12 +6,12 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeGuard, TypeVar
+from typing import Protocol, TypeGuard, TypeVar, runtime_checkable
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from fadm.datasets.colour import in_srgb
+from fadm.datasets.colour import declared_codes, in_srgb
 from fadm.datasets.tiff import MAGIC as TIFF_MAGIC
 from fadm.datasets.tiff import check_range, open_tiff
 from fadm.support.errors import ImageError, InputError
@@ -35,10 +35,16 @@ _TURNS = {
 }
 """For each EXIF orientation. Pillow's own helper also rewrites the tags, and fails on odd ones."""
 Item = TypeVar("Item")
+_WHITE_IN_16_BITS = 65535
 _TOO_LARGE = f"more than the limit of {MAX_PIXELS // 10**6} megapixels"
 
 ImageLike = str | os.PathLike[str] | Image.Image | np.ndarray
 """A path, a PIL image, or an array of shape (height, width) or (height, width, 1 to 4)."""
+
+
+@runtime_checkable
+class _ArrayLike(Protocol):
+    def __array__(self) -> np.ndarray: ...
 
 
 def is_path(image: object) -> TypeGuard[str | os.PathLike[str]]:
@@ -49,7 +55,7 @@ def as_image_list(images: Iterable[Item]) -> list[Item]:
     """The images of a list, a stacked array, a series or a one-column table."""
     if is_path(images) or isinstance(images, Image.Image):
         raise InputError("Expected several images. For one, pass a list: [image].")
-    if not hasattr(images, "shape"):
+    if not isinstance(images, _ArrayLike):
         return list(images)
     array = np.asarray(images)
     if array.dtype.kind in "OU":
@@ -96,10 +102,19 @@ def decode(data: bytes, name: str, size: int = WORKING_SIZE) -> np.ndarray:
         if image.format in ("JPEG", "MPO"):  # For a HEIC, this would choose a thumbnail.
             image.draft("RGB", (2 * size, 2 * size))
             image.decodermaxblock = len(data)  # type: ignore[attr-defined]  # Faster than in parts.
-        if image.format == "PNG" and data[24] == 16:
-            top = np.atleast_3d(np.asarray(image))[..., :3].max()
-            check_range(int(top) * (1 if image.mode[0] == "I" else 257), 65535)
+        if image.format == "PNG" and data[24] == 16 and not image.mode.startswith("I"):
+            _check_deep_png(image, data)
+        image.info.update(declared_codes(image, data))
         return _from_pil(image)
+
+
+def _check_deep_png(image: Image.Image, data: bytes) -> None:
+    """Pillow keeps only the high byte of 16-bit colour, so a dark one is read again in full."""
+    if np.atleast_3d(np.asarray(image))[..., :3].max() <= 255 // 4:
+        import cv2
+
+        deep = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+        check_range(int(np.atleast_3d(deep)[..., :3].max()), _WHITE_IN_16_BITS)
 
 
 @contextmanager
@@ -153,7 +168,10 @@ def upright(image: Image.Image) -> tuple[Image.Image, Image.Exif]:
 def _from_pil(image: Image.Image) -> np.ndarray:
     (image, exif), info = upright(image), image.info
     if image.mode.startswith("I") or image.mode == "F":  # Pillow's conversion would clip these.
-        deep = np.asarray(image, np.float32 if image.mode == "F" else np.uint16)
+        deep = np.asarray(image)
+        if image.mode != "F":
+            _check_span(deep, _WHITE_IN_16_BITS)
+            deep = deep.astype(np.uint16)
         image = Image.fromarray(_from_array(deep))
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
     if image.mode not in ("RGB", "L", "CMYK"):
@@ -183,13 +201,28 @@ def _as_bytes(array: np.ndarray) -> np.ndarray:
         return array
     if array.dtype.kind not in "biuf":
         raise InputError(f"an image holds numbers, not {array.dtype}")
-    is_16_bit = array.dtype.kind == "u" and array.dtype.itemsize == 2
-    white = 1 if array.dtype.kind in "bf" else 65535 if is_16_bit else 255
+    if array.dtype.kind == "u" and array.dtype.itemsize == 2:
+        return _from_16_bits(array)
+    white = 1 if array.dtype.kind in "bf" else 255
+    _check_span(array, white)
+    return np.rint(array * np.float32(255 / white)).astype(np.uint8)
+
+
+def _from_16_bits(array: np.ndarray) -> np.ndarray:
+    """As the array's PNG would be read, or refused."""
+    bands = np.atleast_3d(array)
+    is_colour = bands.shape[2] >= 3
+    check_range(int(bands[..., : 3 if is_colour else 1].max()), _WHITE_IN_16_BITS)
+    if bands.shape[2] > 1:
+        return (array >> 8).astype(np.uint8)
+    return np.rint(array * np.float32(255 / _WHITE_IN_16_BITS)).astype(np.uint8)
+
+
+def _check_span(array: np.ndarray, white: int) -> None:
     if not (array.min() >= -1e-3 and array.max() <= white + 1e-3):
         raise InputError(
             f"{array.dtype} pixels must lie in 0–{white}, but span {array.min()} to {array.max()}"
         )
-    return np.rint(array * np.float32(255 / white)).astype(np.uint8)
 
 
 def as_rgb(image: np.ndarray) -> np.ndarray:

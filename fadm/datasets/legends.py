@@ -23,7 +23,7 @@ class NeedsLegend(InputError):
     def listing(cls, path: str, values: Iterable[str], why: str) -> "NeedsLegend":
         return cls(
             f"{path} holds the values {', '.join(values)}, {why}. Pass --legend with a table of "
-            "value,part in which each part is backdrop, leaf or lesion."
+            "value,part in which each part is background, leaf or lesion."
         )
 
 
@@ -48,7 +48,7 @@ def read_legend(source: PathLike | Mapping[object, str] | None) -> Legend | None
     if isinstance(source, Mapping):
         rows = [("The legend", value, str(part)) for value, part in source.items()]
     else:
-        table = read_table(Path(source), ("value",)).rename(columns=str.casefold)
+        table = read_table(Path(source), ("value",), ("part",)).rename(columns=str.casefold)
         if "part" not in table:
             raise InputError(f"{source} has no 'part' column. Expected: value,part.")
         rows = [(f"{source}, line {n}", row["value"], row["part"]) for n, row in table.iterrows()]
@@ -57,7 +57,7 @@ def read_legend(source: PathLike | Mapping[object, str] | None) -> Legend | None
         if value == "":
             raise InputError(f"{place}: the value is empty. Give a number, a colour or a label.")
         if part.casefold() not in PARTS:
-            raise InputError(f"{place}: a part is backdrop, leaf or lesion, not {part!r}.")
+            raise InputError(f"{place}: a part is background, leaf or lesion, not {part!r}.")
         if legend.setdefault(value_key(value), PARTS[part.casefold()]) != PARTS[part.casefold()]:
             raise InputError(f"{place}: {value} has two parts.")
     return legend

@@ -2,27 +2,29 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path, PurePath
-from typing import TypeAlias
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from fadm.datasets.classes import ClassMap, with_classes
-from fadm.datasets.dataset import MASK_COLUMNS, Dataset, keep_with
-from fadm.datasets.folders import SPLITS, find_classes, find_files, split_of, why_not_a_photo
-from fadm.datasets.images import SUFFIXES
-from fadm.datasets.labels import one_spelling
-from fadm.datasets.manifests import ROBOFLOW, Listing, read_manifest
-from fadm.datasets.pairing import pair_masks
-from fadm.datasets.sheets import TABLE_SUFFIXES
+from fadm.datasets.classes import ClassMap, check_class_map, with_classes
+from fadm.datasets.dataset import Dataset, keep_with
+from fadm.datasets.folders import SPLITS
+from fadm.datasets.images import SUFFIXES, is_path
+from fadm.datasets.in_memory import is_pair, pair_as_frame, with_images_as_files
+from fadm.datasets.labels import check_classes, one_spelling
+from fadm.datasets.listings import PhotoFolder
+from fadm.datasets.manifests import Listing, Wanted, as_listing, read_manifest, with_paths
 from fadm.datasets.sources import join_sources
+from fadm.datasets.tables import Origin, read_frame
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
 
-Data: TypeAlias = Dataset | PathLike | Sequence[Dataset | PathLike]
+Source: TypeAlias = Dataset | PathLike | pd.DataFrame | tuple[Any, Any]
+"""The pair is `(images, labels)`."""
+Data: TypeAlias = Source | Sequence[Source]
 """One source, or several."""
 
 
@@ -40,11 +42,14 @@ def load_dataset(
 
     Parameters
     ----------
-    source : path, Dataset, or list of them
+    source : path, Dataset, DataFrame, (images, labels), or list of them
+        A DataFrame is read as its CSV file would be, with paths from the working folder. Images
+        are paths, arrays or PIL images, in a list or stacked.
         Several are joined, and named in a ``source`` column. Classes of two sources that look
         alike, such as "blast" and "Leaf Blast", are refused until `classes` settles them.
     classes : path or dict, optional
         A table of ``from,to``, or a dict, that renames classes. An empty ``to`` leaves one out.
+        A ``from`` that is no class of the data is refused.
     features : bool, optional
         Whether a table's numeric columns are features. By default they are if it has no ``path``
         column, or at least ten of them.
@@ -52,7 +57,7 @@ def load_dataset(
         Numeric columns that describe the study, such as a plot number, and are not features.
     labelled : bool, default=True
         If false, one photo, a flat folder or a manifest without labels will do too. A missing
-        label is "".
+        label is "", and labels may be measurements.
 
     Returns
     -------
@@ -66,159 +71,140 @@ def load_dataset(
     >>> len(data), data.labels[-1], data.names[-1]
     (12, 'sheath_blight', 'sheath_blight/0001.png')
     """
-    loaded = [
-        one
-        if isinstance(one, Dataset)
-        else _load(Path(one).absolute(), features, metadata, labelled, every_photo=False)
-        for one in ([source] if isinstance(source, Dataset | str | os.PathLike) else source)
-    ]
-    return join_sources([with_classes(dataset, classes) for dataset in loaded])
-
-
-def load_photos(source: PathLike) -> Dataset:
-    """As `load_dataset` without labels, but a photo beside the class folders is kept too."""
-    return _load(Path(source).absolute(), False, (), labelled=False, every_photo=True)
-
-
-def _load(
-    source: Path, features: bool | None, metadata: Sequence[str], labelled: bool, every_photo: bool
-) -> Dataset:
-    if not source.exists():
-        raise InputError(f"{source} does not exist.")
-    suffix = source.suffix.casefold() if source.is_file() else None
-    if suffix in SUFFIXES:
-        if labelled:
-            raise InputError(f"{source} is one image. Expected a folder, a manifest or a ZIP.")
-        alone = Listing(pd.DataFrame({"path": [source.name], "label": ""}), None, {})
-        return _as_dataset(alone, source.parent, source)
-    if suffix not in (None, ".zip"):
-        return _as_dataset(
-            read_manifest(source, features, metadata, labelled), source.parent, source
-        )
-    root, lease = source, None
-    skipped: dict[str, str] = {}
-    if suffix:
-        from fadm.datasets.archives import unpack
-
-        root, lease, skipped = unpack(source)
-    files, unread = find_files(root)
-    listing = _by_class_folders(root, files, source, labelled, every_photo)
-    # A folder's classes come before any table that was saved in it.
-    classless = isinstance(listing, InputError) or not listing.table["label"].any()
-    manifests = _manifests(root, files) if suffix or (classless and not every_photo) else []
-    if manifests:
-        listing = _by_manifests(root, manifests, features, metadata, labelled)
-    if isinstance(listing, InputError):
-        raise listing
-    used = {os.path.normpath(name) for name in _files_named(listing.table)} | set(
-        map(str, manifests)
-    )
-    unused = {
-        file.as_posix(): _why_unused(file, manifests) for file in files if str(file) not in used
-    }
-    listing = listing._replace(left_out=skipped | unread | unused | listing.left_out)
-    dataset = replace(_as_dataset(listing, root, source), paired=not manifests)
-    keep_with(dataset.paths, lease)
+    loaded = load_each(source, Wanted(features, metadata, labelled))
+    dataset = join_sources([with_classes(one, classes) for one in loaded])
+    if labelled:
+        check_classes(dataset.labels)
     return dataset
 
 
-def _by_class_folders(
-    root: Path, files: list[PurePath], source: Path, labelled: bool, every_photo: bool
-) -> Listing | InputError:
-    """The error is for the caller to raise, if no manifest stands in."""
-    photos, masks, left_out = pair_masks([f for f in files if f.suffix.casefold() in SUFFIXES])
-    if not photos:
-        return InputError(f"{source} holds no images. Expected a folder of images for each class.")
-    try:
-        labels = find_classes(photos, source)
-    except InputError as error:
-        if not every_photo:
-            return error
-        labels = [""] * len(photos)
-    if labelled and not any(labels):
-        return InputError(
-            f"The images in {source} are not in class folders. Make one for each class."
+def load_for_model(source: Data, classes: ClassMap, known: Sequence[object]) -> Dataset:
+    """As `load_dataset` for photos, with a class map that may also rename a model's classes."""
+    loaded = load_each(source, Wanted())
+    check_class_map(classes, loaded, known)
+    dataset = join_sources([with_classes(one, classes) for one in loaded])
+    check_classes(dataset.labels)
+    return dataset
+
+
+def load_photos(
+    source: Data, *, by_manifest: bool = False, metadata: Sequence[str] = ()
+) -> Dataset:
+    """As `load_dataset` without labels, but a photo beside the class folders is kept too.
+
+    With `by_manifest`, a folder is read by its own manifest, if it has one.
+    """
+    wanted = Wanted(False, metadata, labelled=False)
+    return join_sources(load_each(source, wanted, every_photo=True, by_manifest=by_manifest))
+
+
+def load_each(
+    data: Data, wanted: Wanted, every_photo: bool = False, by_manifest: bool = False
+) -> list[Dataset]:
+    """A dataset for each source."""
+    loaded = []
+    for source in _sources_in(data):
+        if isinstance(source, Dataset):
+            loaded.append(source)
+        elif isinstance(source, pd.DataFrame):
+            loaded.append(_from_frame(source, "The DataFrame", wanted))
+        elif is_path(source):
+            loaded.append(_from_path(Path(source).absolute(), wanted, every_photo, by_manifest))
+        else:
+            loaded.append(_from_pair(source, wanted))
+    return loaded
+
+
+def _sources_in(data: Any) -> list[Any]:
+    if _is_source(data):
+        return [data]
+    if isinstance(data, dict) or not np.iterable(data):
+        raise InputError(
+            "The data must be a path, a Dataset, a DataFrame or (images, labels), not "
+            f"{type(data).__name__}."
         )
-    table = pd.DataFrame({"path": [photo.as_posix() for photo in photos], "label": labels})
-    table["split"] = list(map(_split_in, photos))
-    for column in MASK_COLUMNS:
-        table[column] = [masks[photo].get(column, "") for photo in photos]
-    if any(labels) and not every_photo:
-        left_out |= dict.fromkeys(table["path"][table["label"] == ""], "not in a class folder")
-        table = table[table["label"] != ""]
-    empty = [name for name in ("split", *MASK_COLUMNS) if not table[name].any()]
-    return Listing(table.drop(columns=empty), None, left_out)
+    if isinstance(data, np.ndarray) and data.dtype.kind not in "OU":
+        return [(data, None)]
+    items = list(data)
+    are_photos = all(is_path(item) and _is_photo(Path(item)) for item in items)
+    if items and (are_photos or not all(map(_is_source, items))):
+        return [(items, None)]
+    return items
 
 
-def _manifests(root: Path, files: list[PurePath]) -> list[PurePath]:
-    """Roboflow's table in each folder, or the one table near the top that lists the photos."""
-    if found := [file for file in files if file.name == ROBOFLOW]:
-        return found
-    for file in files:
-        ours = (
-            file.name.endswith((".left_out.csv", ".fadm-columns.csv")) or "submission" in file.stem
-        )
-        if len(file.parts) <= 2 and file.suffix.casefold() in TABLE_SUFFIXES and not ours:
-            with suppress(InputError):
-                table = read_manifest(root / file, labelled=False).table
-                if table["label"].any() and (root / file.parent / table["path"].iloc[0]).is_file():
-                    found.append(file)
-    splits = [split_of(file.stem) for file in found]
-    if len(found) > 1 and not (all(splits) and len(set(splits)) == len(splits)):
-        names = ", ".join(file.name for file in found)
-        raise InputError(f"There are several manifests ({names}). Unpack any ZIP, and name one.")
-    return found
+def _is_source(item: object) -> bool:
+    return isinstance(item, Dataset | pd.DataFrame | str | os.PathLike) or is_pair(item)
 
 
-def _by_manifests(
-    root: Path,
-    manifests: list[PurePath],
-    features: bool | None,
-    metadata: Sequence[str],
-    labelled: bool,
-) -> Listing:
-    tables = []
-    left_out: dict[str, str] = {}
-    for file in manifests:
-        table, numbers, dropped = read_manifest(
-            root / file, features if len(manifests) == 1 else False, metadata, labelled
-        )
-        for name in [name for name in table if name.casefold() in ("path", *MASK_COLUMNS)]:
-            table[name] = [cell and (file.parent / cell).as_posix() for cell in table[name]]
-        if len(manifests) > 1 and (split := _split_in(file) or split_of(file.stem)):
-            table["split"] = split
-        tables.append(table)
-        left_out |= {(file.parent / name).as_posix(): cause for name, cause in dropped.items()}
-    return Listing(pd.concat(tables).fillna(""), numbers, left_out)
+def _is_photo(path: Path) -> bool:
+    return path.suffix.casefold() in SUFFIXES and not path.is_dir()
 
 
-def _split_in(file: PurePath) -> str:
-    return next(filter(None, map(split_of, file.parts[:-1])), "")
+def _from_pair(pair: Any, wanted: Wanted) -> Dataset:
+    images, labels = pair
+    frame = pair_as_frame(images, labels)
+    if labels is None and wanted.labelled:
+        raise InputError("The images have no labels. Pass (images, labels).")
+    return _from_frame(frame, "The data", wanted)
 
 
-def _files_named(table: pd.DataFrame) -> list[str]:
-    columns = [name for name in table if name.casefold() in ("path", *MASK_COLUMNS)]
-    return [
-        cell.replace("\\", "/") if name != "path" else cell
-        for name in columns
-        for cell in table[name]
+def _from_frame(frame: pd.DataFrame, title: str, wanted: Wanted) -> Dataset:
+    origin = Origin(title, Path.cwd())
+    frame, scratch = with_images_as_files(frame)
+    table = with_paths(read_frame(frame, origin, wanted.columns), origin)
+    dataset = _as_dataset(as_listing(table, origin, wanted), origin.folder, None)
+    if scratch is None:
+        return dataset
+    keep_with(dataset.paths, scratch)
+    names = [
+        Path(name).name if Path(name).parent == scratch.path else name for name in dataset.names
     ]
+    return replace(dataset, names=np.array(names, object), temporary=True)
 
 
-def _why_unused(file: PurePath, manifests: list[PurePath]) -> str:
-    if file.suffix.casefold() in SUFFIXES:
-        return (
-            f"not listed in {manifests[0].name}"
-            if manifests
-            else "the mask of a photo that is left out"
-        )
-    return why_not_a_photo(file)
+def _from_path(source: Path, wanted: Wanted, every_photo: bool, by_manifest: bool) -> Dataset:
+    if not source.exists():
+        raise InputError(f"{source} does not exist.")
+    if _is_photo(source):
+        if wanted.labelled:
+            raise InputError(f"{source} is one image. Expected a folder, a manifest or a ZIP.")
+        alone = Listing(pd.DataFrame({"path": [source.name], "label": ""}))
+        return _as_dataset(alone, source.parent, source)
+    if source.is_dir():
+        return _from_folder(PhotoFolder(source, source), wanted, every_photo, by_manifest)
+    if source.suffix.casefold() != ".zip":
+        return _as_dataset(read_manifest(source, wanted), source.parent, source)
+    from fadm.datasets.archives import unpack
+
+    root, lease, skipped = unpack(source)
+    dataset = _from_folder(PhotoFolder(root, source), wanted, every_photo, by_manifest)
+    keep_with(dataset.paths, lease)
+    return replace(dataset, left_out=skipped | dataset.left_out, temporary=True)
 
 
-def _as_dataset(listing: Listing, folder: Path, source: Path) -> Dataset:
+def _from_folder(
+    folder: PhotoFolder, wanted: Wanted, every_photo: bool, by_manifest: bool
+) -> Dataset:
+    # A folder's classes come before any table that was saved in it.
+    needs_classes = not every_photo and not any(folder.labels)
+    manifests = []
+    if needs_classes or folder.source.is_file():
+        manifests = folder.labelled_manifests()
+    if not manifests and (by_manifest or (needs_classes and not wanted.labelled)):
+        manifests = folder.own_manifests()
+    if not manifests:
+        listing = folder.by_class_folders(wanted.labelled, every_photo)
+    elif by_manifest:
+        listing = folder.completed(folder.by_manifests(manifests, wanted))
+    else:
+        listing = folder.by_manifests(manifests, wanted)
+    return replace(_as_dataset(listing, folder.root, folder.source), paired=not manifests)
+
+
+def _as_dataset(listing: Listing, folder: Path, source: Path | None) -> Dataset:
     table = listing.table.reset_index(drop=True)
     if table.empty:
-        raise InputError(f"No photo of {source} has a class.")
+        raise InputError(f"No photo of {source or 'the data'} has a class.")
     columns = table.drop(columns=table.columns.intersection(["path", "label", "group"]))
     if "split" in columns:
         columns["split"] = columns["split"].map(lambda name: SPLITS.get(name.casefold(), name))
@@ -232,4 +218,5 @@ def _as_dataset(listing: Listing, folder: Path, source: Path) -> Dataset:
         source=source,
         left_out=listing.left_out,
         folder=folder,
+        row_counters=listing.row_counters,
     )

@@ -13,10 +13,14 @@ _PREFIXED = re.compile(rf"{_MARK}[_ -](.+)", re.I)
 
 
 def pair_masks(
-    files: list[PurePath],
+    files: list[PurePath], drawings: list[PurePath]
 ) -> tuple[list[PurePath], dict[PurePath, dict[str, str]], dict[str, str]]:
-    """The photos, the masks of each by manifest column, and the masks that have no one photo."""
+    """The photos, the masks of each by manifest column, and the masks that have no one photo.
+
+    `files` are images, and `drawings` LabelMe's files, which need only have their photo's name.
+    """
     marked = {path: mark for path in files if (mark := _as_mask(path))}
+    marked |= {path: _as_mask(path) or (path.stem.casefold(), "mask") for path in drawings}
     by_place, by_stem = defaultdict(list), defaultdict(list)
     for path in files:
         if path not in marked:

@@ -5,7 +5,7 @@ import io
 import json
 from collections import defaultdict
 from functools import lru_cache
-from pathlib import PurePath, PureWindowsPath
+from pathlib import Path, PurePath, PureWindowsPath
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -18,8 +18,17 @@ _KNOWN = {
     **dict.fromkeys(["background", "backdrop", "hole", "holes"], BACKDROP),
     **dict.fromkeys(["leaf", "leaves", "healthy", "healthyleaf", "blade", "lamina"], LEAF),
 }
+_HEAD_BYTES = 4096
 Layers = dict[str, Image.Image]
 """A one-bit picture for each label."""
+
+
+def is_labelme_file(path: Path) -> bool:
+    if path.suffix.casefold() != ".json" or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(_HEAD_BYTES)
+    return any(key in start for key in (b'"shapes"', b'"imagePath"', b'"imageData"'))
 
 
 def read_polygons(

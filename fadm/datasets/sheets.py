@@ -2,15 +2,18 @@
 
 import csv
 import io
+import re
 import zipfile
 from collections.abc import Callable, Iterator
 from datetime import datetime, time
+from itertools import islice
 from pathlib import Path, PurePath
 
 from fadm.datasets.images import SUFFIXES
 from fadm.support.errors import InputError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 MAX_WORKBOOK_BYTES = 2**31
 LINES_ABOVE_HEADER = 20
 _SEPARATORS = ",;\t|"
@@ -25,7 +28,12 @@ def read_rows(path: Path, is_header: HeaderTest) -> Rows:
         raise InputError(
             f"{path} is in a format that is not read. Save it as .xlsx or 'CSV UTF-8'."
         )
-    if path.suffix.casefold() in (".xlsx", ".xlsm"):
+    if path.suffix.casefold() == ".json":
+        raise InputError(
+            f"{path} is JSON, not a table. To use a COCO or LabelMe file, name it in a manifest's "
+            "mask column. From Label Studio, export COCO for outlines, or CSV for classes."
+        )
+    if path.suffix.casefold() in WORKBOOK_SUFFIXES:
         return _workbook_rows(path, is_header)
     try:
         lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
@@ -37,6 +45,16 @@ def read_rows(path: Path, is_header: HeaderTest) -> Rows:
     except (UnicodeDecodeError, csv.Error) as error:
         raise InputError(f"{path} is not a UTF-8 table. Save it as 'CSV UTF-8'.") from error
     return {}
+
+
+def first_rows(path: Path) -> list[list[str]]:
+    """The cells where a header could be, of a file in any state."""
+    if path.suffix.casefold() in WORKBOOK_SUFFIXES:
+        sheets = _read_sheets(path, LINES_ABOVE_HEADER) if zipfile.is_zipfile(path) else {}
+        return [row for rows in sheets.values() for row in rows]
+    with path.open(encoding="utf-8-sig", errors="ignore") as file:
+        lines = [re.sub('["\0]', "", line) for line in islice(file, LINES_ABOVE_HEADER)]
+    return [re.split(f"[{_SEPARATORS}]", line) for line in lines]
 
 
 def _csv_rows(
@@ -69,7 +87,7 @@ def _swallows_rows(lines: list[str], row: list[str], separator: str, width: int)
     )
 
 
-def _workbook_rows(path: Path, is_header: HeaderTest) -> Rows:
+def _read_sheets(path: Path, most_rows: int | None = None) -> dict[str, list[list[str]]]:
     import openpyxl
 
     try:
@@ -81,20 +99,26 @@ def _workbook_rows(path: Path, is_header: HeaderTest) -> Rows:
             sheets = {}
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # Some programs declare too few rows.
-                sheets[sheet.title] = [list(map(_as_typed, row)) for row in sheet.values]
+                rows = islice(sheet.values, most_rows)
+                sheets[sheet.title] = [list(map(_as_typed, row)) for row in rows]
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its parsers raise.
         raise InputError(
             f"{path} is damaged, has a password or is no workbook ({error})."
         ) from error
+    return sheets
+
+
+def _workbook_rows(path: Path, is_header: HeaderTest) -> Rows:
     found: dict[str, Rows] = {}
-    for title, rows in sheets.items():
+    for title, rows in _read_sheets(path).items():
         start = next(
             (at for at, r in enumerate(rows[:LINES_ABOVE_HEADER]) if is_header(r)), len(rows)
         )
         filled = {at: r for at, r in enumerate(rows[start:], start + 1) if "".join(r).strip()}
-        found |= {title: filled} if filled else {}
+        if filled:
+            found[title] = filled
     if len(found) > 1:
         raise InputError(f"{path} has several sheets to read ({', '.join(found)}). Keep one.")
     return next(iter(found.values()), {})
@@ -105,4 +129,5 @@ def _as_typed(value: object) -> str:
         return value.date().isoformat()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return "" if value is None else str(value)
+    # openpyxl leaves this escape in text that a sheet holds inline.
+    return "" if value is None else str(value).replace("_x005F_", "_")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fadm.datasets.classes import check_near_misses
-from fadm.datasets.dataset import MASK_COLUMNS, Dataset, keep_with
+from fadm.datasets.dataset import FILE_COLUMNS, MASK_COLUMNS, Dataset, keep_with
 from fadm.datasets.labels import one_spelling
 from fadm.support.errors import InputError
 
@@ -55,6 +55,8 @@ def join_sources(datasets: Sequence[Dataset]) -> Dataset:
         legend=next((data.legend for data in datasets if data.legend), None),
         sources={name: data.source for name, data in named.items()},
         class_map=class_map,
+        row_counters=tuple(dict.fromkeys(name for data in datasets for name in data.row_counters)),
+        temporary=any(data.temporary for data in datasets),
     )
 
 
@@ -73,9 +75,9 @@ def _names(datasets: Sequence[Dataset]) -> list[str]:
 
 def _places(named: dict[str, Dataset]) -> dict[str, str]:
     """What goes before each source's paths: nothing, if they all start from one folder."""
-    shared = len({data.folder for data in named.values()}) == 1 and all(
-        data.folder for data in named.values()
-    )
+    folders = {data.folder for data in named.values()}
+    # Images in memory are numbered alike in each source.
+    shared = len(folders) == 1 and None not in folders and all(d.source for d in named.values())
     return {name: "" if shared else name for name in named}
 
 
@@ -86,7 +88,7 @@ def _at(place: str, name: str) -> str:
 def _columns(name: str, dataset: Dataset) -> pd.DataFrame:
     table = dataset.columns.rename(columns=lambda c: f"input_{c}" if c.casefold() == SOURCE else c)
     for column in table:
-        if column.casefold() in MASK_COLUMNS:
+        if column.casefold() in FILE_COLUMNS:
             table[column] = dataset.mask_paths(column.casefold())
     return table.assign(**{SOURCE: [name] * len(dataset)})
 

@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image
 
 from fadm.datasets.images import WORKING_SIZE as SIZE
+from fadm.support.drafts import atomic
 from fadm.support.errors import InputError, check_choice, check_whole
 from fadm.support.files import PathLike
-from fadm.support.outputs import atomic
 from fadm.support.seeds import RandomState, as_seed
 
 BACKDROPS = ("white", "grey", "field")

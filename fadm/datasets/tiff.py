@@ -82,7 +82,7 @@ def _in_bytes(values: np.ndarray, page: "TiffPage", colour: bool = True) -> np.n
 
 def check_range(high: int, white: int) -> None:
     """Cameras put 10 to 14 bits in 16, and nothing then tells such a file from a very dark one."""
-    if 0 < high < white // 4:
+    if 0 < high <= white // 4:
         raise InputError(
             f"it has {white.bit_length()} bits but uses only the lowest {high.bit_length()}, and "
             "does not declare its range; scale it to the full range, or set a TIFF's MaxSampleValue"

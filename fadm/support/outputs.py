@@ -11,6 +11,7 @@ A hidden record beside the files holds the command's name and each file's digest
 """
 
 import errno
+import glob
 import hashlib
 import json
 import os
@@ -63,6 +64,37 @@ def claim_file(
     output = Output(command, file.parent, names, _paths(inputs), record)
     output.check()
     return output
+
+
+def written_by(file: PathLike) -> str | None:
+    """The command that wrote a file at this place, by the records. It may have been edited."""
+    return next((command for command, _ in _entries_for(Path(file))), None)
+
+
+def is_unedited(file: PathLike) -> bool:
+    """Whether a command wrote this file, and it is still exactly as it was."""
+    return any(digest == _digest(Path(file)) for _, digest in _entries_for(Path(file)))
+
+
+def _entries_for(file: Path) -> Iterator[tuple[str, str]]:
+    """The command and the digest, from each record beside or above the file that lists it."""
+    file = file.resolve()
+    beside = file.parent.glob(f".{glob.escape(file.stem[:_MAX_STEM])}.*{RECORD}")
+    above = (folder / RECORD for folder in file.parents)
+    for record in filter(Path.is_file, [*beside, *above]):
+        command, digests = _read_record(record)
+        if digest := digests.get(file.relative_to(record.parent).as_posix()):
+            yield command, digest
+
+
+def _read_record(file: Path) -> tuple[str, dict[str, str]]:
+    try:
+        record = json.loads(file.read_bytes())
+        return record["command"], dict(record["files"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{file} is damaged, so fadm cannot tell which files it wrote. Delete it."
+        ) from error
 
 
 @dataclass(frozen=True)
@@ -120,13 +152,7 @@ class Output:
         """The digest of each file that this command last wrote here."""
         if not (file := self.folder / self.record).exists():
             return {}
-        try:
-            record = json.loads(file.read_bytes())
-            command, digests = record["command"], dict(record["files"])
-        except (ValueError, KeyError, TypeError) as error:
-            raise InputError(
-                f"{file} is damaged, so fadm cannot tell which files it wrote. {_WHAT_TO_DO}"
-            ) from error
+        command, digests = _read_record(file)
         if command == self.command:
             return digests
         if any((self.folder / name).exists() for name in digests):

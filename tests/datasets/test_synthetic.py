@@ -36,8 +36,8 @@ def test_a_leaf_is_the_same_on_every_backdrop():
 
 
 def test_written_leaves_all_differ_and_depend_only_on_the_seed(tmp_path):
-    def contents(name, per_class, seed):
-        folder = write_leaves(tmp_path / name, per_class, seed)
+    def contents(name, per_class, random_state):
+        folder = write_leaves(tmp_path / name, per_class, random_state)
         return {path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
     first = contents("a", 2, random_state=0)
