@@ -87,3 +87,13 @@ from .workflows.teach import teach as teach
 from .workflows.train import train as train
 
 __version__: str
+from .features.colour import ColourFeatures as ColourFeatures
+from .features.gabor import GaborFeatures as GaborFeatures
+from .features.glrlm import GLRLMFeatures as GLRLMFeatures
+from .features.glszm import GLSZMFeatures as GLSZMFeatures
+from .features.haralick import HaralickFeatures as HaralickFeatures
+from .features.hog import HOGFeatures as HOGFeatures
+from .features.laws import LawsFeatures as LawsFeatures
+from .features.lbp import LBPFeatures as LBPFeatures
+from .features.ngtdm import NGTDMFeatures as NGTDMFeatures
+from .features.shape import ShapeFeatures as ShapeFeatures

@@ -27,6 +27,13 @@ def within_area(image: np.ndarray, area: int) -> np.ndarray:
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
 
 
+def resize_to_area(image: np.ndarray, area: int) -> np.ndarray:
+    """Shrunk or enlarged to about this many pixels, in the same proportions."""
+    scale = (area / (image.shape[0] * image.shape[1])) ** 0.5
+    height, width = (min(max(round(side * scale), 1), area) for side in image.shape[:2])
+    return image if (height, width) == image.shape[:2] else resize(image, (width, height))
+
+
 def enhance(
     rgb: np.ndarray,
     normalize: bool = True,
@@ -67,10 +74,19 @@ def preprocess(
     return np.pad(rgb, [*margins, (0, 0)])
 
 
-def as_grey(image: np.ndarray) -> np.ndarray:
-    """Only bytes are taken: kernels count grey levels in tables of 256, with no check of bounds."""
-    if image.dtype != np.uint8:
+def check_image(image: np.ndarray) -> None:
+    """Kernels count grey levels in tables of 256, with no check of bounds. So only bytes pass."""
+    if not isinstance(image, np.ndarray) or image.dtype != np.uint8:
+        kind = image.dtype if isinstance(image, np.ndarray) else type(image).__name__
         raise InputError(
-            f"transform_one takes an image of uint8, not of {image.dtype}. `transform` converts it."
+            f"One image must be an array of uint8, not {kind}. `transform` converts other kinds."
         )
+    if image.ndim < 2 or image.shape[2:] not in ((), (3,)) or not image.size:
+        raise InputError(
+            f"An image's shape must be (height, width, 3) or (height, width), not {image.shape}."
+        )
+
+
+def as_grey(image: np.ndarray) -> np.ndarray:
+    check_image(image)
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)

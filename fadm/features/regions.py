@@ -1,0 +1,205 @@
+"""The part of a photo that a family describes, and the stages that find it once for all."""
+
+from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
+
+import cv2
+import numpy as np
+
+from fadm.datasets.images import WORKING_SIZE, as_rgb
+from fadm.datasets.masks import Drawing, fit_mask
+from fadm.engine.photo import OpenPhoto
+from fadm.engine.stage import Stage
+from fadm.imaging.preprocess import as_grey, resize_to_area
+from fadm.segmentation.leaf import LesionSegmenter
+from fadm.support.kernels import kernel
+
+REGIONS = ("photo", "leaf", "lesion")
+DEFAULT_SEGMENTER = LesionSegmenter().method
+"""A model file keeps this number, and the method's version. So its masks cannot change unseen."""
+
+
+@runtime_checkable
+class Segmenter(Protocol):
+    """What `LesionSegmenter` and `TaughtSegmenter` have in common."""
+
+    def masks(self, image: np.ndarray, leaf: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """The leaves, unless they are given, and their lesions."""
+
+    def decode_size(self) -> int: ...
+
+    def versions(self) -> dict[str, str]: ...
+
+
+class Segmented:
+    """A photo, resized, and its masks. The segmenter runs only for one that is not drawn."""
+
+    def __init__(
+        self, image: np.ndarray, size: int | None, drawn: Drawing, segmenter: Segmenter
+    ) -> None:
+        self.image, self._drawn, self._segmenter = _at_size(image, size), drawn, segmenter
+        # A taught segmenter must see as much detail as it was taught on.
+        self._seen = image if segmenter.decode_size() > WORKING_SIZE else self.image
+        self._found: tuple[np.ndarray, np.ndarray] | None = None
+        if drawn.leaf is None and drawn.lesion is None:
+            self._find()  # Now, so that its time counts for every family that shares it.
+
+    def leaf(self) -> np.ndarray:
+        if self._drawn.leaf is None:
+            return self._fitted(self._find()[0]) | self.lesion()
+        return self._fitted(self._drawn.leaf)
+
+    def lesion(self) -> np.ndarray:
+        lesion = self._fitted(self._find()[1] if self._drawn.lesion is None else self._drawn.lesion)
+        return lesion if self._drawn.leaf is None else lesion & self.leaf()
+
+    def _find(self) -> tuple[np.ndarray, np.ndarray]:
+        if self._found is None:
+            leaf = self._drawn.leaf
+            outline = None if leaf is None else fit_mask(leaf, self._seen.shape)
+            self._found = self._segmenter.masks(as_rgb(self._seen), outline)
+        return self._found
+
+    def _fitted(self, mask: np.ndarray) -> np.ndarray:
+        return fit_mask(mask, self.image.shape)
+
+
+class Region:
+    """Some of a photo's pixels, in the forms that several families need.
+
+    Attributes
+    ----------
+    image, grey : ndarray of uint8
+        The whole photo, as it came and in grey.
+    mask : ndarray of bool or None
+        The pixels that count. None is all of them.
+    box : tuple of slice
+        The rows and columns that hold them.
+    area : int
+        Their number.
+    """
+
+    def __init__(self, image: np.ndarray, mask: np.ndarray | None = None) -> None:
+        self.image, self.grey, self.mask = image, as_grey(image), mask
+        if mask is None:
+            self.box, self.area = np.s_[:, :], self.grey.size
+        else:
+            self.box, self.area = bounding_box(mask), np.count_nonzero(mask)
+        self._levels: dict[tuple[int, int], np.ndarray] = {}
+
+    def levels(self, count: int, margin: int = 1) -> np.ndarray:
+        """The box in equal steps of grey from 1 to `count`, with 0 outside and in a margin.
+
+        >>> Region(np.uint8([[0, 127, 128]]), np.array([[False, True, True]])).levels(2).tolist()
+        [[0, 0, 0, 0], [0, 1, 2, 0], [0, 0, 0, 0]]
+        """
+        if (count, margin) not in self._levels:
+            grey = self.grey[self.box]
+            padded = np.zeros(np.add(grey.shape, 2 * margin), np.uint16)
+            inside = None if self.mask is None else np.ascontiguousarray(self.mask[self.box])
+            _quantise(np.ascontiguousarray(grey), inside, count, margin, padded)
+            self._levels[count, margin] = padded
+        return self._levels[count, margin]
+
+    def interior(self, radius: int) -> np.ndarray:
+        """Over the box: 1 where the region holds all that lies within `radius` rows and columns."""
+        if self.mask is None:
+            inner = np.zeros(self.grey.shape, np.uint8)
+            inner[radius:-radius, radius:-radius] = 1
+            return inner
+        square = np.ones((2 * radius + 1, 2 * radius + 1), np.uint8)
+        inside = self.mask[self.box].view(np.uint8)
+        return cv2.erode(inside, square, borderType=cv2.BORDER_CONSTANT, borderValue=0)
+
+
+def bounding_box(mask: np.ndarray) -> tuple[slice, slice]:
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return np.s_[top : top + height, left : left + width]
+
+
+@kernel
+def _quantise(
+    grey: np.ndarray, inside: np.ndarray | None, count: int, margin: int, padded: np.ndarray
+) -> None:
+    for y in range(grey.shape[0]):
+        row = padded[y + margin, margin:]
+        for x in range(grey.shape[1]):
+            row[x] = (np.uint16(grey[y, x] * np.uint16(count)) >> 8) + 1
+        if inside is not None:
+            for x in range(grey.shape[1]):
+                row[x] *= inside[y, x]
+
+
+def _at_size(image: np.ndarray, size: int | None) -> np.ndarray:
+    return image if size is None else resize_to_area(image, size**2)
+
+
+class WholePhoto(Stage):
+    """All of a photo, as a region."""
+
+    gives = "a region"
+    needs_backdrop = True
+
+    def __init__(self, size: int | None) -> None:
+        self.size = size
+
+    def decode_size(self) -> int:
+        return max(self.size or 0, WORKING_SIZE)
+
+    def apply(self, image: np.ndarray, photo: OpenPhoto | None) -> Region:
+        return Region(_at_size(image, self.size))
+
+
+class FindMasks(Stage):
+    """The user's masks of the leaves and lesions, and the segmenter's for what was not drawn.
+
+    `columns` are the user's masks that it needs, and it then reads no others. With None, it reads
+    whichever a photo comes with.
+    """
+
+    gives = "a segmented photo"
+    needs_backdrop = True
+    reads_masks = True
+
+    def __init__(
+        self, segmenter: Segmenter, size: int | None, columns: Sequence[str] | None = None
+    ) -> None:
+        self.segmenter = segmenter
+        self.size = size
+        self.columns = columns
+
+    def decode_size(self) -> int:
+        return max(self.size or 0, self.segmenter.decode_size())
+
+    def versions(self) -> dict[str, str]:
+        return super().versions() | self.segmenter.versions()
+
+    def mask_columns(self) -> tuple[str, ...]:
+        return tuple(self.columns or ())
+
+    def on_masks(self, columns: tuple[str, ...]) -> "FindMasks":
+        return FindMasks(self.segmenter, self.size, columns)
+
+    def apply(self, image: np.ndarray, photo: OpenPhoto) -> Segmented:
+        return Segmented(image, self.size, self._drawn(photo, image.shape), self.segmenter)
+
+    def _drawn(self, photo: OpenPhoto, shape: tuple[int, ...]) -> Drawing:
+        if self.columns is None:
+            return photo.drawn(shape)
+        masks = {column: photo.mask(column, shape) for column in self.columns}
+        if "mask" in masks and "leaf_mask" not in photo.photo.masks:
+            return photo.drawn(shape)  # The lesions' file may hold the outline too.
+        return Drawing(masks.get("leaf_mask"), masks.get("mask"))
+
+
+class SelectRegion(Stage):
+    """The leaves or the lesions, as a region."""
+
+    takes = FindMasks.gives
+    gives = WholePhoto.gives
+
+    def __init__(self, region: str) -> None:
+        self.region = region
+
+    def apply(self, image: Segmented, photo: OpenPhoto | None) -> Region:  # type: ignore[override]
+        return Region(image.image, image.leaf() if self.region == "leaf" else image.lesion())
