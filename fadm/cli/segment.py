@@ -1,22 +1,13 @@
 """`fadm segment`."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fadm.cli.common import (
-    Jobs,
-    Legend,
-    Scheduler,
-    print_table,
-    report_left_out,
-    say,
-    working,
-)
+from fadm.cli.common import Jobs, Legend, Scheduler, show, working
 
-_SUMMARY_ROWS = 60
+_MEASURING, _TRIAL, _PICTURES = "Measuring", "A field trial", "Pictures"
 
 
 def segment(
@@ -26,80 +17,113 @@ def segment(
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")],
     dpi: Annotated[
-        float | None, typer.Option(metavar="N", help="The scale. By default, a scan's own.")
+        float | None,
+        typer.Option(
+            metavar="N",
+            help="The scale. By default the manifest's dpi or mm_per_pixel, or a scan's own.",
+            rich_help_panel=_MEASURING,
+        ),
     ] = None,
-    mm_per_pixel: Annotated[float | None, typer.Option(metavar="X", help="Or this.")] = None,
+    mm_per_pixel: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="The scale, in place of --dpi.", rich_help_panel=_MEASURING),
+    ] = None,
+    min_lesion: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SIZE",
+            help="Smaller spots are specks: 0.5mm2, 1mm across, 20px, or 0 to keep all. By default "
+            "0.3mm2 or, with no scale, 0.01% of the leaf.",
+            rich_help_panel=_MEASURING,
+        ),
+    ] = None,
+    segmenter: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="From fadm teach.", rich_help_panel=_MEASURING),
+    ] = None,
     grades: Annotated[
         str,
         typer.Option(
             metavar="SCALE",
-            help="horsfall-barratt, irri-bacterial-blight, irri-brown-spot, irri-scald, "
-            "or a table of grade,upper.",
+            help="horsfall-barratt (numbered 0 to 11), irri-bacterial-blight, irri-brown-spot, "
+            "irri-scald, or a table of grade,upper.",
+            rich_help_panel=_MEASURING,
         ),
     ] = "horsfall-barratt",
     summarise: Annotated[
         str | None,
-        typer.Option(metavar="COL,COL", help="Summarise by these columns, not the label."),
+        typer.Option(
+            metavar="COL,COL",
+            help="Summarise by these columns, not the label.",
+            rich_help_panel=_TRIAL,
+        ),
+    ] = None,
+    plot: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COL",
+            help="The column, or columns, that name the plots. By default plot, or else group.",
+            rich_help_panel=_TRIAL,
+        ),
     ] = None,
     time: Annotated[
         str | None,
-        typer.Option(metavar="COL", help="Dates or days, for the disease progress curve."),
-    ] = None,
-    legend: Legend = None,
-    segmenter: Annotated[Path | None, typer.Option(metavar="FILE", help="From fadm teach.")] = None,
-    threshold: Annotated[
-        str,
         typer.Option(
-            metavar="NAME|NUMBER",
-            help="For the paper's mask: otsu, isodata, li, mean, minimum, triangle, yen, "
-            "or an a* value (0 is grey).",
+            metavar="COL",
+            help="Dates or days, for the disease progress curve.",
+            rich_help_panel=_TRIAL,
         ),
-    ] = "otsu",
-    keep_aspect: Annotated[
-        bool, typer.Option("--keep-aspect", help="Pad the pictures square, and do not stretch.")
-    ] = False,
+    ] = None,
     pictures: Annotated[
         str,
         typer.Option(
-            metavar="row|separate|none",
-            help="A photo's stages in one row, each in its own file, or only the masks.",
+            metavar="KIND",
+            help="overlay draws what was measured on each photo. row and separate add the paper's "
+            "steps, side by side or in a folder each. none writes only the masks.",
+            rich_help_panel=_PICTURES,
         ),
-    ] = "row",
+    ] = "overlay",
+    threshold: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|NUMBER",
+            help="Also write the paper's a* mask, which is not the one that is measured: otsu, "
+            "isodata, li, mean, minimum, triangle, yen, or an a* value (0 is grey).",
+            rich_help_panel=_PICTURES,
+        ),
+    ] = None,
+    keep_aspect: Annotated[
+        bool,
+        typer.Option(
+            "--keep-aspect",
+            help="Also write the paper's a* mask, padded square and not stretched.",
+            rich_help_panel=_PICTURES,
+        ),
+    ] = False,
+    legend: Legend = None,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
 ) -> None:
     """Measure each leaf and lesion, grade them, and summarise a trial."""
-    from fadm.report.severity_page import severity_findings, summary_table
-    from fadm.workflows import segment as severity
+    from fadm.workflows.segment import run_segment
 
     with working(scheduler) as progress:
-        found = severity.segment(
+        printout = run_segment(
             data,
             out,
             dpi=dpi,
             mm_per_pixel=mm_per_pixel,
+            min_lesion=min_lesion,
+            segmenter=segmenter,
             grades=grades,
             summarise=summarise,
+            plot=plot,
             time=time,
-            legend=legend,
-            segmenter=segmenter,
-            threshold=_name_or_number(threshold),
-            keep_aspect=keep_aspect,
             pictures=pictures,
+            threshold=threshold,
+            keep_aspect=keep_aspect,
+            legend=legend,
             n_jobs=jobs,
             progress=progress,
         )
-    if len(table := summary_table(found)):
-        print_table(table.head(_SUMMARY_ROWS))
-    if len(table) > _SUMMARY_ROWS:
-        say(f"and {len(table) - _SUMMARY_ROWS:,} more rows in summary.csv.")
-    for finding in severity_findings(found):
-        say(f"\n{finding}", wrap=True)
-    report_left_out(found.dataset.left_out)
-    say(f"\nThe report is {out / 'report.html'}, with the tables and masks beside it.")
-
-
-def _name_or_number(text: str) -> str | float:
-    with suppress(ValueError):
-        return float(text)
-    return text.casefold()
+    show(printout)

@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -14,6 +15,16 @@ from fadm.support.errors import InputError
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
 
+TAG_ERRORS = (
+    OSError,
+    SyntaxError,
+    ValueError,
+    TypeError,
+    LookupError,
+    ArithmeticError,
+    struct.error,
+)
+"""What Pillow raises for a mistyped tag, which does not cost the photo."""
 _UNCALIBRATED = 0xFFFF
 _SRGB = (0.64, 0.33, 0.30, 0.60, 0.15, 0.06)
 _ADOBE_RGB = (0.64, 0.33, 0.21, 0.71, 0.15, 0.06)
@@ -86,7 +97,7 @@ def _transform(profile: bytes, mode: str) -> "ImageCmsTransform | None":
 
 def _says_adobe_rgb(exif: Image.Exif) -> bool:
     """Cameras embed no profile for it, and mark it in two EXIF tags instead."""
-    with suppress(Exception):  # Pillow raises all sorts for a mistyped tag.
+    with suppress(*TAG_ERRORS):
         space = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.ColorSpace)
         return space == _UNCALIBRATED and exif.get_ifd(ExifTags.IFD.Interop).get(1) == "R03"
     return False

@@ -11,7 +11,7 @@ from typing import Protocol, TypeGuard, TypeVar, runtime_checkable
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from fadm.datasets.colour import declared_codes, in_srgb
+from fadm.datasets.colour import TAG_ERRORS, declared_codes, in_srgb
 from fadm.datasets.tiff import MAGIC as TIFF_MAGIC
 from fadm.datasets.tiff import check_range, open_tiff
 from fadm.support.errors import ImageError, InputError
@@ -156,7 +156,7 @@ def open_image(data: bytes) -> Image.Image:
 def upright(image: Image.Image) -> tuple[Image.Image, Image.Exif]:
     """The image turned as its EXIF says, and that EXIF. A mistyped tag does not cost the photo."""
     image.load()  # Pillow turns a TIFF as it loads it.
-    with suppress(Exception):
+    with suppress(*TAG_ERRORS):
         exif = image.getexif()
         turn = (
             _TURNS.get(int(np.ravel(exif.get(ExifTags.Base.Orientation, 1))[0])) if exif else None

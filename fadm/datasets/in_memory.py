@@ -1,6 +1,6 @@
 """Data that a program holds in memory, as a table of paths like any other."""
 
-import os
+import hashlib
 import shutil
 import tempfile
 import weakref
@@ -66,11 +66,13 @@ def with_images_as_files(frame: pd.DataFrame) -> tuple[pd.DataFrame, ScratchFold
     ]
     if not held:
         return frame, None
-    scratch, digits = ScratchFolder(), len(str(len(cells) - 1))
+    scratch = ScratchFolder()
     for row in held:
-        file = scratch.path / f"image-{row:0{digits}}.png"
-        file.write_bytes(_as_png(cells[row], row))
-        cells[row] = os.fspath(file)
+        png = _as_png(cells[row], row)
+        # Named by content, so that what goes by the paths' order does not go by the rows'.
+        file = scratch.path / f"{hashlib.sha256(png).hexdigest()[:24]}.png"
+        file.write_bytes(png)
+        cells[row] = str(file)
     frame = frame.copy()
     frame.isetitem(column, cells)
     return frame, scratch

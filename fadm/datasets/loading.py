@@ -157,7 +157,8 @@ def _from_frame(frame: pd.DataFrame, title: str, wanted: Wanted) -> Dataset:
         return dataset
     keep_with(dataset.paths, scratch)
     names = [
-        Path(name).name if Path(name).parent == scratch.path else name for name in dataset.names
+        f"image {row}" if Path(name).parent == scratch.path else name
+        for row, name in enumerate(dataset.names)
     ]
     return replace(dataset, names=np.array(names, object), temporary=True)
 

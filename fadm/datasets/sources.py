@@ -33,7 +33,7 @@ def join_sources(datasets: Sequence[Dataset]) -> Dataset:
     groups = [
         f"{name}{UNGROUPED if data.groups is None else ':'}{group}"
         for name, data in named.items()
-        for group in (range(len(data)) if data.groups is None else data.groups)
+        for group in (data.names if data.groups is None else data.groups)
     ]
     tables = [_columns(name, data) for name, data in named.items()]
     spelling = {column.casefold(): column for table in tables[::-1] for column in table}

@@ -8,6 +8,7 @@ from fadm.datasets.masks import fit_mask
 from fadm.imaging.preprocess import preprocess
 from fadm.imaging.segment import a_star, above_threshold, overlay
 from fadm.segmentation.leaf import leaf_masks
+from fadm.severity.results import photo_window
 
 _A_STAR_SHADES = np.clip(3 * np.arange(-128, 128) + 128, 0, 255).astype(np.uint8)
 _LESION_COLOUR = (255, 0, 255)
@@ -52,13 +53,6 @@ def stage_images(
     }
 
 
-def photo_window(shape: tuple[int, ...], keep_aspect: bool) -> tuple[slice, ...]:
-    """The rows and columns of a stage's picture that are not padding."""
-    sides = [max(1, round(side * WORKING_SIZE / max(shape[:2]))) for side in shape[:2]]
-    sides = sides if keep_aspect else [WORKING_SIZE] * 2
-    return tuple(slice((WORKING_SIZE - side) // 2, (WORKING_SIZE + side) // 2) for side in sides)
-
-
 def as_picture(mask: np.ndarray) -> np.ndarray:
     """White where the mask is true, on black."""
     return mask.view(np.uint8) * np.uint8(255)
@@ -71,6 +65,6 @@ def side_by_side(pictures: dict[str, np.ndarray]) -> np.ndarray:
         margins = (_TITLE_HEIGHT, _GAP, _GAP, _GAP)
         panel = cv2.copyMakeBorder(picture, *margins, cv2.BORDER_CONSTANT, value=(255, 255, 255))
         start = (_GAP, _TITLE_HEIGHT - 8)
-        cv2.putText(panel, title, start, cv2.FONT_HERSHEY_SIMPLEX, 0.55, (0, 0, 0), 1, cv2.LINE_AA)
+        cv2.putText(panel, title, start, cv2.FONT_HERSHEY_SIMPLEX, 0.48, (0, 0, 0), 1, cv2.LINE_AA)
         panels.append(panel)
     return np.hstack(panels)

@@ -8,13 +8,21 @@ import numpy as np
 import pandas as pd
 
 from fadm.datasets.dataset import MASK_COLUMNS, Dataset
-from fadm.severity.measure import LEAF_COLUMNS, LESION_COLUMNS, Row
-from fadm.severity.scales import Grades
-from fadm.severity.trials import read_times, summarise
+from fadm.datasets.images import WORKING_SIZE
+from fadm.imaging.preprocess import preprocess
+from fadm.imaging.segment import a_star, above_threshold
+from fadm.severity.grades import Grades
+from fadm.severity.measure import LEAF_COLUMNS, LESION_COLUMNS, Measured, Row
+from fadm.severity.specks import MinLesion
+from fadm.severity.trials import TRIAL_COLUMNS, Trial, summarise
+from fadm.severity.visits import read_visits
 from fadm.support.display import notebook_html
 from fadm.support.errors import InputError
 
 PHOTO_COLUMNS = ("diseased_share", "leaf_share", "paper_mask_share", "n_leaves", "doubt")
+PLOT_COLUMNS = ("plot", "group")
+"""By default, the first of these that a manifest has names its plots."""
+_INPUT = "input_"
 
 
 class PhotoRows(NamedTuple):
@@ -37,12 +45,16 @@ class Severity:
         One row a leaf, as in ``leaves.csv``, with its share, sizes, lesion count and ``grade``.
     lesions : DataFrame
         One row a lesion, as in ``lesions.csv``.
+    plots : DataFrame
+        One row a plot and visit, as in ``plots.csv``. It has no rows if no column names plots.
     summary : DataFrame
-        One row for each group and time, as in ``summary.csv``. Doubtful leaves are not used.
+        One row for each group and visit, as in ``summary.csv``. Doubtful leaves are not used.
     dataset : Dataset
         The photos measured, and in ``left_out`` the rest.
     trial : Trial
-        The ``grades``, and the columns ``by`` and ``time`` that made the summary.
+        The ``grades``, and the columns ``by``, ``plot`` and ``time`` that made the summary.
+    min_lesion : MinLesion
+        The ``area`` below which a spot was taken for a speck, and its ``unit``.
 
     Examples
     --------
@@ -62,9 +74,11 @@ class Severity:
     photos: pd.DataFrame
     leaves: pd.DataFrame
     lesions: pd.DataFrame
+    plots: pd.DataFrame
     summary: pd.DataFrame
     dataset: Dataset
-    trial: "Trial"
+    trial: Trial
+    min_lesion: MinLesion
 
     def __repr__(self) -> str:
         counts = len(self.photos), len(self.leaves), len(self.lesions)
@@ -75,70 +89,101 @@ class Severity:
         return notebook_html(repr(self), self.summary, [note])
 
 
-@dataclass(frozen=True)
-class Trial:
-    """How leaves are graded and summarised."""
-
-    grades: Grades
-    by: tuple[str, ...]
-    time: str | None
-
-    @classmethod
-    def of(
-        cls, dataset: Dataset, grades: Grades, by: Sequence[str] | None, time: str | None
-    ) -> "Trial":
-        """With the columns' own names, checked before any photo is read."""
-        table = carried(dataset).table()
-        names = {name.casefold(): name for name in table}
-        wanted = [
-            name.strip() for name in ([*["label"] * any(dataset.labels)] if by is None else by)
-        ]
-        for name in [*wanted, *([time] if time else [])]:
-            if name.casefold() not in names:
-                raise InputError(
-                    f"There is no column {name!r}. The columns are: {', '.join(table)}."
-                )
-            if name.casefold() != "path":
-                carried(dataset).column(name)
-        if time:
-            read_times(table[time := names[time.casefold()]], time)
-        return cls(grades, tuple(dict.fromkeys(names[name.casefold()] for name in wanted)), time)
+def photo_rows(measured: Measured, threshold: str | float, keep_aspect: bool) -> PhotoRows:
+    """The last two are the settings of the paper's mask."""
+    found = measured.found
+    leaf_area = sum(leaf.area for leaf in found.each)
+    lesion_area = sum(np.count_nonzero(leaf.lesion) for leaf in found.each)
+    enhanced = preprocess(measured.rgb, WORKING_SIZE, keep_aspect)
+    selected = above_threshold(a_star(enhanced), enhanced, threshold)
+    row: Row = {
+        "diseased_share": lesion_area / leaf_area if leaf_area else np.nan,
+        "leaf_share": leaf_area / np.prod(found.shape),
+        "paper_mask_share": selected[photo_window(found.shape, keep_aspect)].mean(),
+        "n_leaves": len(found.each),
+        "doubt": "; ".join(doubt.reason for doubt in found.doubts),
+    }
+    return PhotoRows(row, measured.leaves, measured.lesions)
 
 
-def carried(dataset: Dataset) -> Dataset:
+def photo_window(shape: tuple[int, ...], keep_aspect: bool) -> tuple[slice, ...]:
+    """The rows and columns of a preprocessed picture that are not padding."""
+    sides = [max(1, round(side * WORKING_SIZE / max(shape[:2]))) for side in shape[:2]]
+    sides = sides if keep_aspect else [WORKING_SIZE] * 2
+    return tuple(slice((WORKING_SIZE - side) // 2, (WORKING_SIZE + side) // 2) for side in sides)
+
+
+def plan_trial(
+    dataset: Dataset,
+    grades: Grades,
+    by: Sequence[str] | None,
+    time: str | None,
+    plot: Sequence[str] | None,
+) -> Trial:
+    """With the columns' names in our tables, checked before any photo is read."""
+    known = carried(dataset, time)
+    table = known.table()
+    names = {name.casefold(): name for name in table}
+
+    def find(wanted: str) -> str:
+        key = wanted.strip().casefold()
+        if found := names.get(key) or names.get(_INPUT + key):
+            return found
+        raise InputError(f"There is no column {wanted!r}. The columns are: {', '.join(table)}.")
+
+    if by is None:
+        by = ["label"] if any(dataset.labels) else []
+    if plot is None:
+        plot = [name for name in PLOT_COLUMNS if name in names][:1]
+    by, plot = (tuple(dict.fromkeys(map(find, wanted))) for wanted in (by, plot))
+    time = find(time) if time else None
+    if time in plot:
+        raise InputError(f"Column {time!r} cannot name both the plots and the visits.")
+    respelt = {}
+    for name in dict.fromkeys([*by, *plot, time]).keys() - {"path", None}:
+        pairs = zip(table[name], known.column(name), strict=True)
+        respelt |= {cell: spelt for cell, spelt in pairs if cell != spelt and name != time}
+    visits = read_visits(table[time], time) if time else {}
+    return Trial(grades, by, time, plot, visits, dict(sorted(respelt.items())))
+
+
+def carried(dataset: Dataset, time: str | None) -> Dataset:
     """With a label for every photo, and without the columns that a run writes anew."""
     ours = {*PHOTO_COLUMNS, *MASK_COLUMNS}
     columns = dataset.columns[[name for name in dataset.columns if name.casefold() not in ours]]
-    taken = {*LEAF_COLUMNS, "incidence", "days"}
-    columns = columns.rename(columns={name: f"input_{name}" for name in columns if name in taken})
-    return replace(
-        dataset,
-        labels=np.where(dataset.labels == "", "unlabelled", dataset.labels),
-        columns=columns,
-    )
+    # The scale keeps its name, so that severity.csv is a manifest with it.
+    taken = {*LEAF_COLUMNS, *TRIAL_COLUMNS} - {"mm_per_pixel"}
+    if time and time.strip().casefold() == "days":
+        taken.remove("days")
+    columns = columns.rename(columns={name: _INPUT + name for name in columns if name in taken})
+    labels = np.where(dataset.labels == "", "unlabelled", dataset.labels)
+    return replace(dataset, labels=labels, columns=columns)
 
 
-def tabulate(dataset: Dataset, rows: Sequence[PhotoRows], trial: Trial) -> Severity:
+def tabulate(
+    dataset: Dataset, rows: Sequence[PhotoRows], trial: Trial, min_lesion: MinLesion
+) -> Severity:
     """`rows` has an entry for each photo of the dataset."""
-    known = carried(dataset).table()
+    inputs = carried(dataset, trial.time)
+    known = inputs.table()
+    for name in set(trial.plot_keys) - {"path"}:
+        known[name] = inputs.column(name)
     photos = known.join(pd.DataFrame([row.photo for row in rows], columns=PHOTO_COLUMNS))
+    leaves = _stacked([row.leaves for row in rows], LEAF_COLUMNS, known)
+    shares = leaves["diseased_share"].to_numpy(float)
+    leaves["grade"] = trial.grades.of(shares)
+    leaves["grade_midpoint_percent"] = trial.grades.midpoints(shares)
+    lesions = _stacked([row.lesions for row in rows], LESION_COLUMNS, known)
+    design = [name for name in known if name not in ("path", "strokes", *LEAF_COLUMNS)]
+    if not any(dataset.labels):
+        design.remove("label")
+    plots, summary = summarise(leaves, trial, design)
+    return Severity(photos, leaves, lesions, plots, summary, dataset, trial, min_lesion)
 
-    def stacked(
-        tables: list[list[Row]], columns: Sequence[str], more: pd.DataFrame
-    ) -> pd.DataFrame:
-        owners = more.iloc[np.repeat(np.arange(len(rows)), list(map(len, tables)))].reset_index(
-            drop=True
-        )
-        own = pd.DataFrame([row for table in tables for row in table], columns=columns)
-        return pd.concat([owners[["path"]], own, owners.drop(columns="path")], axis=1)
 
-    leaves = stacked([row.leaves for row in rows], LEAF_COLUMNS, known)
-    leaves["grade"] = trial.grades.of(leaves["diseased_share"].to_numpy(float))
-    others = [name for name in known if name not in LESION_COLUMNS]
-    lesions = stacked([row.lesions for row in rows], LESION_COLUMNS, known[others])
-    summary = (
-        summarise(leaves, trial.by, trial.time, trial.grades.top)
-        if len(leaves)
-        else pd.DataFrame(columns=[*trial.by, "n_leaves"])
-    )
-    return Severity(photos, leaves, lesions, summary, dataset, trial)
+def _stacked(tables: list[list[Row]], columns: Sequence[str], known: pd.DataFrame) -> pd.DataFrame:
+    """The rows of all the photos, each between its photo's path and other columns."""
+    owners = known.loc[known.index.repeat(list(map(len, tables)))].reset_index(drop=True)
+    own = pd.DataFrame([row for table in tables for row in table], columns=columns)
+    others = owners.drop(columns=["path", *columns], errors="ignore")
+    return pd.concat([owners[["path"]], own, others], axis=1)

@@ -1,123 +1,97 @@
-"""How large a pixel is, and which grade a diseased share gets."""
+"""How large a pixel is."""
 
+import math
 import re
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from PIL import ExifTags, Image
 
+from fadm.datasets.colour import TAG_ERRORS
+from fadm.datasets.dataset import Dataset
 from fadm.datasets.images import open_image
-from fadm.datasets.tables import read_table
+from fadm.datasets.labels import spelling_key
 from fadm.support.errors import InputError
-from fadm.support.files import PathLike
 
 MM_AN_INCH = 25.4
-DEFAULT_GRADES = "horsfall-barratt"
+SCALE_COLUMNS = ("mm_per_pixel", "dpi")
+_SAME_SCALE = 0.02
+"""Two scales of one photo may differ by this fraction, for rounding."""
+_SONY_DPI = 350
+"""What some cameras write, and no scanner offers."""
 _SCANNERS = re.compile(
     r"scan|epson|lide|plustek|mustek|microtek|brother|xerox|fujitsu|\bhp\b", re.I
 )
-_EDITORS = re.compile(r"photo|gimp|lightroom|paint|picasa|snapseed|darktable", re.I)
+_EDITORS = re.compile(
+    r"photo|gimp|lightroom|paint|picasa|snapseed|darktable|rawtherapee|krita|affinity|pixelmator"
+    r"|inkscape|illustrator|canva|matplotlib|screenshot",
+    re.I,
+)
+_NOTES = ("software", "comment", "creator", "xmp", "xml:com.adobe.xmp")
+"""Where a PNG or a JPEG names the program that saved it, apart from EXIF."""
 _CAMERA_TAGS = (ExifTags.Base.ExposureTime, ExifTags.Base.FNumber, ExifTags.Base.FocalLength)
-GRADE_SCALES = {
-    "irri-bacterial-blight": {1: "5", 3: "12", 5: "25", 7: "50", 9: "100"},
-    "irri-brown-spot": dict(enumerate(["<1", "3", "5", "10", "15", "25", "50", "75", "100"], 1)),
-    "irri-scald": {1: "<1", 3: "5", 5: "25", 7: "50", 9: "100"},
-    "horsfall-barratt": dict(
-        enumerate(["3", "6", "12", "25", "50", "75", "88", "94", "97", "<100", "100"], 1)
-    ),
-}
-"""Each grade's upper end, in percent of the leaf. A leaf with no lesion has grade 0."""
-GRADE_SCALES["irri-narrow-brown-spot"] = GRADE_SCALES["irri-scald"]
 
 
 def scanned_dpi(data: bytes) -> float | None:
     """A scan's resolution. Cameras and editors write one too, which says nothing of the leaf."""
-    with suppress(Exception):  # Pillow raises all sorts for a mistyped tag.
-        image = open_image(data)
-        across, down = (round(float(dots)) for dots in image.info["dpi"])
-        # For a PNG, `getexif` would decode all the pixels to look for it.
-        exif = image.getexif() if image.format != "PNG" or "exif" in image.info else Image.Exif()
-        maker = f"{exif.get(ExifTags.Base.Make, '')} {exif.get(ExifTags.Base.Model, '')}".strip()
-        by_camera = any(tag in exif.get_ifd(ExifTags.IFD.Exif) for tag in _CAMERA_TAGS)
-        by_camera |= bool(maker) and not _SCANNERS.search(maker)
-        # Cropping drops a camera's tags, and keeps its nominal resolution.
-        software = str(exif.get(ExifTags.Base.Software, ""))
-        edited = "photoshop" in image.info or _EDITORS.search(software)
-        by_editor = edited and not _SCANNERS.search(f"{maker} {software}")
-        usual = across == down and across >= 100 and across % 50 == 0 and across != 350
-        if usual and not (by_camera or by_editor):
-            return across
+    with suppress(*TAG_ERRORS):  # A resolution that cannot be read is no scale.
+        return _scanned_dpi(open_image(data))
     return None
 
 
-@dataclass(frozen=True)
-class Grades:
-    """Grades in rising order, and the highest percentage that each takes."""
-
-    name: str
-    grades: tuple[float | str, ...]
-    tops: tuple[float, ...]
-
-    def of(self, shares: np.ndarray) -> np.ndarray:
-        """The grade of each fraction.
-
-        >>> read_grades("irri-scald").of(np.array([0, 0.005, 0.01, 0.05, 0.051])).tolist()
-        [0, 1, 3, 3, 5]
-        """
-        return np.array(self.grades, object)[np.searchsorted(self.tops, np.round(100 * shares, 9))]
-
-    @property
-    def top(self) -> float:
-        """NaN for grades that are not numbers, such as R and S."""
-        numbers = [grade for grade in self.grades if not isinstance(grade, str)]
-        return max(numbers) or np.nan if len(numbers) == len(self.grades) else np.nan
+def _scanned_dpi(image: Image.Image) -> float | None:
+    across, down = np.round(np.array(image.info.get("dpi", (0, 0)), float))
+    if not (across == down and across >= 100 and across % 50 == 0 and across != _SONY_DPI):
+        return None
+    # For a PNG, reading EXIF would decode all the pixels to look for it.
+    exif = image.getexif() if image.format != "PNG" or "exif" in image.info else Image.Exif()
+    maker = f"{exif.get(ExifTags.Base.Make, '')} {exif.get(ExifTags.Base.Model, '')}".strip()
+    by_camera = any(tag in exif.get_ifd(ExifTags.IFD.Exif) for tag in _CAMERA_TAGS)
+    if by_camera or (maker and not _SCANNERS.search(maker)):
+        return None
+    # Cropping drops a camera's tags, and keeps its nominal resolution.
+    notes = {str(key).casefold(): value for key, value in image.info.items()}
+    software = f"{exif.get(ExifTags.Base.Software, '')} {notes.get('software', '')}"
+    marks = " ".join([software, *(str(notes.get(key, "")) for key in _NOTES)])
+    edited = "photoshop" in notes or _EDITORS.search(marks)
+    return None if edited and not _SCANNERS.search(f"{maker} {software}") else float(across)
 
 
-def read_grades(source: PathLike) -> Grades:
-    """One of `GRADE_SCALES`, or a table of `grade,upper`."""
-    if str(source) in GRADE_SCALES:
-        rows = [(str(source), str(g), top) for g, top in GRADE_SCALES[str(source)].items()]
-    elif Path(source).is_file():
-        table = read_table(Path(source), ("grade",)).rename(columns=str.casefold)
-        others = [name for name in table if name != "grade"]
-        ends = [name for name in others if re.match(r"up|max|to\b|high|top", name)] or others
-        if len(ends) != 1:
-            raise InputError(
-                f"{source} needs the columns grade,upper: each grade's highest percent."
-            )
-        rows = [(f"{source}, line {n}", r["grade"], r[ends[0]]) for n, r in table.iterrows()]
-    else:
-        raise InputError(f"{source} is neither a table nor one of: {', '.join(GRADE_SCALES)}.")
-    steps = sorted(
-        ((_top(place, top), _grade(place, grade)) for place, grade, top in rows),
-        key=lambda step: step[0],
-    )
-    if len({isinstance(grade, str) for _, grade in steps}) > 1:
-        raise InputError(f"The grades in {source} must be all numbers or all words.")
-    if steps[0][0] > 0 and steps[0][1] != 0 and not isinstance(steps[0][1], str):
-        steps.insert(0, (0, 0))
-    tops, grades = zip(*steps, strict=True)
-    if tops[-1] != 100 or len(set(tops)) < len(tops):
+def given_scale(dpi: float | None, mm_per_pixel: float | None) -> float | None:
+    """The size of a pixel in millimetres, from the one option that is set."""
+    if dpi is not None and mm_per_pixel is not None:
+        raise InputError("Give --dpi or --mm-per-pixel, not both.")
+    if not all(value is None or 0 < value < math.inf for value in (dpi, mm_per_pixel)):
+        raise InputError("--dpi and --mm-per-pixel must be above 0.")
+    return MM_AN_INCH / dpi if dpi else mm_per_pixel
+
+
+def listed_scales(dataset: Dataset) -> list[float | None]:
+    """Each photo's size of a pixel in millimetres, by the manifest's `SCALE_COLUMNS`."""
+    scales: list[float | None] = [None] * len(dataset)
+    for name in scale_columns(dataset):
+        for row, cell in enumerate(dataset.columns[name]):
+            if not cell:
+                continue
+            number = _scale_number(cell, name, dataset.names[row])
+            size = MM_AN_INCH / number if spelling_key(name) == "dpi" else number
+            if not math.isclose(size, scales[row] or size, rel_tol=_SAME_SCALE):
+                raise InputError(f"The dpi and mm_per_pixel of {dataset.names[row]} disagree.")
+            scales[row] = size
+    return scales
+
+
+def scale_columns(dataset: Dataset) -> list[str]:
+    wanted = set(map(spelling_key, SCALE_COLUMNS))
+    return [name for name in dataset.columns if spelling_key(name) in wanted]
+
+
+def _scale_number(cell: str, column: str, photo: str) -> float:
+    is_number = re.fullmatch(r"\d*[.,]?\d+(e[-+]?\d+)?", cell, re.I)
+    number = float(cell.replace(",", ".")) if is_number else 0
+    is_thousands = spelling_key(column) == "dpi" and re.fullmatch(r"\d[.,]\d{3}", cell)
+    if not 0 < number < math.inf or is_thousands:
         raise InputError(
-            f"The upper ends in {source} must be percentages that differ, and end at 100."
+            f"Column {column!r} is {cell!r} for {photo}. Write a plain number above 0, or nothing."
         )
-    return Grades(Path(source).name, grades, tops)
-
-
-def _top(place: str, text: str) -> float:
-    found = re.fullmatch(r"(<|under|below)?\s*(\d+(?:[.,]\d+)?)\s*%?", text, re.I)
-    if not found:
-        raise InputError(f"{place}: {text!r} is no upper end. Write a percentage, such as 5 or <1.")
-    top = float(found[2].replace(",", "."))
-    return float(np.nextafter(top, 0)) if found[1] else top
-
-
-def _grade(place: str, text: str) -> float | str:
-    if not text:
-        raise InputError(f"{place}: the grade is empty.")
-    if not re.fullmatch(r"\d+([.,]\d+)?", text):
-        return text
-    number = float(text.replace(",", "."))
-    return int(number) if number.is_integer() else number
+    return number

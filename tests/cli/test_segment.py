@@ -11,7 +11,7 @@ from PIL import Image
 from fadm import InputError, load_dataset, with_masks
 from fadm.cli.segment import segment
 from fadm.datasets.synthetic import draw_leaf
-from fadm.report.picture_folders import output_names
+from fadm.report.severity_folder import output_names
 
 SPOTTED = draw_leaf("brown_spot", 0, "white")
 
@@ -52,6 +52,7 @@ def test_the_files_do_not_depend_on_the_jobs(photos, tmp_path):
     run(photos, tmp_path / "two", jobs=2, pictures="separate")
     assert files(tmp_path / "one") == files(tmp_path / "two")
     assert len(list((tmp_path / "one").glob("*/spot/a.png"))) == 9
+    assert (tmp_path / "one/paper_overlay").is_dir()
 
 
 def test_one_photo_a_flat_folder_and_loose_photos_need_no_class(photos, tmp_path):
@@ -143,7 +144,7 @@ def test_a_users_own_folder_is_left_alone(photos, tmp_path):
 def test_a_link_does_not_lead_output_elsewhere(photos, tmp_path):
     for name in ("out", "elsewhere"):
         (tmp_path / name).mkdir()
-    (tmp_path / "out" / "stages").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "out" / "overlays").symlink_to(tmp_path / "elsewhere")
     with pytest.raises(InputError, match="leads out"):
         run(photos, tmp_path / "out")
 

@@ -37,7 +37,7 @@ def test_images_and_labels_become_files_with_the_same_pixels(images, labels):
     data = load_dataset((images, labels))
     np.testing.assert_array_equal([read_image(path) for path in data.paths], STACK)
     assert list(data.labels) == ["blast", "spot", "spot", "spot"]
-    assert (data.names[1], data.temporary) == ("image-1.png", True)
+    assert (data.names[1], data.temporary) == ("image 1", True)
 
 
 def test_the_files_last_as_long_as_any_part_of_the_data():
