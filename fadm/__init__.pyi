@@ -45,6 +45,7 @@ from .models.catalogue import MODELS as MODELS
 from .models.catalogue import PAPER_MODELS as PAPER_MODELS
 from .models.catalogue import make_model as make_model
 from .models.elm import ELMClassifier as ELMClassifier
+from .models.families import FamilyScaler as FamilyScaler
 from .models.forest import ForestClassifier as ForestClassifier
 from .models.kernel_elm import KernelELMClassifier as KernelELMClassifier
 from .models.neighbours import KNNClassifier as KNNClassifier
@@ -93,6 +94,7 @@ from .features.glrlm import GLRLMFeatures as GLRLMFeatures
 from .features.glszm import GLSZMFeatures as GLSZMFeatures
 from .features.haralick import HaralickFeatures as HaralickFeatures
 from .features.hog import HOGFeatures as HOGFeatures
+from .features.joined import JoinedFamilies as JoinedFamilies
 from .features.laws import LawsFeatures as LawsFeatures
 from .features.lbp import LBPFeatures as LBPFeatures
 from .features.ngtdm import NGTDMFeatures as NGTDMFeatures

@@ -48,6 +48,9 @@ class BorderFeatures(FeatureExtractor):
     def check_params(self) -> None:
         check_whole("width", self.width, 1, WORKING_SIZE // 2)
 
+    def method(self) -> str:
+        return f"a colour histogram of the photo's outer {self.width} pixels"
+
     def feature_names(self) -> list[str]:
         return [
             f"border_h{hue}_s{saturation}_v{value}" for hue, saturation, value in np.ndindex(_BINS)

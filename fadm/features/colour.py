@@ -99,6 +99,10 @@ class ColourFeatures(RegionalFeatures):
         super().check_params()
         check_whole("bins", self.bins, 1, int(np.ptp(_RANGES, axis=1).min()))
 
+    def method(self) -> str:
+        features = "vegetation indices, and histograms and moments in RGB, HSV and L*a*b*,"
+        return self._phrase(features, "Stricker and Orengo 1995")
+
     def feature_names(self) -> list[str]:
         names = [
             *(f"{channel}_{moment}" for channel in CHANNELS for moment in MOMENTS),
@@ -196,5 +200,5 @@ def _sum_indices(rgb: np.ndarray, indices: np.ndarray, sums: np.ndarray) -> None
 
 
 @helper
-def _ratio(above: float, below: float) -> float:
+def _ratio(above: np.float32, below: np.float32) -> np.float32:
     return above / below if below else np.float32(0)

@@ -79,6 +79,10 @@ class DWTFeatures(Described):
 
             check_choice("wavelet", self.wavelet, pywt.wavelist(kind="discrete"))
 
+    def method(self) -> str:
+        transform = f"a {self.levels}-level {self.wavelet} wavelet transform"
+        return f"14 statistics of each band of {transform} (Mallat 1989)"
+
     def feature_names(self) -> list[str]:
         return dwt_names(self.levels)
 

@@ -8,7 +8,7 @@ from numbers import Real
 import cv2
 import numpy as np
 
-from fadm.features.regional import RegionalFeatures, as_values, check_values
+from fadm.features.regional import RegionalFeatures, as_values, check_values, listed
 from fadm.features.regions import DEFAULT_SEGMENTER, Region, Segmenter
 from fadm.support.errors import InputError, check_whole
 from fadm.support.kernels import fast_kernel, helper
@@ -89,6 +89,10 @@ class GaborFeatures(RegionalFeatures):
         check_values("frequencies", self.frequencies, _check_frequency)
         check_whole("angles", self.angles, 1, 36)
 
+    def method(self) -> str:
+        bank = f"{self.angles} angles and {listed(self.frequencies)} cycles a pixel"
+        return self._phrase(f"Gabor magnitudes at {bank}", "Manjunath and Ma 1996")
+
     def feature_names(self) -> list[str]:
         return [
             f"gabor_f{frequency}_{180 * step // self.angles}_{statistic}"
@@ -130,7 +134,8 @@ def _surrounded(region: Region, margin: int) -> np.ndarray:
     filled = np.full_like(inside, round(cv2.mean(region.grey, inside)[0]))
     cv2.copyTo(region.grey, inside, filled)
     padded = cv2.copyMakeBorder(filled, *[margin] * 4, cv2.BORDER_REFLECT_101)
-    return padded[tuple(slice(side.start, side.stop + 2 * margin) for side in region.box)]
+    rows, columns = region.box
+    return padded[rows.start : rows.stop + 2 * margin, columns.start : columns.stop + 2 * margin]
 
 
 @lru_cache

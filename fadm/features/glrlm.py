@@ -51,6 +51,10 @@ class GLRLMFeatures(GreyLevelFeatures):
     0                 0.875                      2.0
     """
 
+    def method(self) -> str:
+        features = f"run-length statistics of {self.levels} grey levels"
+        return self._phrase(features, "Zwanenburg et al. 2016")
+
     def feature_names(self) -> list[str]:
         return patch_names("glrlm", "run", "short", "long", "length")
 

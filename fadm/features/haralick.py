@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fadm.features.regional import LEVELS, GreyLevelFeatures, as_values, check_values
+from fadm.features.regional import LEVELS, GreyLevelFeatures, as_values, check_values, listed
 from fadm.features.regions import DEFAULT_SEGMENTER, Region, Segmenter
 from fadm.imaging.pairs import ANGLES
 from fadm.support.errors import check_choice, check_whole
@@ -95,6 +95,10 @@ class HaralickFeatures(GreyLevelFeatures):
         super().check_params()
         check_values("distances", self.distances, lambda d: check_whole("A distance", d, 1, 256))
         check_choice("directions", self.directions, ("mean", "each"))
+
+    def method(self) -> str:
+        matrix = f"{self.levels} grey levels at distance {listed(self.distances)}"
+        return self._phrase(f"13 co-occurrence statistics of {matrix}", "Haralick et al. 1973")
 
     def feature_names(self) -> list[str]:
         angles = [""] if self.directions == "mean" else [f"_{angle}" for angle in ANGLES]

@@ -1,5 +1,6 @@
 """Laws: how strongly a texture responds to masks for edges, spots, waves and ripples."""
 
+import cv2
 import numpy as np
 
 from fadm.features.regional import RegionalFeatures
@@ -52,6 +53,9 @@ class LawsFeatures(RegionalFeatures):
     {'laws_LR': 64.0}
     """
 
+    def method(self) -> str:
+        return self._phrase("texture energies of 5 × 5 masks", "Laws 1980")
+
     def feature_names(self) -> list[str]:
         return [f"laws_{VECTORS[i]}{VECTORS[j]}" for i, j in zip(*_PAIRS, strict=True)]
 
@@ -59,7 +63,7 @@ class LawsFeatures(RegionalFeatures):
         grey, counted = np.ascontiguousarray(region.grey[region.box]), region.interior(_LENGTH // 2)
         sums = np.zeros((2, len(VECTORS), len(VECTORS)))
         _sum_responses(grey, counted, np.empty((len(VECTORS), grey.shape[1])), sums)
-        means, squares = sums / max(np.count_nonzero(counted), 1)
+        means, squares = sums / max(cv2.countNonZero(counted), 1)
         energies = np.sqrt(np.maximum(squares - means**2, 0))
         return (energies + energies.T)[_PAIRS] / 2
 

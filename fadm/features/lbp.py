@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from fadm.features.regional import RegionalFeatures, as_values, check_values
+from fadm.features.regional import RegionalFeatures, as_values, check_values, listed
 from fadm.features.regions import DEFAULT_SEGMENTER, Region, Segmenter
 from fadm.support.errors import check_whole
 from fadm.support.kernels import count_bits, fast_kernel, helper
@@ -81,6 +81,10 @@ class LBPFeatures(RegionalFeatures):
     def check_params(self) -> None:
         super().check_params()
         check_values("radii", self.radii, lambda radius: check_whole("A radius", radius, 1, 64))
+
+    def method(self) -> str:
+        patterns = f"uniform local binary patterns at radii {listed(self.radii)}"
+        return self._phrase(patterns, "Ojala et al. 2002")
 
     def feature_names(self) -> list[str]:
         return [

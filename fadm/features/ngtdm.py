@@ -55,6 +55,10 @@ class NGTDMFeatures(GreyLevelFeatures):
     0.3
     """
 
+    def method(self) -> str:
+        features = f"grey-tone difference statistics of {self.levels} grey levels"
+        return self._phrase(features, "Zwanenburg et al. 2016")
+
     def feature_names(self) -> list[str]:
         return [f"ngtdm_{statistic}" for statistic in STATISTICS]
 
@@ -83,7 +87,7 @@ def _sum_differences(
             level = np.int32(here[x + 1])
             total = np.int32(column_sums[x] + column_sums[x + 1] + column_sums[x + 2])
             count = np.int32(column_counts[x] + column_counts[x + 1] + column_counts[x + 2])
-            parts = np.float32(_PARTS) / np.float32(np.int32(max(count - 1, 1)))
+            parts = np.float32(_PARTS) / np.float32(np.int32(count - 1 if count > 1 else 1))
             gaps[x] = abs(np.int32(level * count - total)) * np.int32(parts)
             counted[x] = level if count > 1 else 0
         for x in range(width):

@@ -52,6 +52,9 @@ class RawPixels(FeatureExtractor):
     def footprint(self) -> int:
         return 80 * self.size**2  # Its names.
 
+    def method(self) -> str:
+        return f"the grey levels of {self.size} × {self.size} pixels"
+
     def feature_names(self) -> list[str]:
         return [f"pixel_{row}_{column}" for row in range(self.size) for column in range(self.size)]
 
@@ -110,6 +113,9 @@ class ProjectedPixels(FeatureExtractor):
 
     def footprint(self) -> int:
         return self.n_hidden * (80 + self.size**2 // 8)
+
+    def method(self) -> str:
+        return f"{self.n_hidden} random projections of {self.size} × {self.size} grey pixels"
 
     def feature_names(self) -> list[str]:
         return [f"pixels_{neuron}" for neuron in range(self.n_hidden)]

@@ -35,6 +35,10 @@ class _RegionFeatures(CombinedFeatures):
         self.n_jobs = n_jobs
         self.cache = cache
 
+    def method(self) -> str:
+        regions = ", ".join(self.regions)
+        return f"covariances of local colour and texture by region: {regions} (Tuzel et al. 2006)"
+
     def parts(self) -> list[FeatureExtractor]:
         return [ImageFeatures(_Pooling(region), Survey()) for region in self.regions]
 

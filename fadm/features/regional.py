@@ -102,6 +102,11 @@ class RegionalFeatures(FeatureExtractor):
             value = stage.apply(value, None)  # type: ignore[arg-type]
         return value
 
+    def _phrase(self, features: str, source: str) -> str:
+        """For `method`: these features, where they are measured, and their source."""
+        where = {"photo": "of the whole photo", "leaf": "in the leaf", "lesion": "in the lesions"}
+        return f"{features} {where[self.region]} ({source})"
+
     def row(self, region: Any) -> np.ndarray:
         """That of any region, even an empty one."""
         return self.measure(region) if region.area else np.zeros(len(self.feature_names()))
@@ -180,6 +185,16 @@ class MeasureRegion(Stage):
 def as_values(value: Any) -> tuple:
     """A setting that is one value, or several."""
     return tuple(value) if isinstance(value, Sequence | np.ndarray) else (value,)
+
+
+def listed(value: object) -> str:
+    """A setting's values, for a sentence.
+
+    >>> listed((1, 2, 3)), listed(4)
+    ('1, 2 and 3', '4')
+    """
+    *most, last = map(str, as_values(value))
+    return f"{', '.join(most)} and {last}" if most else last
 
 
 def check_values(what: str, value: object, check: Callable[[Any], None]) -> None:

@@ -81,10 +81,8 @@ class Region:
 
     def __init__(self, image: np.ndarray, mask: np.ndarray | None = None) -> None:
         self.image, self.grey, self.mask = image, as_grey(image), mask
-        if mask is None:
-            self.box, self.area = np.s_[:, :], self.grey.size
-        else:
-            self.box, self.area = bounding_box(mask), np.count_nonzero(mask)
+        self.box = np.s_[0 : len(image), 0 : image.shape[1]] if mask is None else bounding_box(mask)
+        self.area = self.grey.size if mask is None else int(np.count_nonzero(mask))
         self._levels: dict[tuple[int, int], np.ndarray] = {}
 
     def levels(self, count: int, margin: int = 1) -> np.ndarray:
@@ -185,7 +183,7 @@ class FindMasks(Stage):
 
     def _drawn(self, photo: OpenPhoto, shape: tuple[int, ...]) -> Drawing:
         if self.columns is None:
-            return photo.drawn(shape)
+            return photo.drawn(shape) if photo.photo.masks else Drawing(None, None)
         masks = {column: photo.mask(column, shape) for column in self.columns}
         if "mask" in masks and "leaf_mask" not in photo.photo.masks:
             return photo.drawn(shape)  # The lesions' file may hold the outline too.

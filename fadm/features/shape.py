@@ -95,6 +95,10 @@ class ShapeFeatures(RegionalFeatures):
         super().check_params()
         check_whole("degree", self.degree, 2, 20)
 
+    def method(self) -> str:
+        parts = " and ".join(f"{part} masks" for part in self._parts())
+        return f"sizes, outlines and moments of the {parts} (Hu 1962; Teague 1980)"
+
     def feature_names(self) -> list[str]:
         zernike = [f"zernike_{n}_{m}" for n, m in _zernike_orders(self.degree)]
         names = (*SIZES, *OUTLINES, *HU, *zernike)
@@ -114,7 +118,7 @@ class ShapeFeatures(RegionalFeatures):
         if "leaf" in self._parts():
             rows.append(_describe(leaf, leaf.size, self.degree))
         if "lesion" in self._parts():
-            rows.append(_describe(region.lesion(), np.count_nonzero(leaf), self.degree))
+            rows.append(_describe(region.lesion(), int(np.count_nonzero(leaf)), self.degree))
         return np.concatenate(rows)
 
 

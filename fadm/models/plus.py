@@ -55,9 +55,14 @@ class BlockScaler(Standardizer):
     [[-0.6, -0.8], [0.6, 0.8]]
     """
 
+    unit_variance = False
+
     def __init__(self, block: int | None = None, *, starts: Sequence[int] | None = None) -> None:
         self.block = block
         self.starts = starts
+
+    def method(self) -> str:
+        return "Pareto scaling, with a total variance of 1 a family (van den Berg et al. 2006)"
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         super().fit(X)
