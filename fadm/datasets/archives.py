@@ -1,19 +1,24 @@
 """Unpacking a ZIP into the cache, once."""
 
+import errno
 import hashlib
+import lzma
 import re
 import secrets
 import shutil
+import struct
 import zipfile
 import zlib
 from contextlib import suppress
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from fadm.datasets.folders import is_litter, why_not_a_photo
 from fadm.datasets.images import SUFFIXES
 from fadm.datasets.sheets import TABLE_SUFFIXES
+from fadm.support.drafts import atomic
 from fadm.support.errors import InputError
 from fadm.support.files import cache_folder
 
@@ -24,10 +29,23 @@ MAX_EXPANSION = 200
 ARCHIVES_KEPT = 3
 _ENCRYPTED, _UTF8 = 0x1, 0x800
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error),
+    *(EOFError, RuntimeError, ValueError, OverflowError),
+)
+_CHUNK_BYTES = 2**20
 
 
-def unpack(archive: Path) -> tuple[Path, FileLock, dict[str, str]]:
-    """The folder of its images and tables, a lease that keeps that, and its other files."""
+class Unpacked(NamedTuple):
+    """The folder of an archive's images and tables, and a lease that keeps it in the cache."""
+
+    folder: Path
+    files: list[PurePath]
+    lease: FileLock
+    skipped: dict[str, str]
+
+
+def unpack(archive: Path) -> Unpacked:
     try:
         with zipfile.ZipFile(archive) as opened:
             entries, skipped = _wanted_entries(opened, archive)
@@ -38,12 +56,24 @@ def unpack(archive: Path) -> tuple[Path, FileLock, dict[str, str]]:
                 if not folder.exists():
                     _make_room(folder.parent, sum(e.file_size for e in entries.values()))
                     _extract(opened, entries, folder)
+                else:
+                    _repair(opened, entries, folder)
                 folder.touch()
                 lease = FileLock(f"{folder}.{secrets.token_hex(4)}.lease", thread_local=False)
                 lease.acquire()
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
-        raise InputError(f"{archive} cannot be unpacked: {error}.") from error
-    return folder, lease, skipped
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(f"{archive} cannot be unpacked: it is damaged ({error}).") from error
+    except OSError as error:
+        # bzip2 gives no number, and a damaged offset makes a seek invalid.
+        if error.errno in (None, errno.EINVAL):
+            raise InputError(f"{archive} cannot be unpacked: it is damaged.") from error
+        raise InputError(
+            f"{archive} cannot be unpacked into {cache_folder()}: {error.strerror}. "
+            "FADM_CACHE_DIR chooses that folder."
+        ) from error
+    return Unpacked(folder, [PurePath(name) for name in entries], lease, skipped)
 
 
 def _wanted_entries(
@@ -100,8 +130,8 @@ def _name_of(entry: zipfile.ZipInfo, archive: Path) -> str:
     if entry.flag_bits & _UTF8 or name.isascii():
         return name
     stored = name.encode("cp437")
-    with suppress(UnicodeError):
-        return stored.decode()  # macOS writes UTF-8 without saying so.
+    if (decoded := stored.decode(errors="replace")).encode() == stored:
+        return decoded  # macOS writes UTF-8 without saying so.
     # 7-Zip and WinRAR add the name in UTF-8, after a checksum of the other.
     checksum = b"\x01" + zlib.crc32(stored).to_bytes(4, "little")
     if (at := entry.extra.find(checksum)) >= 4:
@@ -145,15 +175,39 @@ def _make_room(parent: Path, needed: int) -> None:
         )
 
 
+def _repair(
+    opened: zipfile.ZipFile, entries: dict[PurePosixPath, zipfile.ZipInfo], folder: Path
+) -> None:
+    """Make the folder hold what the archive does again. Another run may be reading it."""
+    for name, entry in entries.items():
+        if not _is_whole(folder / name, entry):
+            with atomic(folder / name) as draft:
+                _copy_out(opened, entry, draft)
+
+
+def _is_whole(file: Path, entry: zipfile.ZipInfo) -> bool:
+    if not file.is_file() or file.stat().st_size != entry.file_size:
+        return False
+    checksum = 0
+    with file.open("rb") as opened:
+        while chunk := opened.read(_CHUNK_BYTES):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum == entry.CRC
+
+
+def _copy_out(opened: zipfile.ZipFile, entry: zipfile.ZipInfo, file: Path) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with opened.open(entry) as source, file.open("wb") as target:
+        shutil.copyfileobj(source, target)
+
+
 def _extract(
     opened: zipfile.ZipFile, entries: dict[PurePosixPath, zipfile.ZipInfo], folder: Path
 ) -> None:
     draft = folder.with_suffix(".partial")
     try:
         for name, entry in entries.items():
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            with opened.open(entry) as source, (draft / name).open("wb") as target:
-                shutil.copyfileobj(source, target)
+            _copy_out(opened, entry, draft / name)
         draft.replace(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

@@ -1,6 +1,8 @@
 """The photos of a folder: by its class folders, or by the manifests that lie in it."""
 
 import os
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path, PurePath
 
@@ -33,11 +35,17 @@ from fadm.support.outputs import written_by
 
 
 class PhotoFolder:
-    """A folder, or an unpacked ZIP. `source` is what the user called it."""
+    """A folder, or an unpacked ZIP. `source` is what the user called it.
 
-    def __init__(self, root: Path, source: Path) -> None:
+    A ZIP names `only` its own files, as others may have got into the cache.
+    """
+
+    def __init__(self, root: Path, source: Path, only: Iterable[PurePath] | None = None) -> None:
         self.root, self.source = root, source
         self.files, self.unread = find_files(root)
+        if only is not None:
+            own = set(map(_on_any_disk, only))
+            self.files = [file for file in self.files if _on_any_disk(file) in own]
         images = [file for file in self.files if file.suffix.casefold() in SUFFIXES]
         drawings = [file for file in self.files if is_labelme_file(root / file)]
         self.photos, self.masks, self.unpaired = pair_masks(images, drawings)
@@ -167,6 +175,10 @@ class PhotoFolder:
             else:
                 unused[file.as_posix()] = "the mask of a photo that is left out"
         return replace(listing, left_out=self.unread | unused | listing.left_out)
+
+
+def _on_any_disk(file: PurePath) -> str:
+    return unicodedata.normalize("NFC", file.as_posix()).casefold()
 
 
 def _may_be_manifest(path: Path) -> bool:

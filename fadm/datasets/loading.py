@@ -177,8 +177,8 @@ def _from_path(source: Path, wanted: Wanted, every_photo: bool, by_manifest: boo
         return _as_dataset(read_manifest(source, wanted), source.parent, source)
     from fadm.datasets.archives import unpack
 
-    root, lease, skipped = unpack(source)
-    dataset = _from_folder(PhotoFolder(root, source), wanted, every_photo, by_manifest)
+    root, files, lease, skipped = unpack(source)
+    dataset = _from_folder(PhotoFolder(root, source, files), wanted, every_photo, by_manifest)
     keep_with(dataset.paths, lease)
     return replace(dataset, left_out=skipped | dataset.left_out, temporary=True)
 

@@ -12,10 +12,16 @@ import numpy as np
 from fadm.datasets.images import as_rgb, decoding, read_bytes
 from fadm.datasets.legends import BACKDROP, LEAF, LESION, Legend, NeedsLegend
 from fadm.datasets.painted import read_painted
-from fadm.datasets.polygons import read_polygons
+from fadm.datasets.polygons import is_polygons, read_polygons
 from fadm.support.errors import ImageError
 
 OFF_THE_LEAF = "its mask lies off the leaf; check that it is this photo's, and the same way up"
+_SAME_COLOUR = 10
+"""The levels, of 255, by which a plain sheet varies."""
+_PLAIN_EDGE = 0.9
+"""On a sheet, this much of the frame's edge has one colour."""
+_ASTRAY = 0.5
+"""A loose outline takes in some of the sheet. One that is mostly sheet is another photo's."""
 
 
 class Drawing(NamedTuple):
@@ -55,7 +61,7 @@ def read_drawing(
         return Drawing(leaf, lesion)
     if leaf is not None and leaf[lesion].mean() < 0.05 and _hull(leaf)[lesion].mean() > 0.7:
         leaf = leaf | lesion  # It holds the healthy tissue alone.
-    if _lies_on_backdrop(lesion, leaf, as_rgb(image)):
+    if _lies_on_background(lesion, leaf, as_rgb(image)):
         raise ImageError(files["mask"][0], OFF_THE_LEAF)
     return Drawing(leaf, lesion if leaf is None else lesion & leaf)
 
@@ -65,7 +71,7 @@ def _parts(
 ) -> np.ndarray:
     try:
         with decoding(path, passing=NeedsLegend):
-            if data[:64].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+            if is_polygons(data, path):
                 parts = read_polygons(data, path, photo, marks, legend)
             else:
                 parts = read_painted(data, path, marks, legend)
@@ -75,9 +81,8 @@ def _parts(
             path, error.cause if own else f"its mask is damaged: {error.cause}"
         ) from error
     height, width = parts.shape
-    if abs(np.log(height / width * shape[1] / shape[0])) > 1 / min(parts.shape) + 1 / min(
-        shape[:2]
-    ):
+    rounding = 1 / min(parts.shape) + 1 / min(shape[:2])
+    if abs(np.log(height / width * shape[1] / shape[0])) > rounding:
         raise ImageError(
             path, f"its mask is {width}×{height}, not in the upright photo's proportions"
         )
@@ -91,19 +96,20 @@ def _hull(mask: np.ndarray) -> np.ndarray:
     return canvas
 
 
-def _lies_on_backdrop(lesion: np.ndarray, leaf: np.ndarray | None, rgb: np.ndarray) -> bool:
+def _lies_on_background(lesion: np.ndarray, leaf: np.ndarray | None, rgb: np.ndarray) -> bool:
     """By the photo's own colours, as a part of the leaf's mask may have been erased on purpose."""
     edge = np.concatenate([rgb[0], rgb[-1], rgb[:, 0], rgb[:, -1]]).astype(int)
     usual = np.median(edge, axis=0)
-    is_sheet = (np.abs(edge - usual).max(axis=1) < 10).mean() > 0.9
-    if not is_sheet or (leaf is None and usual[1] > max(usual[0], usual[2]) + 10):
+    is_sheet = (np.abs(edge - usual).max(axis=1) < _SAME_COLOUR).mean() > _PLAIN_EDGE
+    is_green = usual[1] > max(usual[0], usual[2]) + _SAME_COLOUR
+    if not is_sheet or (leaf is None and is_green):
         return False
-    bare = cv2.inRange(rgb, usual - 10, usual + 10)
-    # Only what joins the frame's edge is backdrop: mildew can be as white as paper.
+    bare = cv2.inRange(rgb, usual - _SAME_COLOUR, usual + _SAME_COLOUR)
+    # Only what joins the frame's edge is background: mildew can be as white as paper.
     parts = cv2.connectedComponents(bare, connectivity=4)[1]
     outer = np.setdiff1d(np.concatenate([parts[0], parts[-1], parts[:, 0], parts[:, -1]]), [0])
     astray = np.isin(parts[lesion], outer) & (True if leaf is None else ~leaf[lesion])
-    return bool(astray.mean() > 0.2)
+    return bool(astray.mean() > _ASTRAY)
 
 
 def fit_mask(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -2,9 +2,11 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,7 +15,15 @@ from fadm.datasets.sheets import TABLE_SUFFIXES
 from fadm.datasets.tables import as_text
 from fadm.support.errors import InputError
 
+if TYPE_CHECKING:
+    from xlsxwriter.worksheet import Worksheet
+
 _ROWS_AT_ONCE = 50_000
+_MARKUP = re.compile(r"(_)(x)(?=[0-9A-Fa-f]{4}_)|^(<)(r)(?=>)")
+"""Text that a workbook takes for a character's code, such as _x1000_, or for rich text.
+
+Programs differ in how they read its escape, but all join runs of text, so it is cut into runs.
+"""
 _SHEET_ROWS, _SHEET_COLUMNS = 2**20, 2**14
 Block = tuple[pd.DataFrame, np.ndarray | None]
 """Some rows: their first columns, and any further ones that hold only features."""
@@ -63,20 +73,37 @@ def _cells(column: pd.Series) -> list[object]:
 
 def _write_workbook(header: Sequence[str], blocks: Iterable[Block], target: Path) -> None:
     import xlsxwriter
+    from xlsxwriter.exceptions import FileCreateError
 
+    # It is packed in memory, so that a full disk leaves no half-closed ZIP to fail again later.
+    packed = io.BytesIO()
     as_typed = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True}
-    with xlsxwriter.Workbook(target, as_typed | {"tmpdir": target.parent}) as book:
-        book.set_properties({"created": datetime(2000, 1, 1)})  # The same run, the same bytes.
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        for number, row in enumerate(_typed_rows(header, blocks)):
-            if number >= _SHEET_ROWS or len(row) > _SHEET_COLUMNS:
-                raise InputError("The table is too large for a workbook. Write a .csv file.")
-            for column, cell in enumerate(row):
-                if isinstance(cell, str) and cell:  # `write` would take "{=A1}" for a formula.
-                    sheet.write_string(number, column, cell.encode(errors="replace").decode())
-                elif not pd.isna(cell):
-                    sheet.write(number, column, cell)
+    book = xlsxwriter.Workbook(packed, as_typed | {"tmpdir": target.parent})
+    book.set_properties({"created": datetime(2000, 1, 1)})  # The same run, the same bytes.
+    sheet = book.add_worksheet()
+    sheet.freeze_panes(1, 0)
+    for number, row in enumerate(_typed_rows(header, blocks)):
+        if number >= _SHEET_ROWS or len(row) > _SHEET_COLUMNS:
+            raise InputError("The table is too large for a workbook. Write a .csv file.")
+        for column, cell in enumerate(row):
+            if isinstance(cell, str) and cell:
+                _write_text(sheet, number, column, cell)
+            elif not pd.isna(cell):
+                sheet.write(number, column, cell)
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise error.args[0] from None
+    target.write_bytes(packed.getbuffer())
+
+
+def _write_text(sheet: "Worksheet", row: int, column: int, text: str) -> None:
+    """As typed. `write` would take "{=A1}" for a formula."""
+    runs = [run for run in _MARKUP.split(text.encode(errors="replace").decode()) if run]
+    if len(runs) == 1:
+        sheet.write_string(row, column, runs[0])
+    else:
+        sheet.write_rich_string(row, column, *runs)
 
 
 def _typed_rows(header: Sequence[str], blocks: Iterable[Block]) -> Iterator[Sequence[object]]:

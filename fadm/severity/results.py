@@ -139,10 +139,13 @@ def plan_trial(
     time = find(time) if time else None
     if time in plot:
         raise InputError(f"Column {time!r} cannot name both the plots and the visits.")
-    respelt = {}
-    for name in dict.fromkeys([*by, *plot, time]).keys() - {"path", None}:
-        pairs = zip(table[name], known.column(name), strict=True)
-        respelt |= {cell: spelt for cell, spelt in pairs if cell != spelt and name != time}
+    respelt: dict[str, str] = {}
+    for name in dict.fromkeys([*by, *plot]):
+        if name not in ("path", time):
+            pairs = zip(table[name], known.column(name), strict=True)
+            respelt |= {cell: spelt for cell, spelt in pairs if cell != spelt}
+    if time:
+        known.column(time)  # Refuses an empty cell, by its photo.
     visits = read_visits(table[time], time) if time else {}
     return Trial(grades, by, time, plot, visits, dict(sorted(respelt.items())))
 

@@ -3,10 +3,12 @@
 import pkgutil
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 import fadm
 from fadm.support.errors import InputError
@@ -17,6 +19,20 @@ if TYPE_CHECKING:
 PATIENCE = 30
 """The seconds to wait for a worker."""
 _SHARED_BYTES = 2**16
+
+
+@contextmanager
+def needing_scheduler(client: "Client") -> Iterator[None]:
+    """Give one message for all the ways in which Dask says that its scheduler is gone."""
+    try:
+        yield
+    except Exception as error:
+        if client.status == "running" and not client.scheduler_comm.closed():
+            raise
+        raise InputError(
+            "The connection to the Dask scheduler was lost. Start it again and rerun, or run "
+            "without --scheduler."
+        ) from error
 
 
 class Cluster:
@@ -38,20 +54,25 @@ class Cluster:
                 )
 
     def submit(self, function: Callable[..., object], inner: object, *task: object) -> "Future":
-        with warnings.catch_warnings():
+        with needing_scheduler(self.client), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             arguments = [self._shared(value) for value in task]
             return self.client.submit(function, inner, *arguments, pure=False)
 
     def _shared(self, value: object) -> object:
         """A table is sent once, as a task: unlike scattered data, that outlives its worker."""
-        if not (hasattr(value, "shape") and np.asarray(value).nbytes > _SHARED_BYTES):
+        is_table = isinstance(value, np.ndarray | pd.DataFrame | pd.Series)
+        if not (is_table and np.asarray(value).nbytes > _SHARED_BYTES):
             return _Opaque(value)
         if id(value) not in self._sent:
             self._sent[id(value)] = value, self.client.submit(_Opaque, value, pure=False)
         return self._sent[id(value)][1]
 
     def result(self, future: "Future") -> object:
+        with needing_scheduler(self.client):
+            return self._wait_for(future)
+
+    def _wait_for(self, future: "Future") -> object:
         from distributed import KilledWorker
 
         seen, last_worker = set(self.threads), time.monotonic()

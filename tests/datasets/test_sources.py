@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import fadm
 from fadm.datasets.classes import check_near_misses, look_alike, read_class_map
+from fadm.datasets.loading import load_for_model
 
 
 def manifest(folder, name, labels, **columns):
@@ -112,3 +113,38 @@ def test_feature_tables_join_by_their_columns_names(tmp_path):
     np.testing.assert_array_equal(data.features, [[1, 2], [3, 4]])
     with pytest.raises(fadm.InputError, match="feature 'y'"):
         fadm.load_dataset([tmp_path / "a.csv", tmp_path / "c.csv"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "names"),
+    [
+        (["1", "1.0", "1.0", "3,0", "3", "01"], ["1", "1", "1", "3", "3", "01"]),
+        (["2.50", "2.5", "1,000", "1"], ["2.5", "2.5", "1,000", "1"]),
+        (["2.1", "2.10", "2.2", "2.20"], ["2.1", "2.10", "2.2", "2.20"]),
+        (["IR 64", "ir_64", "IR 64", "1_11", "11_1"], ["IR 64"] * 3 + ["1_11", "11_1"]),
+    ],
+)
+def test_one_rule_for_names_holds_in_every_column_that_groups(cells, names):
+    table = pd.DataFrame({"path": "a.jpg", "label": cells, "group": cells, "farm": cells})
+    data = fadm.load_dataset(table, features=False, labelled=False)
+    assert list(data.labels) == list(data.groups) == list(data.column("farm")) == names
+
+
+@pytest.mark.parametrize(
+    ("classes", "cause"),
+    [
+        ({"Leaf Blst": "blast"}, "no class 'Leaf Blst'. The nearest is 'Leaf Blast'"),
+        ({"Leaf Blast": "blast", "helthy": None}, "The nearest is 'healthy'"),
+        ({"Leaf Blast": "blast", "healthy": None, "rust": "rust"}, "no class 'rust'"),
+    ],
+)
+def test_a_class_map_row_that_matches_nothing_is_refused(tmp_path, classes, cause):
+    data = manifest(tmp_path, "a.csv", ["Leaf Blast", "healthy"])
+    with pytest.raises(fadm.InputError, match=cause):
+        load_for_model(data, classes, [])
+
+
+def test_a_map_that_lists_every_class_may_serve_other_sources_too(tmp_path):
+    data = manifest(tmp_path, "a.csv", ["Leaf Blast", "healthy"])
+    classes = {"Leaf Blast": "blast", "healthy": "healthy", "LB": "blast", "smut": None}
+    assert list(fadm.load_dataset(data, classes=classes).labels) == ["blast", "healthy"]

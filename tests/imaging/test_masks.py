@@ -167,7 +167,7 @@ def coco(segmentation):
                 {"label": "Leaf", "points": [[0, 0], [47, 0], [47, 31], [0, 31]]},
             ]
         },
-        coco([np.ravel(CORNERS).tolist()]),
+        coco([[16, 8, 40, 8, 40, 24, 16, 24]]),
         coco({"size": [32, 48], "counts": [16 * 32 + 8, *[16] * 47, 8 + 8 * 32]}),
     ],
 )
