@@ -1,11 +1,11 @@
-"""The colours of a photo's outer edge: a check for labels that the backdrop gives away."""
+"""The colours of a photo's outer edge: a check for labels that the background gives away."""
 
 import cv2
 import numpy as np
 
 from fadm.datasets.images import WORKING_SIZE, as_rgb
 from fadm.engine.extractors import FeatureExtractor
-from fadm.imaging.preprocess import resize
+from fadm.imaging.preprocess import check_image, resize
 from fadm.support.errors import check_whole
 
 _BINS = (18, 4, 4)
@@ -14,8 +14,8 @@ _BINS = (18, 4, 4)
 class BorderFeatures(FeatureExtractor):
     """The colours of a photo's outer edge: 288 float32 columns.
 
-    If a model scores well on these, the backdrop gives the label away. They are the square roots
-    of the shares in a histogram of 18 hues, 4 saturations and 4 values, as ``border_h0_s0_v0``.
+    If a model scores well on these, the background gives the label away. They are the square roots
+    of the fractions in a histogram of 18 hues, 4 saturations and 4 values, as ``border_h0_s0_v0``.
 
     Parameters
     ----------
@@ -57,6 +57,7 @@ class BorderFeatures(FeatureExtractor):
         ]
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
+        check_image(image)
         rgb, width = resize(as_rgb(image), (WORKING_SIZE, WORKING_SIZE)), self.width
         between = rgb[width:-width]
         strips = rgb[:width], rgb[-width:], between[:, :width], between[:, -width:]

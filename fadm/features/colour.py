@@ -38,12 +38,12 @@ class ColourFeatures(RegionalFeatures):
 
     - ``colour_CHANNEL_mean``, ``_std`` and ``_skewness`` [1]_. Hue is taken within 180° of its
       circular mean, so that 350° and 10° lie together. That mean runs from −120° to 240°.
-    - ``colour_CHANNEL_BIN``: the share of pixels in each equal bin. Those of ``a`` span −48 to 48,
-      and those of ``b`` −32 to 64. Their end bins take what lies beyond.
-    - ``colour_hsv_HUE_SATURATION_VALUE``: the shares in a joint histogram of 12 × 3 × 3 bins.
-    - ``colour_INDEX_mean`` and ``_std``, over the pixels. With r, g and b as shares of their sum,
-      ``exg`` is 2g − r − b, ``exr`` is 1.4r − g, ``exgr`` is the first less the second, ``ngrdi``
-      is (g − r) / (g + r), ``gli`` is (2g − r − b) / (2g + r + b), ``vari`` is
+    - ``colour_CHANNEL_BIN``: the fraction of pixels in each equal bin. Those of ``a`` span −48 to
+      48, and those of ``b`` −32 to 64. Their end bins take what lies beyond.
+    - ``colour_hsv_HUE_SATURATION_VALUE``: the fractions in a joint histogram of 12 × 3 × 3 bins.
+    - ``colour_INDEX_mean`` and ``_std``, over the pixels. With r, g and b as fractions of their
+      sum, ``exg`` is 2g − r − b, ``exr`` is 1.4r − g, ``exgr`` is the first less the second,
+      ``ngrdi`` is (g − r) / (g + r), ``gli`` is (2g − r − b) / (2g + r + b), ``vari`` is
       (g − r) / (g + r − b) held to ±1, ``mgrvi`` is (g² − r²) / (g² + r²), and ``rgbvi`` is
       (g² − rb) / (g² + rb). An index is 0 where it would divide by 0.
 
@@ -123,20 +123,20 @@ class ColourFeatures(RegionalFeatures):
         _sum_indices(
             np.ascontiguousarray(rgb[0]), np.empty((len(INDICES), _CHUNK), "f4"), index_sums
         )
-        shares = counts / region.area
+        fractions = counts / region.area
         means, squares = index_sums.T / region.area
         indices = np.column_stack([means, np.sqrt(np.maximum(squares - means**2, 0))])
-        parts = _moments(shares), _histograms(shares, self.bins), joint / region.area, indices
+        parts = _moments(fractions), _histograms(fractions, self.bins), joint / region.area, indices
         return np.concatenate(parts, axis=None)
 
 
-def _moments(shares: np.ndarray) -> np.ndarray:
+def _moments(fractions: np.ndarray) -> np.ndarray:
     values = _VALUES.copy()
-    middle = np.angle(shares[_HUE] @ _HUE_VECTORS, deg=True)
+    middle = np.angle(fractions[_HUE] @ _HUE_VECTORS, deg=True)
     values[_HUE] -= 360 * np.round((values[_HUE] - middle) / 360)
-    means = (shares * values).sum(axis=1)
+    means = (fractions * values).sum(axis=1)
     offsets = values - means[:, None]
-    squares = shares * offsets * offsets
+    squares = fractions * offsets * offsets
     deviations = np.sqrt(squares.sum(axis=1))
     skewness = (squares * offsets).sum(axis=1) / np.where(deviations > 0, deviations, 1) ** 3
     # Reds would lie at both ends of 0° to 360°. Blues do here, and leaves have few.
@@ -144,8 +144,8 @@ def _moments(shares: np.ndarray) -> np.ndarray:
     return np.column_stack([means, deviations, skewness])
 
 
-def _histograms(shares: np.ndarray, bins: int) -> np.ndarray:
-    return np.bincount(_bin_of_bytes(bins), shares.ravel(), len(CHANNELS) * bins)
+def _histograms(fractions: np.ndarray, bins: int) -> np.ndarray:
+    return np.bincount(_bin_of_bytes(bins), fractions.ravel(), len(CHANNELS) * bins)
 
 
 @cache

@@ -27,8 +27,8 @@ class DWTFeatures(Described):
     levels : int, default=2
         How often the approximation is split, from 1 to 12.
     skip_zeros : bool, default=True
-        Whether to leave each array's zeros out of its statistics, so that a masked backdrop does
-        not swamp the lesion.
+        Whether to leave each array's zeros out of its statistics, so that a masked background
+        does not swamp the lesion.
     bins : int, default=256
         The equal bins over which entropy and uniformity are counted.
     n_jobs : int or None, default=-1

@@ -23,8 +23,8 @@ class FFTFeatures(Described):
     Parameters
     ----------
     skip_zeros : bool, default=True
-        Whether to leave each array's zeros out of its statistics, so that a masked backdrop does
-        not swamp the lesion.
+        Whether to leave each array's zeros out of its statistics, so that a masked background
+        does not swamp the lesion.
     bins : int, default=256
         The equal bins over which entropy and uniformity are counted.
     n_jobs : int or None, default=-1

@@ -17,8 +17,8 @@ SIGMA, REACH = 0.56, 1.7
 """The Gaussian's deviation, which passes one octave, and where it is cut off, in wavelengths."""
 LOWEST, HIGHEST = 0.01, 0.5
 _TAPS_A_PASS = 4
-_STRIP = 1024
-"""About this many pixels are filtered at a time, so that they stay in the fastest cache."""
+_STRIP = 4096
+"""About this many pixels are filtered at a time, which is few enough to stay in the cache."""
 
 
 class GaborFeatures(RegionalFeatures):

@@ -5,7 +5,7 @@ import numpy as np
 
 from fadm.datasets.images import as_rgb
 from fadm.engine.extractors import FeatureExtractor
-from fadm.imaging.preprocess import resize
+from fadm.imaging.preprocess import check_image, resize
 
 SIDE = 64
 LAB_BINS, LAB_RANGES = [4, 6, 6], [0, 256, 88, 184, 104, 200]
@@ -19,9 +19,9 @@ _INSIDE = _BYTES[:, None, None].clip(LAB_RANGES[::2], np.subtract(LAB_RANGES[1::
 class GistFeatures(FeatureExtractor):
     """A photo's overall look, by which an unfamiliar one is known: 152 float32 columns.
 
-    They are the square roots of the shares in two histograms, of 144 Lab colours and of 8 strengths
-    of edge, at 64 × 64 pixels. Every model uses the same, as the paper's features and a network's
-    logits both discard most of what makes a photo foreign.
+    They are the square roots of the fractions in two histograms, of 144 Lab colours and of 8
+    strengths of edge, at 64 × 64 pixels. Every model uses the same, as the paper's features and a
+    network's logits both discard most of what makes a photo foreign.
 
     Parameters
     ----------
@@ -52,6 +52,7 @@ class GistFeatures(FeatureExtractor):
         return [f"gist_{column}" for column in range(np.prod(LAB_BINS) + EDGE_BINS)]
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
+        check_image(image)
         lab = cv2.cvtColor(as_rgb(resize(image, (SIDE, SIDE))), cv2.COLOR_RGB2LAB)
         edges = cv2.morphologyEx(lab[..., 0], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         octaves = cv2.LUT(edges, _OCTAVES)

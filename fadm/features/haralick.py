@@ -28,7 +28,7 @@ class HaralickFeatures(GreyLevelFeatures):
     and ``imc1`` and ``imc2`` (the information measures of correlation).
 
     The conventions are those of mahotas. Entropies are in bits, and ``difference_variance`` is the
-    variance of the shares of each difference, from 0 to the region's lightest level. A flat region
+    variance of each difference's frequency, from 0 to the region's lightest level. A flat region
     has an ``asm``, ``correlation`` and ``homogeneity`` of 1. An angle with no pair gives zeros, and
     is left out of the mean.
 
@@ -169,14 +169,14 @@ def _describe(counts: np.ndarray, n_pairs: int, margins: np.ndarray, row: np.nda
         for j in range(i + 1):
             pairs = counts[i, j] + counts[j, i] if i != j else counts[i, i]
             if pairs:
-                share = pairs / n_pairs
-                cell = share if i == j else share / 2  # The matrix has it on both sides.
-                asm += share * cell
-                entropy -= share * math.log2(cell)
-                of_levels[i] += share / 2
-                of_levels[j] += share / 2
-                of_sums[i + j] += share
-                of_gaps[i - j] += share
+                fraction = pairs / n_pairs
+                cell = fraction if i == j else fraction / 2  # The matrix has it on both sides.
+                asm += fraction * cell
+                entropy -= fraction * math.log2(cell)
+                of_levels[i] += fraction / 2
+                of_levels[j] += fraction / 2
+                of_sums[i + j] += fraction
+                of_gaps[i - j] += fraction
     _, variance, level_entropy = _summary(of_levels)
     sum_average, sum_variance, sum_entropy = _summary(of_sums)
     contrast = homogeneity = gap_variance = 0.0
@@ -198,13 +198,13 @@ def _describe(counts: np.ndarray, n_pairs: int, margins: np.ndarray, row: np.nda
 
 
 @helper
-def _summary(shares: np.ndarray) -> tuple[float, float, float]:
-    """The mean, variance and entropy of values 0, 1, 2 and so on that have these shares."""
+def _summary(fractions: np.ndarray) -> tuple[float, float, float]:
+    """The mean, variance and entropy of values 0, 1, 2 and so on that have these fractions."""
     mean = variance = entropy = 0.0
-    for value in range(len(shares)):
-        mean += shares[value] * value
-    for value in range(len(shares)):
-        if shares[value]:
-            variance += shares[value] * (value - mean) ** 2
-            entropy -= shares[value] * math.log2(shares[value])
+    for value in range(len(fractions)):
+        mean += fractions[value] * value
+    for value in range(len(fractions)):
+        if fractions[value]:
+            variance += fractions[value] * (value - mean) ** 2
+            entropy -= fractions[value] * math.log2(fractions[value])
     return mean, variance, entropy

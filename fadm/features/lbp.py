@@ -22,7 +22,7 @@ class LBPFeatures(RegionalFeatures):
 
     Each pixel is compared with points on a circle around it [1]_: 8 for each pixel of the radius,
     and 24 at most. A pattern is uniform if the points that are at least as light as the middle form
-    one arc. ``lbp_rRADIUS_COUNT`` is the share of pixels with an arc of that many points, and
+    one arc. ``lbp_rRADIUS_COUNT`` is the fraction of pixels with an arc of that many points, and
     ``lbp_rRADIUS_other`` is the rest. A flat region has full circles.
 
     In a leaf or lesion, a pixel counts only if the square around its circle lies inside. The whole
@@ -97,15 +97,15 @@ class LBPFeatures(RegionalFeatures):
         radii, grey = as_values(self.radii), region.grey[region.box]
         margin = max(radii) + 1
         padded = cv2.copyMakeBorder(grey, *[margin] * 4, cv2.BORDER_CONSTANT).astype(np.float32)
-        codes, shares = np.empty(grey.shape[1], np.uint32), []
+        codes, fractions = np.empty(grey.shape[1], np.uint32), []
         for radius in radii:
             counted = (
                 np.ones_like(grey, order="C") if region.mask is None else region.interior(radius)
             )
             counts = np.zeros(_count_points(radius) + 2, np.int64)
             _count_patterns(padded, margin, *_circle(radius), counted, codes, counts)
-            shares.append(counts / max(counts.sum(), 1))
-        return np.concatenate(shares)
+            fractions.append(counts / max(counts.sum(), 1))
+        return np.concatenate(fractions)
 
 
 def _count_points(radius: int) -> int:

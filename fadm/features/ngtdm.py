@@ -97,26 +97,26 @@ def _sum_differences(
 
 
 @kernel
-def _describe(shares: np.ndarray, sums: np.ndarray, n_pixels: int, row: np.ndarray) -> None:
+def _describe(fractions: np.ndarray, sums: np.ndarray, n_pixels: int, row: np.ndarray) -> None:
     n_levels = 0
     total = weighted = spread = imbalance = complexity = strength = 0.0
-    for i in range(1, len(shares)):
-        if not shares[i]:
+    for i in range(1, len(fractions)):
+        if not fractions[i]:
             continue
         n_levels += 1
         total += sums[i]
-        weighted += shares[i] * sums[i]
-        for j in range(1, len(shares)):
-            if shares[j]:
-                both = shares[i] + shares[j]
-                spread += shares[i] * shares[j] * (i - j) ** 2
-                imbalance += abs(i * shares[i] - j * shares[j])
-                complexity += abs(i - j) * (shares[i] * sums[i] + shares[j] * sums[j]) / both
+        weighted += fractions[i] * sums[i]
+        for j in range(1, len(fractions)):
+            if fractions[j]:
+                both = fractions[i] + fractions[j]
+                spread += fractions[i] * fractions[j] * (i - j) ** 2
+                imbalance += abs(i * fractions[i] - j * fractions[j])
+                complexity += abs(i - j) * (fractions[i] * sums[i] + fractions[j] * sums[j]) / both
                 strength += both * (i - j) ** 2
     row[0] = 1 / weighted if weighted else COARSEST
     if n_levels > 1:
         row[1] = spread / (n_levels * (n_levels - 1)) * total / n_pixels
-        # One pixel's share is the least that is not left over from rounding.
+        # One pixel's fraction is the least that is not left over from rounding.
         row[2] = weighted / imbalance if imbalance * n_pixels > 1 else 0
         row[3] = complexity / n_pixels
         row[4] = strength / total if total else 0

@@ -50,8 +50,8 @@ class PaperFeatures(CombinedFeatures):
     levels : int, default=2
         The levels of the wavelet transform.
     skip_zeros : bool, default=True
-        Whether to leave each array's zeros out of its statistics, so that a masked backdrop does
-        not swamp the lesion.
+        Whether to leave each array's zeros out of its statistics, so that a masked background
+        does not swamp the lesion.
     bins : int, default=256
         The equal bins over which entropy and uniformity are counted.
     n_jobs : int or None, default=-1

@@ -53,21 +53,21 @@ def describe_patches(
         n_patches += of_levels[level]
         level_sum += of_levels[level] * level
     for level in range(1, counts.shape[1]):
-        share = of_levels[level] / n_patches
-        row[2] += share / level**2
-        row[3] += share * level**2
-        row[8] += share * of_levels[level]
-        row[9] += share * share
-        row[13] += share * (level - level_sum / n_patches) ** 2
+        fraction = of_levels[level] / n_patches
+        row[2] += fraction / level**2
+        row[3] += fraction * level**2
+        row[8] += fraction * of_levels[level]
+        row[9] += fraction * fraction
+        row[13] += fraction * (level - level_sum / n_patches) ** 2
     for i in range(len(counts)):
         of_size = low = high = 0.0
         for level in range(1, counts.shape[1]):
             if counts[i, level]:
-                share = counts[i, level] / n_patches
-                of_size += share
-                low += share / level**2
-                high += share * level**2
-                row[15] -= share * math.log2(share)
+                fraction = counts[i, level] / n_patches
+                of_size += fraction
+                low += fraction / level**2
+                high += fraction * level**2
+                row[15] -= fraction * math.log2(fraction)
         square = np.float64(sizes[i]) ** 2
         row[0] += of_size / square
         row[1] += of_size * square

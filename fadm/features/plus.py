@@ -46,7 +46,7 @@ class _RegionFeatures(CombinedFeatures):
 class SceneFeatures(_RegionFeatures):
     """Colour and texture of the whole photo, weighted towards its middle.
 
-    These are 690 of the columns of `PlusFeatures`. They see the backdrop too.
+    These are 690 of the columns of `PlusFeatures`. They see the background too.
 
     Parameters
     ----------

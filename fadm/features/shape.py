@@ -29,7 +29,7 @@ class ShapeFeatures(RegionalFeatures):
     """The shapes of the leaves and of their lesions, from their masks alone: 78 columns.
 
     The columns are ``shape_leaf_…`` and ``shape_lesion_…``. A piece is a set of pixels that touch
-    by a side or a corner. Areas are shares: a leaf's of the frame, and a lesion's of the leaves.
+    by a side or a corner. Areas are fractions: a leaf's of the frame, and a lesion's of the leaves.
 
     - ``count`` is the number of pieces, and ``area`` their total.
     - ``size_mean``, ``size_median``, ``size_std`` and ``size_max`` describe their areas.
@@ -123,15 +123,22 @@ class ShapeFeatures(RegionalFeatures):
 
 
 def _describe(mask: np.ndarray, whole: int, degree: int) -> np.ndarray:
-    """`whole` is the area that the mask's is a share of."""
+    """`whole` is the area that the mask's is a fraction of."""
     if not mask.any():
         return np.zeros(len(SIZES) + len(OUTLINES) + len(HU) + len(_zernike_orders(degree)))
     framed = cv2.copyMakeBorder(
         mask[bounding_box(mask)].view(np.uint8), *[1] * 4, cv2.BORDER_CONSTANT
     )
     areas, outlines = _pieces(framed)
-    shares = areas / whole
-    sizes = len(areas), shares.sum(), shares.mean(), np.median(shares), shares.std(), shares.max()
+    fractions = areas / whole
+    sizes = (
+        len(areas),
+        fractions.sum(),
+        fractions.mean(),
+        np.median(fractions),
+        fractions.std(),
+        fractions.max(),
+    )
     moments = cv2.moments(framed, binaryImage=True)
     centroid = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
     parts = sizes, outlines @ areas / areas.sum(), cv2.HuMoments(moments)

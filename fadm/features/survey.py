@@ -9,7 +9,7 @@ import numpy as np
 from fadm.datasets.images import as_rgb
 from fadm.engine.transformer import ImageTransformer
 from fadm.imaging.local_texture import MEASURES, local_texture
-from fadm.imaging.preprocess import resize
+from fadm.imaging.preprocess import check_image, resize
 from fadm.segmentation.region_maps import MAPS, region_maps
 from fadm.support.kernels import fast_kernel
 
@@ -40,6 +40,7 @@ class Survey(ImageTransformer):
     """Model files hold it, so a change to the output comes as a parameter instead."""
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
+        check_image(image)
         shape = np.array(image.shape[:2])
         sides = np.rint(shape * SIDE / np.sqrt(shape.prod())).clip(*_SIDE_LIMITS)
         rgb = as_rgb(resize(image, (int(sides[1]), int(sides[0]))))

@@ -66,6 +66,7 @@ def preprocess(
     With `keep_aspect` the image is centred on black, after enhancement, so that the padding has
     no effect on the contrast.
     """
+    check_image(image)
     image = fit_within(image, size) if keep_aspect else resize(image, (size, size))
     rgb = enhance(as_rgb(image), normalize, equalize, clip_limit, tiles)
     if not keep_aspect:

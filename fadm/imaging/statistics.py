@@ -26,18 +26,26 @@ def describe(array: np.ndarray, skip_zeros: bool = True, bins: int = 256) -> np.
     >>> describe(np.array([[0, 1], [3, 0]]))[:5]  # area, mean, std, energy, median
     array([ 2.,  2.,  1., 10.,  2.])
     """
-    values = array.ravel()
-    values = values[np.abs(values) > ZERO] if skip_zeros and values.min() <= ZERO else values.copy()
-    if middle := len(values) // 2:  # Only the middle and the ends need be in order.
-        values.partition(middle)
-        for part, at, find in (
-            (values[:middle], -1, np.argmax),
-            (values[:middle], 0, np.argmin),
-            (values[middle:], -1, np.argmax),
-        ):
-            found = find(part)
-            part[at], part[found] = part[found], part[at]
-    return describe_counted(values[None], np.ones((1, len(values)), np.int32), False, bins)
+    values, row = array.flatten(), np.zeros(len(STATISTICS))
+    if skip_zeros and values.min() <= ZERO:
+        values = values[np.abs(values) > ZERO]
+    if len(values):
+        _order_middle_and_ends(values)
+        once = np.ones(len(values), np.int32)
+        _describe(np.asarray(values, float), once, np.empty(bins, np.int32), row)
+    return row
+
+
+def _order_middle_and_ends(values: np.ndarray) -> None:
+    """Put the least, the greatest and the two middle values where a sort would."""
+    middle = len(values) // 2
+    if not middle:
+        return
+    values.partition(middle)
+    lower, upper = values[:middle], values[middle:]
+    for part, at, find in (lower, -1, np.argmax), (lower, 0, np.argmin), (upper, -1, np.argmax):
+        found = find(part)
+        part[at], part[found] = part[found], part[at]
 
 
 def describe_counted(
@@ -49,12 +57,12 @@ def describe_counted(
     """
     rows = np.zeros((len(values), len(STATISTICS)))
     spare = np.empty(values.shape[1]), np.empty(values.shape[1], np.int32), np.empty(bins, np.int32)
-    _describe(np.asarray(values, float), times, ZERO if skip_zeros else -1.0, *spare, rows)
+    _describe_rows(np.asarray(values, float), times, ZERO if skip_zeros else -1.0, *spare, rows)
     return rows.ravel()
 
 
 @kernel
-def _describe(
+def _describe_rows(
     all_values: np.ndarray,
     all_times: np.ndarray,
     least: float,
@@ -63,61 +71,76 @@ def _describe(
     binned: np.ndarray,
     rows: np.ndarray,
 ) -> None:
-    for row in range(rows.shape[0]):
+    """Describe each row's values that occur, and whose magnitude is over `least`."""
+    for row in range(len(rows)):
         used = 0
-        for i in range(values.shape[0]):
+        for i in range(len(values)):
             value, count = all_values[row, i], all_times[row, i]
             values[np.uint64(used)], times[np.uint64(used)] = value, count
             used += (count > 0) & (abs(value) > least)
-        if used == 0:
-            continue
-        area, mean, energy, mad, variance, third, fourth = _moments(values, times, used)
-        low, high = values[0], values[used - 1]
-        middle, seen = (
-            (0, np.int64(times[0])) if area > used else ((used - 1) // 2, (used + 1) // 2)
-        )
-        while 2 * seen < area:
-            middle += 1
-            seen += times[middle]
-        median = (values[middle] + values[middle + (2 * seen == area)]) / 2
-        std, skewness, kurtosis, entropy, uniformity = math.sqrt(variance), 0.0, 0.0, 0.0, 0.0
-        if high - low < _FLAT:
-            uniformity = 1.0
-        else:
-            skewness, kurtosis = third / (variance * std), fourth / (variance * variance) - 3
-            bins = binned.shape[0]
-            step, per_unit = (high - low) / bins, bins / (high - low)
-            for number in range(bins):
-                binned[number] = 0
-            for i in range(used):  # The edges are `numpy.histogram`'s to the last digit.
-                nearest = np.rint((values[i] - low) * per_unit)
-                values[i] = nearest - ((values[i] < nearest * step + low) | (nearest == bins))
-            for i in range(used):
-                binned[np.uint32(np.int32(values[i]))] += times[i]
-            for number in range(bins):
-                if binned[number]:
-                    share = binned[number] / area
-                    entropy -= share * math.log2(share)
-                    uniformity += share * share
-        statistics = (
-            area, mean, std, energy, median, skewness, entropy,
-            high, low, mad, kurtosis, high - low, math.sqrt(energy / area), uniformity,
-        )  # fmt: skip
-        for i in range(rows.shape[1]):
-            rows[row, i] = statistics[i]
+        if used:
+            _describe(values[:used], times[:used], binned, rows[row])
+
+
+@kernel
+def _describe(values: np.ndarray, times: np.ndarray, binned: np.ndarray, row: np.ndarray) -> None:
+    """It overwrites `values`."""
+    area, mean, energy, mad, variance, third, fourth = _moments(values, times)
+    low, high, median = values[0], values[-1], _median(values, times, area)
+    std, skewness, kurtosis, entropy, uniformity = math.sqrt(variance), 0.0, 0.0, 0.0, 1.0
+    if high - low >= _FLAT:
+        skewness, kurtosis = third / (variance * std), fourth / (variance * variance) - 3
+        _histogram(values, times, binned)
+        uniformity = 0.0
+        for count in binned:
+            if count:
+                share = count / area
+                entropy -= share * math.log2(share)
+                uniformity += share * share
+    statistics = (
+        area, mean, std, energy, median, skewness, entropy,
+        high, low, mad, kurtosis, high - low, math.sqrt(energy / area), uniformity,
+    )  # fmt: skip
+    for i in range(len(row)):
+        row[i] = statistics[i]
+
+
+@kernel
+def _median(values: np.ndarray, times: np.ndarray, area: float) -> float:
+    if area == len(values):  # Each occurs once, and only the middle need be in order.
+        return (values[(len(values) - 1) // 2] + values[len(values) // 2]) / 2
+    middle, seen = 0, np.int64(times[0])
+    while 2 * seen < area:
+        middle += 1
+        seen += times[middle]
+    return (values[middle] + values[middle + (2 * seen == area)]) / 2
+
+
+@kernel
+def _histogram(values: np.ndarray, times: np.ndarray, binned: np.ndarray) -> None:
+    """The edges are `numpy.histogram`'s to the last digit. Each value is replaced by its bin."""
+    low, high, bins = values[0], values[-1], len(binned)
+    step, per_unit = (high - low) / bins, bins / (high - low)
+    for number in range(bins):
+        binned[number] = 0
+    for i in range(len(values)):
+        nearest = np.rint((values[i] - low) * per_unit)
+        values[i] = nearest - ((values[i] < nearest * step + low) | (nearest == bins))
+    for i in range(len(values)):
+        binned[np.uint32(np.int32(values[i]))] += times[i]
 
 
 @helper
-def _moments(values: np.ndarray, times: np.ndarray, used: int) -> tuple[float, ...]:
+def _moments(values: np.ndarray, times: np.ndarray) -> tuple[float, ...]:
     area = total = energy = 0.0
-    for i in range(used):
+    for i in range(len(values)):
         value = values[i]
         area += times[i]
         total += times[i] * value
         energy += times[i] * value * value
     mean = total / area
     first = second = third = fourth = 0.0
-    for i in range(used):
+    for i in range(len(values)):
         gap = values[i] - mean
         squares = times[i] * gap * gap
         first += times[i] * abs(gap)

@@ -12,6 +12,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 import fadm
+from fadm.engine.extractors import CombinedFeatures
 from fadm.imaging.statistics import describe
 
 LOOSE = [name.endswith(("entropy", "uniformity", "fft_min")) for name in baseline.NAMES]
@@ -144,3 +145,23 @@ def test_extractors_behave_as_transformers(extractor):
 def test_bad_settings_are_refused(params):
     with pytest.raises(fadm.InputError):
         fadm.PaperFeatures(**params).fit([])
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [
+        *(extractor for extractor in EXTRACTORS if not isinstance(extractor, CombinedFeatures)),
+        fadm.GistFeatures(),
+        fadm.Preprocessor(),
+        fadm.LBPFeatures(),
+        fadm.ShapeFeatures(),
+    ],
+    ids=lambda stage: type(stage).__name__,
+)
+def test_transform_one_refuses_all_but_an_image_of_bytes(stage):
+    for dtype in np.uint16, np.int8, np.int64, np.float32, bool:
+        with pytest.raises(fadm.InputError, match=f"uint8, not {np.dtype(dtype)}"):
+            stage.transform_one(np.full((8, 8, 3), 100).astype(dtype))
+    for shape in (8,), (8, 8, 4), (0, 8), (2, 8, 8, 3):
+        with pytest.raises(fadm.InputError, match="shape must be"):
+            stage.transform_one(np.zeros(shape, np.uint8))
