@@ -67,7 +67,7 @@ class RowCache:
 
     def get(self, keys: list[bytes]) -> dict[bytes, bytes]:
         """The values of those keys that are stored."""
-        found = []
+        found: list[tuple[bytes, int, bytes]] = []
         if keys and (database := self._database):
             with self._optional(), database:
                 for start in range(0, len(keys), _KEYS_A_QUERY):

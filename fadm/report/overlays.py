@@ -10,8 +10,8 @@ LEAF_COLOUR, DOUBT_COLOUR, LESION_COLOUR = (0, 229, 255), (255, 145, 0), (255, 0
 _TINT = 0.3
 """Enough to show which side of a line is lesion, and little enough to see the tissue."""
 _THUMBNAIL_SIDE = 420
-_PIXELS_A_LINE = 900
-"""A line is one pixel wide for each so many of the picture's longer side."""
+_PIXELS_A_LINE, _PIXELS_A_FONT = 1800, 1000
+"""A line is one pixel wide, and a number one size larger, for each so many of the longer side."""
 _LARGEST_JPEG_SIDE = 65_500
 _SUBPIXEL_BITS = 4
 
@@ -51,11 +51,12 @@ def _with_outlines(picture: np.ndarray, measured: Measured) -> np.ndarray:
     if len(measured.leaves) > 1:
         for row in measured.leaves:
             middle = np.array([row["x"], row["y"]]) * picture.shape[1] // measured.shape[1]
-            _write_number(picture, str(row["leaf"]), middle, width)
+            _write_number(picture, str(row["leaf"]), middle)
     return picture
 
 
-def _write_number(picture: np.ndarray, text: str, middle: np.ndarray, width: int) -> None:
+def _write_number(picture: np.ndarray, text: str, middle: np.ndarray) -> None:
+    width = max(1, max(picture.shape) // _PIXELS_A_FONT)
     font, size = cv2.FONT_HERSHEY_SIMPLEX, 0.45 * width
     (across, high), _ = cv2.getTextSize(text, font, size, width)
     cv2.circle(picture, middle.tolist(), max(across, high) * 3 // 4, (255,) * 3, -1, cv2.LINE_AA)

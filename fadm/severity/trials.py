@@ -64,7 +64,7 @@ def summarise(
     rows = []
     usual = _commonest_span(_curves(plots, trial)) if trial.time and trial.plot else None
     for names, series in _grouped(units, trial.treatment):
-        visits = [
+        visits: list[dict] = [
             names | visit | _visit_figures(same_day, trial)
             for visit, same_day in _grouped(series, trial.visit_keys)
         ]
