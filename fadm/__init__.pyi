@@ -38,6 +38,7 @@ from .imaging.masks import with_masks as with_masks
 from .imaging.segment import lab_mask as lab_mask
 from .imaging.stages import LabSegmenter as LabSegmenter
 from .imaging.stages import Preprocessor as Preprocessor
+from .models.adaptation import FewLabelAdapter as FewLabelAdapter
 from .models.adapter import SourceAdapter as SourceAdapter
 from .models.autoencoders import SparseAutoencoder as SparseAutoencoder
 from .models.autoencoders import StackedAutoencoder as StackedAutoencoder
@@ -46,6 +47,7 @@ from .models.catalogue import PAPER_MODELS as PAPER_MODELS
 from .models.catalogue import make_model as make_model
 from .models.elm import ELMClassifier as ELMClassifier
 from .models.families import FamilyScaler as FamilyScaler
+from .models.few_labels import FewLabelClassifier as FewLabelClassifier
 from .models.forest import ForestClassifier as ForestClassifier
 from .models.kernel_elm import KernelELMClassifier as KernelELMClassifier
 from .models.neighbours import KNNClassifier as KNNClassifier
@@ -56,6 +58,7 @@ from .models.reducers import PCAReducer as PCAReducer
 from .models.scaling import Standardizer as Standardizer
 from .models.selectors import FeatureSelector as FeatureSelector
 from .models.svm import SVMClassifier as SVMClassifier
+from .models.texture_novelty import TextureNovelty as TextureNovelty
 from .models.two_views import TwoViewClassifier as TwoViewClassifier
 from .networks.classifier import CNNClassifier as CNNClassifier
 from .networks.classifier import DenseClassifier as DenseClassifier
