@@ -8,6 +8,7 @@ from .engine.extractors import ImageFeatures as ImageFeatures
 from .engine.extractors import JoinedFeatures as JoinedFeatures
 from .engine.transformer import ImageReader as ImageReader
 from .engine.transformer import ImageTransformer as ImageTransformer
+from .engine.transformer import PhotoPaths as PhotoPaths
 from .evaluation.audit import Audit as Audit
 from .evaluation.comparison import Comparison as Comparison
 from .features.border import BorderFeatures as BorderFeatures

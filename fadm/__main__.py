@@ -6,7 +6,7 @@ import socket
 import threading
 import time
 
-from fadm.support.outputs import discard_drafts
+from fadm.support.drafts import discard_drafts
 
 _GRACE_SECONDS = 1
 _stopping = threading.Lock()

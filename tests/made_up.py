@@ -8,11 +8,13 @@ from sklearn.svm import SVC
 
 from fadm import Dataset
 from fadm.evaluation.audit import Audit
-from fadm.evaluation.comparison import PROBABILITY, Comparison
-from fadm.evaluation.metrics import summarise
+from fadm.evaluation.comparison import Comparison
+from fadm.evaluation.metrics import PROBABILITY, summarise
 from fadm.evaluation.rows import Row
 from fadm.evaluation.sources import score_rows
-from fadm.evaluation.tabulation import _places
+from fadm.evaluation.study import Study
+from fadm.evaluation.tabulation import row_columns
+from fadm.models.catalogue import is_named
 
 
 def made_up_predictions(skills, classes="abc", n=120, folds=4, repeats=1, seed=0, group_size=2):
@@ -49,7 +51,7 @@ def made_up_comparison(skills, image=None, protocol="grouped", curves=False, row
     """Of copies of one image file, or else of a feature table."""
     predictions = made_up_predictions(skills, **options).assign(leaked=protocol != "grouped")
     baseline = next(iter(skills)) if rows else None
-    results, per_class, paired = summarise(predictions, baseline)
+    results, per_class, paired = summarise(predictions, baseline, ["border"])
     results.insert(1, "n_features", 65536)
     results["n_parameters"] = 57_677_840
     built, rows = rows, predictions.drop_duplicates("path")
@@ -68,12 +70,16 @@ def made_up_comparison(skills, image=None, protocol="grouped", curves=False, row
         ),
     )
     settings = {"protocol": protocol, "n_groups": len(set(groups)), "versions": {"fadm": "0"}}
-    found = Comparison(results, predictions, per_class, paired, timings, *extras, dataset, settings)
+    named = {name: Row(name, SVC(), name, recipe=name if is_named(name) else "") for name in skills}
+    found = Comparison(
+        *(results, predictions, per_class, paired, dataset, settings, timings, *extras),
+        rows=named,
+        study=Study(protocol=protocol, baseline=baseline),
+    )
     if built:
-        settings["asked"] = {"baseline": baseline}
         found = replace(
             found,
-            results=results.assign(**_places(list(built.values()))),
+            results=results.assign(**row_columns(list(built.values()))),
             rows=built,
             tuned=model.assign(repeat=0, fold=0, parameter="C", value="1"),
         )
@@ -85,7 +91,7 @@ def made_up_comparison(skills, image=None, protocol="grouped", curves=False, row
 
 def made_up_study(skills, parameters=("C",), **options):
     """With a baseline, and a sweep of each of these parameters for a classifier besides."""
-    rows = {name: Row(name, SVC(), name) for name in skills}
+    rows = {name: Row(name, SVC(), name, recipe=name if is_named(name) else "") for name in skills}
     for key in parameters:
         for value in (1, 10, "tuned"):
             name, sweep = (f"{key}/svm:{key}={v}" for v in (value, "tuned"))

@@ -78,6 +78,6 @@ def test_the_own_stage_pipeline_runs(leaves, monkeypatch, capsys):
 
 def test_the_table_pipeline_runs(leaves, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["table_iv.py", str(leaves), "texture"])
-    monkeypatch.setattr("fadm.evaluation.design.PAPER_AUGMENT", 20)
+    monkeypatch.setattr("fadm.evaluation.study.PAPER_AUGMENT", 20)
     runpy.run_path(str(ROOT / "pipelines/table_iv.py"))
     assert re.search(r"texture( +\d+\.\d){3}", capsys.readouterr().out)

@@ -5,18 +5,16 @@ from typing import Annotated
 
 import typer
 
-from fadm.cli.common import (
+from fadm.cli.common import show, work_with
+from fadm.cli.options import (
     Classes,
     Jobs,
     Legend,
+    ModelFile,
     NoCache,
     Seed,
     Trust,
-    report_left_out,
-    say,
-    working,
 )
-from fadm.cli.predict import ModelFile
 
 
 def adapt(
@@ -36,24 +34,17 @@ def adapt(
     no_cache: NoCache = False,
 ) -> None:
     """Fit a saved model to your own photos, with labels or without. It can learn new classes."""
-    from fadm.datasets.loading import load_photos
-    from fadm.report.findings import adaptation_findings
-    from fadm.support.outputs import check_outputs
-    from fadm.support.parallel import Work
-    from fadm.trained.files import load_model, save_model
-    from fadm.workflows.adapt import adapt_and_list
+    from fadm.workflows.adapt import run_adapt
 
-    model, dataset = (
-        load_model(model_file, trusted=trust.split(","), n_jobs=jobs),
-        load_photos(data).with_legend(legend),
-    )
-    check_outputs([out], [model_file, *dataset.input_files(), *filter(None, [classes, legend])])
-    with working() as progress:
-        adapted, left_out = adapt_and_list(
-            model, dataset, classes, seed, Work(jobs, not no_cache, progress)
+    with work_with(jobs, not no_cache) as work:
+        printout = run_adapt(
+            model_file,
+            data,
+            out,
+            classes=classes,
+            legend=legend,
+            trusted=trust.split(","),
+            seed=seed,
+            work=work,
         )
-    save_model(adapted, out)
-    report_left_out(left_out)
-    for finding in adaptation_findings(adapted.info["adaptation"]):
-        say(f"{finding}\n", wrap=True)
-    say(f"Saved to {out}")
+    show(printout)

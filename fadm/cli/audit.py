@@ -4,19 +4,8 @@ from typing import Annotated
 
 import typer
 
-from fadm.cli.common import (
-    Classes,
-    Jobs,
-    Legend,
-    NoCache,
-    Scheduler,
-    Seed,
-    Sources,
-    report_left_out,
-    say,
-    working,
-)
-from fadm.cli.compare import Out
+from fadm.cli.common import show, work_with
+from fadm.cli.options import Classes, Jobs, Legend, NoCache, Out, Scheduler, Seed, Sources
 
 
 def audit(
@@ -26,7 +15,8 @@ def audit(
         str,
         typer.Option(
             metavar="NAME",
-            help="The model that measures what a random split adds, and ranks suspects.",
+            help="The model that looks for wrong labels, and measures how much a random split "
+            "inflates the accuracy.",
         ),
     ] = "colour",
     seed: Seed = 0,
@@ -37,22 +27,10 @@ def audit(
     scheduler: Scheduler = None,
 ) -> None:
     """Find copies, suspect labels, leaks and shortcuts. Your files are not changed."""
-    from fadm.datasets.loading import load_dataset
-    from fadm.report.audit import audit_files, audit_findings, write_audit
-    from fadm.support.outputs import check_outputs
-    from fadm.workflows import audit as auditing
+    from fadm.workflows.audit import run_audit
 
-    dataset = load_dataset(data, classes=classes, features=False, labelled=False).with_legend(
-        legend
-    )
-    check_outputs(audit_files(out), [*dataset.input_files(), *filter(None, [classes, legend])])
-    with working(scheduler) as progress:
-        found = auditing.audit(
-            dataset, model, random_state=seed, n_jobs=jobs, cache=not no_cache, progress=progress
+    with work_with(jobs, not no_cache, scheduler) as work:
+        printout = run_audit(
+            data, out, model=model, seed=seed, classes=classes, legend=legend, work=work
         )
-    write_audit(found, out)
-    report_left_out(found.dataset.left_out)
-    for finding in audit_findings(found):
-        say(f"{finding}\n", wrap=True)
-    say(f"The report is {out / 'report.html'}")
-    say(f"A manifest with the groups is {out / 'groups.csv'}")
+    show(printout)

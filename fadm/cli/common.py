@@ -1,88 +1,24 @@
-"""Options and printing that the commands share. Heavy libraries load only when used."""
+"""Printing and progress bars. Heavy libraries load only when used."""
 
+import logging
 import shutil
 import sys
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
+from fadm.cli.options import Jobs, Legend, Scheduler, Seed  # noqa: F401
 from fadm.support.errors import InputError, import_extra
 from fadm.support.printout import Printout
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fadm.support.parallel import Progress
+    from fadm.support.parallel import Progress, Work
 
 _LEFT_OUT_SHOWN = 20
-
-
-def _check_jobs(jobs: int) -> int:
-    if jobs == 0:
-        raise typer.BadParameter("give 1 or more, or -1 for all cores.")
-    return jobs
-
-
-Data = Annotated[
-    Path,
-    typer.Argument(
-        metavar="DATA",
-        help="A folder of class folders, a manifest (CSV or .xlsx), or a ZIP of either.",
-    ),
-]
-_SOURCES = typer.Argument(
-    metavar="DATA...",
-    help="Folders of class folders, manifests (CSV or .xlsx), or ZIPs. Each is a source.",
-)
-Sources = Annotated[list[Path], _SOURCES]
-SourcesOrNone = Annotated[list[Path] | None, _SOURCES]
-Classes = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="MAP.csv", help="A table of from,to that renames classes. An empty to drops one."
-    ),
-]
-Jobs = Annotated[
-    int, typer.Option("--jobs", callback=_check_jobs, help="Cores to use. -1 is all of them.")
-]
-NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
-Scheduler = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", help="Spread the work over this Dask scheduler's workers."),
-]
-Folds = Annotated[
-    int | None, typer.Option(help="By default 10, or fewer if a class has fewer groups.")
-]
-GroupBy = Annotated[
-    str | None, typer.Option(metavar="COLUMN", help="Use this column as the groups.")
-]
-Augment = Annotated[
-    int | None, typer.Option(metavar="N", help="Add copies, up to N images a class.")
-]
-Legend = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="A table of value,part: what the values of your masks mean."),
-]
-Trust = Annotated[
-    str,
-    typer.Option(
-        metavar="TYPE,…", help="Types from outside fadm that the model's file may import."
-    ),
-]
-Vary = Annotated[
-    list[str] | None,
-    typer.Option(metavar="PARAM=a,b", help="Try these values of a parameter. It can be repeated."),
-]
-From = Annotated[
-    Path | None,
-    typer.Option("--from", metavar="settings.json", help="Take the data and options of that run."),
-]
-Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The seed of every random choice.")]
 
 
 def printable(text: object) -> str:
@@ -131,7 +67,7 @@ def print_table(table: "pd.DataFrame") -> None:
 
 def report_left_out(causes: dict[str, str]) -> None:
     if causes:
-        say(f"Left out {len(causes):,} file{'s' * (len(causes) > 1)}:", error=True)
+        say(f"Left out {len(causes):,} {'file' if len(causes) == 1 else 'files'}:", error=True)
     counts = Counter(causes.values())
     firsts = {why: name for name, why in reversed(causes.items())}
     lines = [
@@ -142,6 +78,15 @@ def report_left_out(causes: dict[str, str]) -> None:
         say(f"  {line}", error=True)
     if len(lines) > _LEFT_OUT_SHOWN:
         say(f"  and {len(lines) - _LEFT_OUT_SHOWN:,} more.", error=True)
+
+
+@contextmanager
+def work_with(jobs: int, cache: bool, scheduler: str | None = None) -> Iterator["Work"]:
+    """`working`, as the value that a workflow takes."""
+    from fadm.support.parallel import Work
+
+    with working(scheduler) as progress:
+        yield Work(jobs, cache, progress)
 
 
 @contextmanager
@@ -181,10 +126,13 @@ def _progress_bars() -> Iterator["Progress"]:
 def _on_cluster(address: str) -> Iterator[None]:
     import joblib
 
+    from fadm.support.cluster import needing_scheduler
+
+    logging.getLogger("distributed.client").disabled = True  # It logs what we report in one line.
     distributed = import_extra("distributed", "dask")
     try:
         client = distributed.Client(address, timeout=10)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
-    with client, joblib.parallel_config(backend="dask"):
+    with client, needing_scheduler(client), joblib.parallel_config(backend="dask"):
         yield

@@ -1,20 +1,17 @@
 """`fadm evaluate`."""
 
-from fadm.cli.common import (
+from fadm.cli.common import show, work_with
+from fadm.cli.options import (
     Classes,
     Jobs,
     Legend,
+    ModelFile,
     NoCache,
+    Out,
     Scheduler,
     Sources,
     Trust,
-    print_table,
-    report_left_out,
-    say,
-    working,
 )
-from fadm.cli.compare import Out, show_findings
-from fadm.cli.predict import ModelFile
 
 
 def evaluate(
@@ -29,26 +26,16 @@ def evaluate(
     scheduler: Scheduler = None,
 ) -> None:
     """Score a saved model on labelled photos that it was not trained on, and write a report."""
-    from fadm.datasets.loading import load_dataset
-    from fadm.report.outputs import comparison_files, write_comparison
-    from fadm.report.tables import class_table, data_size
-    from fadm.support.outputs import check_outputs
-    from fadm.trained.files import load_model
-    from fadm.workflows import evaluate as scoring
+    from fadm.workflows.evaluate import run_evaluate
 
-    model = load_model(model_file, trusted=trust.split(","), n_jobs=jobs)
-    dataset = load_dataset(data, classes=classes, features=False).with_legend(legend)
-    check_outputs(
-        comparison_files(out),
-        [*dataset.input_files(), *filter(None, [model_file, classes, legend])],
-    )
-    with working(scheduler) as progress:
-        scored = scoring.evaluate(
-            model, dataset, n_jobs=jobs, cache=not no_cache, progress=progress
+    with work_with(jobs, not no_cache, scheduler) as work:
+        printout = run_evaluate(
+            model_file,
+            data,
+            out,
+            classes=classes,
+            legend=legend,
+            trusted=trust.split(","),
+            work=work,
         )
-    write_comparison(scored, out)
-    report_left_out(scored.dataset.left_out)
-    say(f"{data_size(scored)}. Scores in percent:\n")
-    print_table(class_table(scored))
-    show_findings(scored)
-    say(f"\nThe report is {out / 'report.html'}")
+    show(printout)

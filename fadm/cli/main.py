@@ -1,28 +1,50 @@
 """The `fadm` command."""
 
+import errno
 import io
 import logging
 import sys
 import warnings
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 import fadm
 from fadm.cli.adapt import adapt
 from fadm.cli.audit import audit
 from fadm.cli.cache import cache
 from fadm.cli.common import say
-from fadm.cli.compare import compare, demo
+from fadm.cli.compare import compare
+from fadm.cli.demo import demo
 from fadm.cli.evaluate import evaluate
 from fadm.cli.explain import explain
 from fadm.cli.extract import extract
+from fadm.cli.options import RUNNING
 from fadm.cli.predict import predict
 from fadm.cli.segment import segment
 from fadm.cli.split import split
 from fadm.cli.teach import teach
 from fadm.cli.train import train
 from fadm.support.errors import InputError
+
+
+class _GroupedHelp(TyperCommand):
+    """Plain help text, with the common options first and each other under its panel's title."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list] = {"Arguments": [], "Options": []}
+        for parameter in self.get_params(ctx):
+            title = "Arguments"
+            if isinstance(parameter, TyperOption):
+                title = parameter.rich_help_panel or "Options"
+            if record := parameter.get_help_record(ctx):
+                sections.setdefault(title, []).append(record)
+        for title in sorted(sections, key=lambda title: title == RUNNING):
+            if sections[title]:
+                with formatter.section(title):
+                    formatter.write_dl(sections[title])
+
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -45,7 +67,7 @@ for command in (
     cache,
     demo,
 ):
-    app.command()(command)
+    app.command(cls=_GroupedHelp)(command)
 
 
 def _show_version(asked: bool) -> None:
@@ -66,15 +88,27 @@ def _options(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"  # type: ignore[assignment]
-    # The reader has its own limit, and names a file whose damage matters.
-    warnings.filterwarnings("ignore", module=r"PIL\.|openpyxl\.")
     logging.getLogger("tifffile").disabled = True
-    try:
-        app()
-    except (InputError, OSError) as error:
-        say(f"Error: {error}", error=True)
-        sys.exit(1)
-    except MemoryError:
-        say("Error: out of memory. Try fewer --jobs, or fewer models at a time.", error=True)
-        sys.exit(1)
+    with warnings.catch_warnings(record=True) as caught:
+        # The reader has its own limit, and names a file whose damage matters.
+        warnings.filterwarnings("ignore", module=r"PIL\.|openpyxl\.")
+        try:
+            app()
+        except (InputError, OSError, MemoryError) as error:
+            say(f"Error: {_cause(error)}", error=True)
+            sys.exit(1)
+        finally:
+            for message in dict.fromkeys(str(warning.message) for warning in caught):
+                say(f"Warning: {message}", error=True)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory. Try fewer --jobs, or fewer models at a time."
+    if not isinstance(error, OSError) or not error.strerror:
+        return str(error)
+    if error.filename:
+        return f"{error.filename}: {error.strerror.lower()}."
+    if error.errno == errno.ENOSPC:
+        return "a disk is full. Free some space for --out, the cache and the temporary folder."
+    return f"{error.strerror}."

@@ -182,8 +182,10 @@ class _Task:
             )
         for at, plan in enumerate(self.plans):  # Only now is it sure that the photo did not fail.
             if keys.get(at) not in stored:
-                self.waiting += [(result, at, result.outputs[at])] * plan.batched
-                self.new |= {keys[at]: (result, at)} if at in keys else {}
+                if plan.batched:
+                    self.waiting.append((result, at, result.outputs[at]))
+                if at in keys:
+                    self.new[keys[at]] = result, at
         return result
 
     def run_batches(self) -> None:

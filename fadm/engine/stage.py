@@ -3,10 +3,11 @@
 import hashlib
 import inspect
 import os
+import re
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar
 
+import joblib
 import numpy as np
 from sklearn.base import BaseEstimator
 
@@ -21,6 +22,11 @@ LOCAL_SETTINGS = ("n_jobs", "cache", "device", "resume")
 """How this machine does the work. They are no part of an identity, or of a model file."""
 UNKNOWN = "<unknown "
 """In an identity: something whose changes we cannot see, so its results are never cached."""
+_LIBRARIES = ("fadm.", "sklearn.", "abc", "builtins")
+_GENERATED = re.compile(
+    r"_abc_impl|_sklearn_\w+|set_\w+_request|__(dict|weakref|slotnames|firstlineno)__"
+)
+"""What Python and scikit-learn add to a class."""
 
 
 class Stage(BaseEstimator):
@@ -114,17 +120,23 @@ def decode_size(chain: Chain) -> int:
 
 
 def _definition(value: object) -> str:
-    """A class's source or, as a notebook keeps none, its compiled methods and its constants."""
+    """A class's compiled methods and its constants, which a notebook has too, unlike its source."""
     if isinstance(value, type):
-        with suppress(OSError, TypeError):
-            return inspect.getsource(value)
-        members = {k: v for k, v in vars(value).items() if not k.startswith(("_abc", "__slotn"))}
-        return repr({name: _definition(member) for name, member in members.items()})
-    if inspect.isfunction(value := getattr(value, "__func__", value)):
-        return _definition(value.__code__) + repr((value.__defaults__, value.__kwdefaults__))
+        own = [kind for kind in value.__mro__ if not kind.__module__.startswith(_LIBRARIES)]
+        members = [(name, member) for kind in own for name, member in vars(kind).items()]
+        return _definition([member for member in members if not _GENERATED.fullmatch(member[0])])
+    if isinstance(value, staticmethod | classmethod | property):
+        return _definition(value.fget if isinstance(value, property) else value.__func__)
+    if inspect.isfunction(value):
+        inner = inspect.unwrap(value)
+        return _definition([inner.__code__, inner.__defaults__, inner.__kwdefaults__])
     if inspect.iscode(value):
-        return repr((value.co_code, value.co_names, list(map(_definition, value.co_consts))))
-    return repr(value)
+        return _definition([value.co_code, value.co_names, value.co_consts])
+    if isinstance(value, list | tuple):
+        return repr(list(map(_definition, value)))
+    if isinstance(value, set | frozenset):  # Their order changes from run to run.
+        return repr(sorted(map(_definition, value)))
+    return joblib.hash(value) if isinstance(value, np.ndarray) else repr(value)
 
 
 def _identity(value: object) -> str:

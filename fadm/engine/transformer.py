@@ -7,7 +7,7 @@ from typing import Self
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
 from fadm.engine.photo import OpenPhoto, Photo, Photos, as_photos
@@ -70,6 +70,10 @@ class ImageTransformer(TransformerMixin, Stage, ABC):
             for chain in self._chains()
         ]
 
+    def output_identity(self) -> str:
+        """Equal for transformers that run the same stages, however those are wrapped."""
+        return repr([[stage.identity() for stage in chain] for chain in self.chains()])
+
     def _chains(self) -> list[Chain]:
         return [(self,)]
 
@@ -114,11 +118,14 @@ class ImageTransformer(TransformerMixin, Stage, ABC):
         return np.stack(done) if alike else [image.copy() for image in done]
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        tags.input_tags.two_d_array = False
-        tags.input_tags.three_d_array = tags.input_tags.string = True
-        return tags
+        return _taking_photos(super().__sklearn_tags__())
+
+
+def _taking_photos(tags: Tags) -> Tags:
+    tags.requires_fit = False
+    tags.input_tags.two_d_array = False
+    tags.input_tags.three_d_array = tags.input_tags.string = True
+    return tags
 
 
 def _is_blacked_out(image: object) -> bool:
@@ -160,6 +167,66 @@ class ImageReader(ImageTransformer):
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
         return image
+
+
+class PhotoPaths(TransformerMixin, BaseEstimator):
+    """Declare that a model takes the photos' paths, and hand those on unchanged.
+
+    `compare` and `train` give a model photos only if one of its steps declares that it takes them,
+    as every image stage does. Any other model gets the paper's 252 features. So put this before
+    steps of your own that open the files themselves.
+
+    See Also
+    --------
+    ImageReader : Hands on the pixels.
+
+    Examples
+    --------
+    >>> import os
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn.preprocessing import FunctionTransformer
+    >>> import fadm
+    >>> sizes = FunctionTransformer(lambda paths: [[os.path.getsize(path)] for path in paths])
+    >>> model = make_pipeline(fadm.PhotoPaths(), sizes, fadm.KNNClassifier(1))
+    >>> leaves = fadm.write_leaves("leaves", per_class=3)
+    >>> fadm.compare(leaves, {"file size": model}).results["n_features"].tolist()
+    [1]
+    """
+
+    def fit(self, X: Photos, y: ArrayLike | None = None) -> Self:
+        """Learn nothing.
+
+        Parameters
+        ----------
+        X : sequence of paths
+            Ignored.
+        y : array-like, optional
+            Ignored.
+
+        Returns
+        -------
+        self
+            Unchanged.
+        """
+        return self
+
+    def transform(self, X: Photos) -> Photos:
+        """Hand the paths on.
+
+        Parameters
+        ----------
+        X : sequence of paths
+            An augmented copy has no file. ``numpy.asarray`` gives its pixels.
+
+        Returns
+        -------
+        sequence of paths
+            The same.
+        """
+        return X
+
+    def __sklearn_tags__(self) -> Tags:
+        return _taking_photos(super().__sklearn_tags__())
 
 
 class UserMask(Stage):

@@ -6,11 +6,17 @@ from typing import Any
 import pandas as pd
 
 from fadm.datasets.dataset import Dataset
+from fadm.datasets.sources import SOURCE, UNGROUPED
+from fadm.evaluation.comparison import Comparison
+from fadm.evaluation.preparation import PreparedData
 from fadm.evaluation.suspects import SUSPECTS
+from fadm.evaluation.uncertainty import GroupScores, paired_test
 from fadm.support.display import notebook_html
 
 COLOUR = "colour"
 """A quick model for the audit: the border's histogram and classifier, on the whole image."""
+SCORE_COLUMNS = ["model", "protocol", "accuracy", "accuracy_low", "accuracy_high"]
+_GAIN = ["gain", "gain_low", "gain_high", "p_value"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,5 +74,65 @@ class Audit:
 
     def _repr_html_(self) -> str:
         faults = ("leaks", "conflicts", "shared_scenes", "split_scenes", "suspects")
-        counts = [f"{name}: {n:,} images" for name in faults if (n := len(getattr(self, name)))]
+        counts = [f"{name}: {n:,} images" for name in faults if (n := len(vars(self)[name]))]
         return notebook_html(repr(self), self.balance, [*counts, *self.notes])
+
+
+def class_balance(dataset: Dataset) -> pd.DataFrame:
+    by_class = dataset.table().query("label != ''").groupby("label")["group"]
+    columns = {
+        "images": by_class.size(),
+        "share": by_class.size() / len(dataset),
+        "groups": by_class.nunique(),
+        "largest_group": by_class.value_counts().groupby("label").max(),
+    }
+    return pd.DataFrame(columns).reset_index()
+
+
+def scenes_with_several(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    mixed = table[table.groupby("scene")[column].transform("nunique") > 1]
+    return mixed[["scene", "path", column]].sort_values(["scene", column], ignore_index=True)
+
+
+def find_leaks(dataset: Dataset) -> pd.DataFrame:
+    """The valid and test photos whose group is in an earlier part too."""
+    table = dataset.table()
+    table["split"] = table.get("split", "")
+    table["order"] = table["split"].map({"train": 0, "valid": 1, "test": 2})
+    table = table.dropna(subset="order").sort_values("order", kind="stable")
+    earliest = table.groupby("group")[["path", "split", "order"]].transform("first")
+    table = table.assign(seen_as=earliest["path"], seen_in=earliest["split"])
+    leaked = table[table["order"] > earliest["order"]]
+    return leaked[["path", "split", "label", "seen_as", "seen_in"]].reset_index(drop=True)
+
+
+def scene_table(data: PreparedData) -> pd.DataFrame:
+    """Each photo's `path, label, scene, source`, and the `group` that the input gave it."""
+    dataset = data.dataset
+    table = dataset.table()[["path", "label"]].assign(scene=data.scenes)
+    table["group"] = data.scenes if data.given_groups is None else data.given_groups
+    table[SOURCE] = dataset.columns[SOURCE] if dataset.sources else ""
+    return table
+
+
+def scenes_cut_by_groups(scenes: pd.DataFrame) -> pd.DataFrame:
+    """Groups never span sources, so a scene counts as cut only within one."""
+    if scenes[SOURCE].any():
+        scenes = scenes.assign(scene=scenes[SOURCE] + ":" + scenes["scene"])
+    return scenes_with_several(scenes[~scenes["group"].str.contains(UNGROUPED)], "group")
+
+
+def score_table(grouped: Comparison, random: Comparison) -> pd.DataFrame:
+    """Both runs' accuracies, and what random folds add to that of the first model."""
+    # Two draws of folds differ by luck too, and a test by group tells a leak from that.
+    gain = paired_test(_group_scores(random), _group_scores(grouped))
+    leaky = random.results.assign(protocol="random")[SCORE_COLUMNS]
+    leaky = leaky.assign(**dict(zip(_GAIN, gain, strict=True)))
+    honest = grouped.results.assign(protocol="grouped")[SCORE_COLUMNS]
+    return pd.concat([honest, leaky], ignore_index=True)
+
+
+def _group_scores(comparison: Comparison) -> GroupScores:
+    answers = comparison.predictions.head(len(comparison.dataset))
+    correct = (answers["label"] == answers["predicted"]).to_numpy()
+    return GroupScores.of(correct, answers["fold"].to_numpy(), pd.factorize(answers["group"])[0])

@@ -1,23 +1,30 @@
 """What a comparison of models found."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
 from fadm.datasets.dataset import Dataset
+from fadm.evaluation.metrics import ranked
+from fadm.evaluation.rows import Row
+from fadm.evaluation.study import Study
+from fadm.grouping.folds import SceneKFold
+from fadm.models.catalogue import Role
+from fadm.models.tuned import INNER_FOLDS
 from fadm.support.display import notebook_html
 from fadm.support.errors import check_choice
 
-if TYPE_CHECKING:
-    from fadm.evaluation.rows import Row
-
-PROBABILITY, SCORE = "probability:", "score:"
-"""With a class name after them, columns of `predictions`."""
 SETTING = "setting:"
 """With a parameter's name after it, a column of `results`."""
+
+
+def _no_rows(columns: str) -> Callable[[], pd.DataFrame]:
+    return lambda: pd.DataFrame(columns=columns.split(","), dtype=float)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +55,7 @@ class Comparison:
     dataset : Dataset
         The images used, with their groups, and those left out.
     settings : dict
-        The design, what was asked, each model's description, digests of the data, and versions.
+        What ``settings.json`` holds: the study, the data's size and digests, and the versions.
     notes : list of str
         What a reader must know before trusting the figures.
     by_source : DataFrame
@@ -58,6 +65,8 @@ class Comparison:
         The value that each model chose for each parameter in each training fold.
     rows : dict
         How each row was built. `model` gives one as an estimator.
+    study : Study or None
+        What was asked, with a field for each option of `compare`. None from `evaluate`.
 
     Examples
     --------
@@ -72,16 +81,19 @@ class Comparison:
     predictions: pd.DataFrame
     per_class: pd.DataFrame
     paired: pd.DataFrame
-    timings: pd.DataFrame
-    selected: pd.DataFrame
-    learning_curve: pd.DataFrame
-    history: pd.DataFrame
     dataset: Dataset
     settings: dict[str, Any]
+    timings: pd.DataFrame = field(
+        default_factory=_no_rows("model,fit_seconds,predict_ms,features_ms")
+    )
+    selected: pd.DataFrame = field(default_factory=_no_rows("model,feature,share"))
+    learning_curve: pd.DataFrame = field(default_factory=_no_rows("model,share,n_train,accuracy"))
+    history: pd.DataFrame = field(default_factory=pd.DataFrame)
     notes: list[str] = field(default_factory=list)
     by_source: pd.DataFrame = field(default_factory=pd.DataFrame)
     tuned: pd.DataFrame = field(default_factory=pd.DataFrame)
-    rows: dict[str, "Row"] = field(default_factory=dict)
+    rows: dict[str, Row] = field(default_factory=dict)
+    study: Study | None = None
 
     def __repr__(self) -> str:
         return f"Comparison({len(self.results)} models on {len(self.dataset):,} images)"
@@ -93,7 +105,19 @@ class Comparison:
     @property
     def baseline(self) -> str | None:
         """The row that the others were tested against, if any."""
-        return self.settings.get("asked", {}).get("baseline")
+        return self.study.baseline if self.study else None
+
+    def role(self, name: str) -> Role:
+        """What a row is for, which its name does not decide."""
+        return self.rows[name].role if name in self.rows else Role.OTHER
+
+    def checks(self) -> list[str]:
+        """The rows that test the data for a shortcut, and are not for use."""
+        return [name for name in self.rows if self.role(name) == Role.CHECK]
+
+    def ranking(self) -> list[str]:
+        """The rows from best to worst, with the checks last."""
+        return ranked(self.results, self.checks())
 
     @property
     def by_classifier(self) -> pd.DataFrame:
@@ -108,7 +132,7 @@ class Comparison:
                 cells.setdefault(row.stage, {})[row.classifier] = name
         return pd.DataFrame.from_dict(cells, "index").rename_axis("stage")
 
-    def sweep(self, name: str) -> list["Row"]:
+    def sweep(self, name: str) -> list[Row]:
         """The rows between which this one chooses. Empty if it is no tuned row."""
         return [row for row in self.rows.values() if row.sweep == name != row.name]
 
@@ -125,12 +149,6 @@ class Comparison:
         Pipeline or GridSearchCV
             The second for the tuned row of a sweep.
         """
-        # Not at the top, as predicting needs this module, and they are slow to load.
-        from sklearn.model_selection import GridSearchCV
-
-        from fadm.grouping.folds import SceneKFold
-        from fadm.models.tuned import INNER_FOLDS
-
         check_choice("row", name, self.rows)
         if not (candidates := [clone(row.model) for row in self.sweep(name)]):
             return clone(self.rows[name].model)

@@ -1,6 +1,6 @@
 """Dividing a dataset into train, valid and test parts that share no scene."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
@@ -9,52 +9,56 @@ import numpy as np
 import pandas as pd
 
 from fadm.datasets.dataset import Dataset
-from fadm.evaluation.design import Design
-from fadm.evaluation.study import prepare
+from fadm.evaluation.preparation import PreparedData
+from fadm.evaluation.splits import PARTS
 from fadm.grouping.folds import deal_groups
 from fadm.grouping.links import Link, judge_pairs
 from fadm.grouping.scenes import merge_groups
-from fadm.grouping.signature import SIGNATURE, SceneSignature
+from fadm.grouping.signature import SIGNATURE
 from fadm.support.errors import InputError
+from fadm.support.notes import Note
 from fadm.support.parallel import Work, run_tasks
 
-PARTS = ("train", "valid", "test")
 _OFF_TARGET = 0.05
+"""A part whose share misses its target by more than this gets a note."""
 
 
 def divide(
-    dataset: Dataset, shares: Sequence[float], unique: bool, design: Design, work: Work
-) -> tuple[Dataset, list[str]]:
-    """The dataset with its groups and a new `split` column, and notes on it."""
-    wanted = _checked(shares)
-    study = prepare(dataset, None, design, work, extras=[SceneSignature()], audit=True)
-    dataset = replace(study.dataset, groups=merge_groups(study.groups, study.kin))
-    notes = list(study.notes)
-    if unique:
-        dataset = dataset.without(_copies(dataset, study.extras[0], study.scenes, work))
-    used = np.flatnonzero(wanted)
-    dealt = deal_groups(dataset.labels, dataset.column("group"), wanted[used], design.seed)
-    parts, columns = np.array(PARTS, object)[used[dealt]], dataset.columns
+    data: PreparedData, shares: np.ndarray, copies: dict[int, str], seed: int
+) -> tuple[Dataset, list[Note]]:
+    """The dataset less these copies, with its groups and a new `split` column."""
+    order = data.order[~np.isin(data.order, list(copies))]
+    groups = merge_groups(data.groups, data.related)
+    used = np.flatnonzero(shares)
+    dealt = deal_groups(data.dataset.labels[order], groups[order], shares[used], seed)
+    parts = np.empty(len(data.dataset), object)
+    parts[order] = np.array(PARTS, object)[used[dealt]]
     if empty := [PARTS[at] for at in used if PARTS[at] not in parts]:
         raise InputError(
-            f"The photos form too few groups ({len(set(dataset.column('group')))}) to fill "
+            f"The photos form too few groups ({len(set(groups[order]))}) to fill "
             f"{' and '.join(empty)}, and a group is never split. Add photos of other scenes."
         )
+    columns, notes = data.dataset.columns, list(data.notes)
     if "split" in columns:
         columns = columns.drop(columns="given_split", errors="ignore")
         columns = columns.rename(columns={"split": "given_split"})
-        notes.append("The data's own split is replaced, and kept as the column given_split.")
+        notes.append(Note("split_replaced"))
+    dataset = replace(data.dataset, groups=groups, columns=columns.assign(split=parts))
+    dataset = dataset.without(copies)
     for at in used:
-        if missing := sorted(set(dataset.labels) - set(dataset.labels[parts == PARTS[at]])):
-            notes.append(
-                f"{PARTS[at]} has no {', '.join(missing)}: there are too few groups of it."
-            )
-        if abs((share := np.mean(parts == PARTS[at])) - wanted[at]) > _OFF_TARGET:
-            notes.append(f"{PARTS[at]} has {share:.0%} of the photos, as groups stay whole.")
-    return replace(dataset, columns=columns.assign(split=parts)), notes
+        notes += _part_notes(dataset, PARTS[at], shares[at])
+    return dataset, notes
 
 
-def _checked(shares: Sequence[float]) -> np.ndarray:
+def _part_notes(dataset: Dataset, part: str, target: float) -> Iterator[Note]:
+    inside = dataset.column("split") == part
+    if missing := sorted(set(dataset.labels) - set(dataset.labels[inside])):
+        yield Note("part_lacks_classes", part=part, classes=missing)
+    if abs(inside.mean() - target) > _OFF_TARGET:
+        yield Note("part_off_target", part=part, share=inside.mean())
+
+
+def as_fractions(shares: Sequence[float]) -> np.ndarray:
     numbers = all(isinstance(share, Real) and 0 <= float(share) < np.inf for share in shares)
     if not (numbers and len(shares) == len(PARTS) and shares[0] and shares[1] + shares[2]):
         raise InputError(
@@ -64,12 +68,12 @@ def _checked(shares: Sequence[float]) -> np.ndarray:
     return np.array(shares) / sum(shares)
 
 
-def _copies(
-    dataset: Dataset, signatures: np.ndarray, scenes: np.ndarray | None, work: Work
-) -> dict[int, str]:
+def find_copies(data: PreparedData, work: Work) -> dict[int, str]:
     """Each photo that is a copy of a larger file with its label, and which that is."""
+    dataset, signatures = data.dataset, np.asarray(data.signatures)
     sizes = [Path(path).stat().st_size for path in dataset.paths]
-    table = pd.DataFrame({"scene": scenes, "label": dataset.labels, "size": sizes})
+    table = pd.DataFrame({"scene": data.scenes, "label": dataset.labels, "size": sizes})
+    table = table.iloc[data.order]
     table = table.sort_values("size", ascending=False, kind="stable")
     sets = [rows.index.to_numpy() for _, rows in table.groupby(["scene", "label"]) if len(rows) > 1]
     records = np.ascontiguousarray(signatures).view(SIGNATURE)[:, 0]

@@ -1,22 +1,22 @@
 """Scores from a table of predictions."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from fadm.evaluation.comparison import PROBABILITY, SCORE
 from fadm.evaluation.uncertainty import ALPHA, GroupScores, accuracy_interval, holm, paired_test
-from fadm.models.catalogue import Role, role_of
 
+PROBABILITY, SCORE = "probability:", "score:"
+"""With a class name after them, columns of `predictions`."""
 CLASS_SCORES = ("sensitivity", "specificity", "precision", "f_measure")
 CALIBRATION_BINS = 10
 
 
 @dataclass(frozen=True)
-class Outcomes:
+class Predictions:
     """One model's predictions as arrays. Classes, folds, repeats and groups are numbered."""
 
     classes: list[str]
@@ -41,7 +41,7 @@ class Outcomes:
         return np.bincount(cells, minlength=int(np.prod(shape))).reshape(shape)
 
 
-def outcomes_by_model(predictions: pd.DataFrame) -> Iterator[tuple[str, Outcomes]]:
+def predictions_by_model(predictions: pd.DataFrame) -> Iterator[tuple[str, Predictions]]:
     """Split a table of predictions by model, in order of appearance."""
     classes = sorted({*predictions["label"].unique(), *predictions["predicted"].unique()})
     truth, predicted = (_positions(predictions[name], classes) for name in ("label", "predicted"))
@@ -61,7 +61,7 @@ def outcomes_by_model(predictions: pd.DataFrame) -> Iterator[tuple[str, Outcomes
         by_class = np.array([column[rows] for column in probabilities], dtype=float)
         numbered = (np.unique(v[rows], return_inverse=True)[1] for v in (folds, repeats, groups))
         known = (truth[rows], predicted[rows], confidence[rows], by_class.T)
-        yield name, Outcomes(classes, rows, *known, *numbered)
+        yield name, Predictions(classes, rows, *known, *numbered)
 
 
 def _positions(column: pd.Series, classes: list[str]) -> np.ndarray:
@@ -70,7 +70,7 @@ def _positions(column: pd.Series, classes: list[str]) -> np.ndarray:
 
 
 def summarise(
-    predictions: pd.DataFrame, baseline: str | None = None
+    predictions: pd.DataFrame, baseline: str | None = None, checks: Collection[str] = ()
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """Score each model, each of its classes, and each pair of models.
 
@@ -81,12 +81,14 @@ def summarise(
         the same images and folds for every model. Probabilities may be NaN.
     baseline : str, optional
         The one model to test the others against.
+    checks : list of str
+        Models, such as `border`, that test the data and never count as the best.
 
     Returns
     -------
     results : DataFrame
         One row a model. Scores are means over the folds of all repeats, but for
-        `calibration_error`, which pools each repeat's folds. `border` never counts as the best.
+        `calibration_error`, which pools each repeat's folds.
     per_class : DataFrame
         One row a model and class, from all folds pooled.
     paired : DataFrame
@@ -94,10 +96,10 @@ def summarise(
         row for each other model, with the baseline as `other`.
     """
     results, per_class, scores = [], [], {}
-    for model, outcomes in outcomes_by_model(predictions):
-        scores[model] = GroupScores.of(outcomes.correct, outcomes.folds, outcomes.groups)
-        results.append({"model": model, **_model_row(outcomes, scores[model])})
-        per_class += [{"model": model, **row} for row in _class_rows(outcomes)]
+    for model, answers in predictions_by_model(predictions):
+        scores[model] = GroupScores.of(answers.correct, answers.folds, answers.groups)
+        results.append({"model": model, **_model_row(answers, scores[model])})
+        per_class += [{"model": model, **row} for row in _class_rows(answers)]
     table = pd.DataFrame(results)
     ranking = table.sort_values("accuracy", ascending=False, kind="stable")["model"]
     pairs = combinations(ranking, 2)
@@ -110,7 +112,7 @@ def summarise(
     paired["p_holm"] = holm(paired["p_value"].to_numpy(float))
     paired["distinct"] = paired["p_holm"] < ALPHA
     # The truly best row loses its star only if one of the others beats it: so many tests, not all.
-    best, rivals = scores[ranked(table)[0]], max(len(scores) - 1, 1)
+    best, rivals = scores[ranked(table, checks)[0]], max(len(scores) - 1, 1)
     p_values = np.array([paired_test(best, own)[3] for own in scores.values()])
     table["tied_with_best"] = p_values * rivals >= ALPHA
     if baseline is not None:
@@ -118,25 +120,23 @@ def summarise(
     return table, pd.DataFrame(per_class), paired
 
 
-def ranked(results: pd.DataFrame) -> list[str]:
-    """The models from best to worst, but `border` last: it is a check, and not for use."""
+def ranked(results: pd.DataFrame, checks: Collection[str] = ()) -> list[str]:
+    """The models from best to worst, but the `checks` last, as they are not for use."""
     models = results.sort_values("accuracy", ascending=False, kind="stable")["model"]
-    return sorted(models, key=lambda model: role_of(model) == Role.CHECK)
+    return sorted(models, key=lambda model: model in checks)
 
 
-def _model_row(outcomes: Outcomes, scores: GroupScores) -> dict[str, float]:
-    confusions = outcomes.confusions()
+def _model_row(answers: Predictions, scores: GroupScores) -> dict[str, float]:
+    confusions = answers.confusions()
     tested = confusions.sum(2) > 0
     # As in scikit-learn, a fold's average is over the classes that it holds or predicts.
     named = tested | (confusions.sum(1) > 0)
     by_class = class_scores(confusions)
     by_fold = {name: values.mean(1, where=named) for name, values in by_class.items()}
     accuracy = confusions.trace(axis1=1, axis2=2) / confusions.sum((1, 2))
-    truth, correct = outcomes.truth, outcomes.correct
-    aucs = [_mean(class_aucs(truth[i], outcomes.probabilities[i])) for i in _split(outcomes.folds)]
-    errors = [
-        calibration_error(outcomes.confidence[i], correct[i]) for i in _split(outcomes.repeats)
-    ]
+    truth, correct = answers.truth, answers.correct
+    aucs = [_mean(class_aucs(truth[i], answers.probabilities[i])) for i in _split(answers.folds)]
+    errors = [calibration_error(answers.confidence[i], correct[i]) for i in _split(answers.repeats)]
     low, high = accuracy_interval(
         scores, len(truth) / len(errors), np.bincount(truth).max() / len(truth)
     )
@@ -153,11 +153,11 @@ def _model_row(outcomes: Outcomes, scores: GroupScores) -> dict[str, float]:
     }
 
 
-def _class_rows(outcomes: Outcomes) -> Iterator[dict[str, object]]:
-    confusion = outcomes.confusions().sum(0)
-    scores = class_scores(confusion) | {"auc": class_aucs(outcomes.truth, outcomes.probabilities)}
+def _class_rows(answers: Predictions) -> Iterator[dict[str, object]]:
+    confusion = answers.confusions().sum(0)
+    scores = class_scores(confusion) | {"auc": class_aucs(answers.truth, answers.probabilities)}
     scores["sensitivity"][confusion.sum(1) == 0] = np.nan
-    for i, label in enumerate(outcomes.classes):
+    for i, label in enumerate(answers.classes):
         values = {name: column[i] for name, column in scores.items()}
         yield {"label": label, "n_tested": confusion[i].sum(), **values}
 

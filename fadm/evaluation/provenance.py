@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import platform
 from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import version
@@ -13,6 +14,7 @@ import numpy as np
 
 import fadm
 from fadm.datasets.dataset import MASK_COLUMNS, Dataset
+from fadm.support.notes import Note
 from fadm.support.parallel import run_tasks
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pillow", "pandas")
@@ -57,34 +59,25 @@ def _contents(paths: list[str], n_jobs: int | None) -> list[str]:
 
 
 def _file_digests(paths: list[str]) -> list[str]:
-    found = []
-    for path in paths:
-        try:
-            with Path(path).open("rb") as file:
-                found.append(hashlib.file_digest(file, "sha256").hexdigest())
-        except OSError:  # Such as a mask that no model reads.
-            found.append("")
-    return found
+    return list(map(_file_digest, map(Path, paths)))
 
 
-def differences(then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
-    """From the settings of two runs, in sentences."""
+def _file_digest(path: Path) -> str:
+    if not (path.is_file() and os.access(path, os.R_OK)):  # Such as a mask that no model reads.
+        return ""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def differences(then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[Note]:
+    """From the settings of two runs."""
     changed = [name for name, old in then.get("digests", {}).items() if now["digests"][name] != old]
     if then["n_images"] != now["n_images"]:
-        yield (
-            f"The data has changed since the first run: it had {then['n_images']:,} images, and "
-            f"now has {now['n_images']:,}."
-        )
+        yield Note("data_resized", then=then["n_images"], now=now["n_images"])
     elif changed:
-        yield f"The data has changed since the first run, in its {' and '.join(changed)}."
-    elif "digests" in then:
-        yield "The data is the same as in the first run."
+        yield Note("data_changed", parts=changed)
     else:
-        yield "The first run kept no digest of its data, so a change in it may go unseen."
-    versions = then.get("versions", {}).items()
-    if moved := [
-        f"{n} {old} → {now['versions'].get(n)}"
-        for n, old in versions
-        if now["versions"].get(n) != old
-    ]:
-        yield f"The software has changed, so scores may too: {', '.join(moved)}."
+        yield Note("data_same") if "digests" in then else Note("data_unchecked")
+    old, new = then.get("versions", {}), now["versions"]
+    if moved := [name for name in old if new.get(name) != old[name]]:
+        yield Note("software_changed", changes=[f"{n} {old[n]} → {new.get(n)}" for n in moved])

@@ -1,26 +1,28 @@
 """The rows of a comparison: each model, by each classifier, by each setting."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Self, TypeAlias
 
-import numpy as np
-from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.pipeline import Pipeline
+from sklearn.base import BaseEstimator, clone
 
-from fadm.datasets.dataset import Dataset
+from fadm.evaluation.study import Model, Study, check_names
 from fadm.features.paper import PaperFeatures
-from fadm.models.catalogue import DEFAULT_MODELS, PAPER_MODELS, is_named, make_model, named_model
-from fadm.models.parts import fill_seeds, live_steps
+from fadm.models.catalogue import (
+    DEFAULT_MODELS,
+    PAPER_MODELS,
+    Role,
+    is_named,
+    make_model,
+    named_model,
+)
+from fadm.models.parts import can_predict, fill_seeds, is_estimator, live_steps
 from fadm.models.variants import (
     TUNED,
     find_parameter,
-    parse_value,
-    split_commas,
+    split_name,
     unknown_parameter,
-    value_text,
     with_classifier,
     with_settings,
     with_suffix,
@@ -30,14 +32,11 @@ from fadm.support.errors import InputError
 from fadm.support.parallel import Work
 
 MOST_ROWS = 500
-Model: TypeAlias = str | BaseEstimator
-Models: TypeAlias = Model | Iterable[Model | tuple[str, Model]] | Mapping[str, Model] | None
-Vary: TypeAlias = str | Iterable[str] | Mapping[str, Iterable[object]] | None
 
 
 @dataclass(frozen=True)
 class Row:
-    """A model, with where it stands among the stages, the classifiers and a sweep."""
+    """A model, with its place among the stages, the classifiers and a sweep."""
 
     name: str
     model: BaseEstimator
@@ -46,160 +45,116 @@ class Row:
     settings: Mapping[str, object] = field(default_factory=dict)
     sweep: str = ""
     """The name of the row that chooses between this one and the rest of its sweep."""
-    any_table: bool = False
+    recipe: str = ""
+    """The name that `make_model` built it from. Empty for a user's own, whatever it is called."""
     optional: bool = False
-    """Whether it is dropped, and not refused, where a table lacks its columns."""
+    """Whether it is dropped, and not refused, where a feature table lacks its columns."""
+
+    @property
+    def catalogue_name(self) -> str:
+        """Its feature stage's name in the catalogue, or "" for a user's own."""
+        return split_name(self.recipe)[0]
+
+    @property
+    def role(self) -> Role:
+        return named_model(self.recipe).role if self.recipe else Role.OTHER
+
+    @property
+    def is_tuned(self) -> bool:
+        """Whether it is the row that chooses among a sweep."""
+        return self.sweep == self.name
+
+    @property
+    def has_typed_settings(self) -> bool:
+        return bool(self.settings or split_name(self.recipe)[2])
 
 
-@dataclass(frozen=True)
-class Question:
-    """What a comparison is asked, besides its design."""
-
-    models: Models = None
-    classifiers: Models = None
-    vary: Vary = None
-    baseline: str | None = None
-    given: Sequence[Row] = ()
-    """The rows of an earlier comparison, in place of all those."""
-
-    @classmethod
-    def of(cls, models: Models, classifiers: Models, vary: Vary, baseline: str | None) -> Self:
-        """With each part read once, as any may be an iterator."""
-        lists = _named(models, "models") or None, _named(classifiers, "classifiers") or None
-        return cls(*lists, cls(vary=vary).grid(), baseline)
-
-    def rows(self, dataset: Dataset, seed: int, work: Work) -> list[Row]:
-        if self.given:
-            return list(self.given)
-        default, classifiers = self.models is None, _named(self.classifiers, "classifiers")
-        rows: list[Row] = []
-        for name, model in _named(DEFAULT_MODELS if default else self.models, "models"):
-            row = replace(_row(name, model, dataset, seed, work), optional=default)
-            whole = isinstance(live_steps(row.model)[-1][1], CNNClassifier)
-            crossed = classifiers and not whole and (not default or name in PAPER_MODELS)
-            rows += _crossed(row, classifiers, seed) if crossed else [row]
-        grid = self.grid()
-        for key in grid:
-            if not any(find_parameter(row.model, key, row.stage) for row in rows):
-                raise unknown_parameter(key, [row.model for row in rows])
-            if not any(_matters(row, key, grid[key]) for row in rows):
-                raise InputError(f"{key} changes none of these models' features. Choose others.")
-        rows = _swept(rows, grid)
-        names = [name for row in rows for name in (row.name, row.sweep) if name]
-        if self.baseline is not None and self.baseline not in names:
-            if not is_named(self.baseline):
-                known = ", ".join(dict.fromkeys(names))
-                raise InputError(f"Unknown baseline {self.baseline!r}. The rows are: {known}.")
-            rows.insert(0, _row(self.baseline, self.baseline, dataset, seed, work))
-        _check_names([row.name for row in rows], "models")
-        for row in rows:
-            if not (hasattr(row.model, "predict") or is_classifier(row.model)):
-                raise InputError(f"Model {row.name!r} is neither a model's name nor a classifier.")
-            fill_seeds(row.model, seed)
-        return rows
-
-    def grid(self) -> dict[str, list[object]]:
-        """`vary`, as each parameter's values."""
-        given = [self.vary] if isinstance(self.vary, str) else self.vary or ()
-        pairs = (
-            given.items() if isinstance(given, Mapping) else (t.partition("=")[::2] for t in given)
-        )
-        grid: dict[str, list[object]] = {}
-        for key, items in pairs:
-            parsed = map(parse_value, split_commas(items)) if isinstance(items, str) else items
-            values = [v.item() if isinstance(v, np.generic) else v for v in parsed]
-            if key.strip() in grid or not 0 < len(set(map(value_text, values))) == len(values):
-                raise InputError(f"Vary {key!r} once, over distinct values, as in {key}=a,b.")
-            grid[key.strip()] = values
-        return grid
-
-    def record(self) -> dict[str, object]:
-        """As JSON, for `repeat`. Whatever text cannot say is None."""
-
-        def names(models: Models, what: str) -> dict[str, str | None] | None:
-            return {n: m if isinstance(m, str) else None for n, m in _named(models, what)} or None
-
-        def text(value: object) -> str | None:
-            said = parse_value(value_text(value))
-            return value_text(value) if type(said) is type(value) and said == value else None
-
-        return {
-            "models": names(self.models, "models"),
-            "classifiers": names(self.classifiers, "classifiers"),
-            "vary": {key: list(map(text, values)) for key, values in self.grid().items()} or None,
-            "baseline": self.baseline,
-        }
+def make_rows(study: Study, work: Work) -> list[Row]:
+    """The study's rows, unfitted and seeded. The row that chooses among a sweep comes later."""
+    rows: list[Row] = []
+    for name, model in (study.models or {name: name for name in DEFAULT_MODELS}).items():
+        row = replace(_row(name, model, study.seed, work), optional=study.models is None)
+        rows += _with_each_classifier(row, study)
+    rows = _swept(rows, study.vary)
+    names = [name for row in rows for name in (row.name, row.sweep) if name]
+    if study.baseline is not None and study.baseline not in names:
+        if not is_named(study.baseline):
+            known = ", ".join(dict.fromkeys(names))
+            raise InputError(f"Unknown baseline {study.baseline!r}. The rows are: {known}.")
+        rows.insert(0, _row(study.baseline, study.baseline, study.seed, work))
+    check_names([row.name for row in rows], "models")
+    for row in rows:
+        if not can_predict(row.model):
+            raise _no_classifier(row.name)
+        fill_seeds(row.model, study.seed)
+    return rows
 
 
-def _row(name: str, model: Model, dataset: Dataset, seed: int, work: Work) -> Row:
-    if not isinstance(model, str):
-        if not hasattr(model, "fit"):
-            raise InputError(f"Model {name!r} is neither a model's name nor a classifier.")
-        return Row(name, clone(model), name)
-    whole = make_model(model, seed, n_jobs=work.n_jobs, cache=work.cache)
-    return Row(name, whole, name, any_table=named_model(model).any_table)
+def rows_behind(name: object, rows: list[Row]) -> list[Row]:
+    """The row with this name, on its own, or the sweep that a tuned row chooses from."""
+    if sweep := [row for row in rows if row.sweep == name and not row.is_tuned]:
+        return sweep
+    if found := [replace(row, sweep="") for row in rows if row.name == name]:
+        return found
+    names = dict.fromkeys(name for row in rows for name in (row.name, row.sweep) if name)
+    raise InputError(f"Name one of the comparison's rows: {', '.join(names)}.")
 
 
-def _crossed(row: Row, classifiers: list[tuple[str, Model]], seed: int) -> Iterator[Row]:
-    for name, classifier in classifiers:
-        stage, colon, settings = row.name.partition(":")
-        model = with_classifier(row.model, classifier, seed)
+def _row(name: str, model: Model, seed: int, work: Work) -> Row:
+    if isinstance(model, str):
+        built = make_model(model, seed, n_jobs=work.n_jobs, cache=work.cache)
+        return Row(name, built, stage=name, recipe=model)
+    if not is_estimator(model):
+        raise _no_classifier(name)
+    return Row(name, clone(model), stage=name)
+
+
+def _no_classifier(name: str) -> InputError:
+    return InputError(f"Model {name!r} is neither a model's name nor a classifier.")
+
+
+def _with_each_classifier(row: Row, study: Study) -> Iterator[Row]:
+    """A CNN has no feature stage. Of the default rows, only the paper's are crossed."""
+    is_cnn = isinstance(live_steps(row.model)[-1][1], CNNClassifier)
+    if not study.classifiers or is_cnn or (row.optional and row.recipe not in PAPER_MODELS):
+        yield row
+        return
+    stage, colon, settings = row.name.partition(":")
+    for name, classifier in study.classifiers.items():
+        model = with_classifier(row.model, classifier, study.seed)
         yield replace(row, name=f"{stage}/{name}{colon}{settings}", model=model, classifier=name)
 
 
-def _swept(rows: list[Row], grid: dict[str, list[object]]) -> list[Row]:
-    grids = [{key: grid[key] for key in grid if _matters(row, key, grid[key])} for row in rows]
-    sizes = [math.prod(map(len, own.values())) for own in grids]
-    if sum(sizes) > MOST_ROWS:
-        raise InputError(f"That makes {sum(sizes):,} rows, over the limit of {MOST_ROWS}.")
-    swept = []
-    for row, own, size in zip(rows, grids, sizes, strict=True):
-        chosen = {key: TUNED if len(values) > 1 else values[0] for key, values in own.items()}
-        sweep = with_suffix(row.name, chosen) if size > 1 else ""
-        for values in product(*own.values()):
-            settings = dict(zip(own, values, strict=True))
-            name, model = (
-                with_suffix(row.name, settings),
-                with_settings(row.model, settings, row.stage),
-            )
-            swept.append(replace(row, name=name, model=model, settings=settings, sweep=sweep))
-    return swept
+def _swept(rows: list[Row], grid: Mapping[str, list[object]]) -> list[Row]:
+    """Each row once for each combination of the values that matter to it."""
+    for name, values in grid.items():
+        if not any(find_parameter(row.model, name, row.stage) for row in rows):
+            raise unknown_parameter(name, [row.model for row in rows])
+        if not any(_matters(row, name, values) for row in rows):
+            raise InputError(f"{name} changes none of these models' features. Choose others.")
+    grids = [{name: grid[name] for name in grid if _matters(row, name, grid[name])} for row in rows]
+    if (count := sum(math.prod(map(len, own.values())) for own in grids)) > MOST_ROWS:
+        raise InputError(f"That makes {count:,} rows, over the limit of {MOST_ROWS}.")
+    return [member for row, own in zip(rows, grids, strict=True) for member in _sweep(row, own)]
 
 
-def _matters(row: Row, key: str, values: list[object]) -> bool:
-    """`PaperFeatures` has a wavelet even where its families use none."""
-    if not (path := find_parameter(row.model, key, row.stage)):
+def _sweep(row: Row, grid: Mapping[str, list[object]]) -> Iterator[Row]:
+    sweep = ""
+    if any(len(values) > 1 for values in grid.values()):
+        chosen = {name: TUNED if len(values) > 1 else values[0] for name, values in grid.items()}
+        sweep = with_suffix(row.name, chosen)
+    for values in product(*grid.values()):
+        settings = dict(zip(grid, values, strict=True))
+        model = with_settings(row.model, settings, row.stage)
+        name = with_suffix(row.name, settings)
+        yield replace(row, name=name, model=model, settings=settings, sweep=sweep)
+
+
+def _matters(row: Row, name: str, values: list[object]) -> bool:
+    """Whether the values give different models. `PaperFeatures` has a wavelet even without DWT."""
+    if not (path := find_parameter(row.model, name, row.stage)):
         return False
-    owner, _, name = path.rpartition("__")
+    owner, _, parameter = path.rpartition("__")
     if len(values) < 2 or not isinstance(part := row.model.get_params().get(owner), PaperFeatures):
         return True
-    chains = (clone(part).set_params(**{name: value}).chains() for value in values)
-    return len({str([stage.identity() for chain in own for stage in chain]) for own in chains}) > 1
-
-
-def _named(models: Models, what: str) -> list[tuple[str, Model]]:
-    if models is None:
-        return []
-    if isinstance(models, str):
-        words = split_commas(models)
-        models = [name for word in words for name in (PAPER_MODELS if word == "paper" else [word])]
-    elif hasattr(models, "fit"):
-        models = [models]
-    pairs = [
-        model if isinstance(model, tuple) else (name_of(model), model)
-        for model in (models.items() if isinstance(models, Mapping) else models)
-    ]
-    _check_names([str(name) for name, _ in pairs], what)
-    return [(str(name), model) for name, model in pairs]
-
-
-def _check_names(names: list[str], what: str) -> None:
-    if not names or len(set(names)) < len(names):
-        raise InputError(
-            f"Name one or more {what}, each once. Given: {', '.join(names) or 'none'}."
-        )
-
-
-def name_of(model: Model) -> str:
-    last = model[-1] if isinstance(model, Pipeline) else model
-    return model if isinstance(model, str) else type(last).__name__
+    return len({clone(part).set_params(**{parameter: v}).output_identity() for v in values}) > 1

@@ -1,226 +1,147 @@
-"""Preparing a dataset for its models: load, describe and group, from one reading of each photo."""
+"""The specification of a study: which models are compared, and on which splits."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TypeAlias
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeAlias
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
 
-from fadm.datasets.classes import ClassMap
-from fadm.datasets.dataset import MASK_COLUMNS, Dataset
-from fadm.datasets.loading import Data, load_dataset
-from fadm.engine.extractors import FeatureExtractor
-from fadm.engine.photo import as_photos
-from fadm.engine.tables import read_tables
-from fadm.evaluation.contestants import Contestant, line_up
-from fadm.evaluation.design import Design, grouped_by
-from fadm.evaluation.rows import Question
-from fadm.evaluation.stored import Table, describe, extended
-from fadm.features.border import BorderFeatures
-from fadm.grouping.scenes import group_signatures, merge_groups
-from fadm.grouping.signature import SceneSignature
-from fadm.imaging.augment import augment
-from fadm.support.errors import InputError
-from fadm.support.parallel import Work
+from fadm.models.catalogue import PAPER_MODELS
+from fadm.models.parts import is_estimator
+from fadm.models.variants import parse_value, split_commas, value_text
+from fadm.support.errors import InputError, check_choice, check_whole
+from fadm.support.seeds import LARGEST_SEED
 
-Inputs: TypeAlias = Table | pd.DataFrame
-"""A table, or an array of paths and `Photo`s."""
-FOUND, IDENTICAL_ROWS = "found in the images", "identical rows"
+PROTOCOLS = ("grouped", "random", "paper")
+SPLITS = ("folds", "single", "given")
+PAPER_AUGMENT = 1000
+"""The images a class that the paper augments to."""
+Model: TypeAlias = str | BaseEstimator
+Models: TypeAlias = Model | Iterable[Model | tuple[str, Model]] | Mapping[str, Model] | None
+Vary: TypeAlias = str | Iterable[str] | Mapping[str, Iterable[object]] | None
 
 
 @dataclass(frozen=True)
 class Study:
-    """All that the folds need.
+    """All that decides a comparison's results, besides its data. `compare` explains each field."""
 
-    Attributes
-    ----------
-    dataset : Dataset
-        The readable photos, with their groups.
-    photos : ndarray of int
-        The photo of each row of the inputs. Rows past the dataset's are augmented copies.
-    paths : ndarray
-        The path of each row, or the `Photo` of a copy.
-    inputs, milliseconds : list
-        For each contestant, what its learner takes, and what that cost a photo.
-    extras : list of ndarray
-        The tables of the further extractors that were asked for, without copies.
-    origin : str
-        Where the groups came from.
-    scenes, given : ndarray of str, or None
-        The groups that were found, and those that the data names.
-    kin : ndarray of str
-        The scenes, joined with the `group` column. With `group_by`, the folds can cut these.
-    """
+    models: Mapping[str, Model] | None = None
+    classifiers: Mapping[str, Model] | None = None
+    vary: Mapping[str, list[object]] = field(default_factory=dict)
+    baseline: str | None = None
+    protocol: str = "grouped"
+    split: str = "folds"
+    folds: int | None = None
+    repeats: int = 1
+    group_by: str | None = None
+    hold_out: str | None = None
+    augment: int | None = None
+    learning_curve: bool = False
+    seed: int = 0
 
-    dataset: Dataset
-    photos: np.ndarray
-    paths: np.ndarray
-    contestants: list[Contestant]
-    inputs: list[Inputs]
-    milliseconds: list[float]
-    extras: list[np.ndarray]
-    seed: int
-    origin: str
-    scenes: np.ndarray | None
-    given: np.ndarray | None
-    kin: np.ndarray
-    notes: list[str]
+    def __post_init__(self) -> None:
+        check_choice("protocol", self.protocol, PROTOCOLS)
+        check_choice("split", self.split, SPLITS)
+        check_whole("repeats", self.repeats, 1, 1000)
+        check_whole("seed", self.seed, 0, LARGEST_SEED)
+        check_whole("augment", self.augment or 0, 0, 10**6)
+        if self.hold_out and self.split != "folds":
+            raise InputError(f"Hold a column out, or use the {self.split!r} split, but not both.")
+        if self.has_fixed_splits and (self.ignores_groups or self.repeats > 1):
+            raise InputError("A given split or held-out column takes no protocol and no repeats.")
+        if self.folds is not None and (self.hold_out or self.split != "folds"):
+            raise InputError("That split sets its own folds. Leave the number of folds out.")
 
-    def of(self, positions: list[int]) -> "Study":
-        """With these contestants only."""
-        return replace(
-            self,
-            contestants=[self.contestants[at] for at in positions],
-            inputs=[self.inputs[at] for at in positions],
-            milliseconds=[self.milliseconds[at] for at in positions],
-        )
+    def with_options(self, **options: Any) -> Self:
+        """With these fields replaced. Models and `vary` may come in any form that users write."""
+        for name in options.keys() & {"models", "classifiers"}:
+            options[name] = _by_name(options[name], name)
+        if "vary" in options:
+            options["vary"] = _grid(options["vary"])
+        return replace(self, **options)
 
     @property
-    def labels(self) -> np.ndarray:
-        return self.dataset.labels[self.photos]
+    def ignores_groups(self) -> bool:
+        """Whether one scene can be both trained and tested on, so that the scores leak."""
+        return self.protocol != "grouped"
 
     @property
-    def groups(self) -> np.ndarray:
-        assert self.dataset.groups is not None
-        return self.dataset.groups[self.photos]
+    def has_fixed_splits(self) -> bool:
+        """Whether the data, and not a shuffle, says what is tested."""
+        return bool(self.hold_out) or self.split == "given"
+
+    @property
+    def images_a_class(self) -> int:
+        """What augmentation brings each class up to, or 0."""
+        if self.augment is None:
+            return PAPER_AUGMENT if self.protocol == "paper" else 0
+        return self.augment
+
+    @property
+    def design_columns(self) -> list[str]:
+        """The columns that lay out the splits, and so are no features."""
+        return [name for name in (self.group_by, self.hold_out) if name]
+
+    def as_json(self) -> dict[str, Any]:
+        """As `settings.json` holds it. A user's own object, which text cannot hold, is None."""
+        return vars(self) | {
+            "models": _names_only(self.models),
+            "classifiers": _names_only(self.classifiers),
+            "vary": {name: list(map(_as_text, values)) for name, values in self.vary.items()},
+        }
 
 
-def prepare(
-    data: Data,
-    question: Question | None,
-    design: Design,
-    work: Work,
-    *,
-    classes: ClassMap = None,
-    extras: Sequence[FeatureExtractor] = (),
-    audit: bool = False,
-) -> Study:
-    """With `audit`, scenes are found even beside given groups, and no design is refused."""
-    dataset = load_dataset(
-        data,
-        classes=classes,
-        features=False if extras or audit else None,
-        metadata=[name for name in (design.group_by, design.hold_out) if name],
-        labelled=not audit,
-    )
-    if extras and dataset.features is not None:
-        raise InputError("This needs photos, not a feature table. Load it with features=False.")
-    dataset = grouped_by(dataset, design.group_by)
-    contestants = []
-    if question and (all(dataset.labels) or not audit):
-        contestants = line_up(question.rows(dataset, design.seed, work), dataset, work)
-    if not audit:
-        design.check(dataset)
-    if dataset.features is not None and design.images_a_class:
-        raise InputError("Augmentation needs images. For a feature table, use protocol 'random'.")
-    has_photos = dataset.features is None or any(Path(path).is_file() for path in dataset.paths)
-    # A source's own groups are trusted, but say nothing of copies across its parts or sources.
-    crosses = audit or bool(dataset.sources or design.group_by or design.is_fixed)
-    search = has_photos and (crosses or dataset.groups is None)
-    extractors = [model.extractor for model in contestants if model.extractor]
-    wanted = [*extractors, *extras, *[SceneSignature()] * search]
-    tables: list[Table] = []
-    costs: list[float] = []
-    unread: dict[int, str] = {}
-    if wanted or dataset.features is None:
-        # With nothing else to compute, the border stands in, to find the unreadable files.
-        chains = [extractor.chains() for extractor in wanted or [BorderFeatures()]]
-        tables, costs, unread = describe(as_photos(dataset), chains, work)
-        if dataset.features is None:
-            dataset, unread = dataset.without(unread), {}
-
-    given, scenes = dataset.groups, None
-    notes = _mask_notes(contestants, dataset) if question else []
-    if search:
-        found = group_signatures(np.asarray(tables.pop()), work)
-        # A feature table's row needs no photo, except to be grouped.
-        numbers = np.arange(len(dataset)) + len(dataset)
-        numbers[np.delete(np.arange(len(dataset)), list(unread))] = found.groups
-        scenes, notes = numbers.astype(str).astype(object), notes + found.notes()
-        if unread:
-            notes.append(
-                f"{len(unread):,} of the rows, such as {dataset.names[min(unread)]}, have no photo "
-                "that can be read. They are used, each as a group of its own."
-            )
-    elif dataset.features is not None and (crosses or given is None):
-        numbers = np.unique(np.asarray(dataset.features), axis=0, return_inverse=True)[1]
-        scenes = numbers.ravel().astype(str).astype(object)
-    kin = _merged(dataset.columns.get("given_group") if design.group_by else given, scenes)
-    dataset = dataset if design.group_by else replace(dataset, groups=kin)
-    origin = FOUND if search else IDENTICAL_ROWS
-    if given is not None:
-        origin = f"column {design.group_by or 'group'}"
-        origin += f", and {FOUND}" * (search and not design.group_by)
-
-    copies, sources = augment(
-        dataset, dataset.labels, design.images_a_class, random_state=design.seed
-    )
-    further, tables = (
-        [np.asarray(table) for table in tables[len(extractors) : len(extractors) + len(extras)]],
-        tables[: len(extractors)],
-    )
-    if copies and extractors:
-        more = read_tables(copies, [extractor.chains() for extractor in extractors], work).tables
-        for position in range(len(tables)):  # One at a time, and once where models share it.
-            if len(short := tables[position]) == len(dataset):
-                whole = extended(short, more[position])
-                tables[:] = [whole if table is short else table for table in tables]
-    paths = np.fromiter([*dataset.paths, *copies], object)
-    rows, each = iter(tables), iter(costs)
-    inputs = [_inputs(m, next(rows) if m.extractor else None, dataset, paths) for m in contestants]
-    costs = [next(each) if model.extractor else 0.0 for model in contestants]
-    photos = np.concatenate([np.arange(len(dataset)), sources])
-    return Study(
-        dataset,
-        photos,
-        paths,
-        contestants,
-        inputs,
-        costs,
-        further,
-        design.seed,
-        origin,
-        scenes,
-        given,
-        np.asarray(dataset.groups if kin is None else kin),
-        notes,
-    )
+def _by_name(models: Models, what: str) -> dict[str, Model] | None:
+    if models is None:
+        return None
+    if isinstance(models, str):
+        words = split_commas(models)
+        models = [name for word in words for name in (PAPER_MODELS if word == "paper" else [word])]
+    elif is_estimator(models):
+        models = [models]
+    pairs = [
+        model if isinstance(model, tuple) else (_default_name(model), model)
+        for model in (models.items() if isinstance(models, Mapping) else models)
+    ]
+    check_names([str(name) for name, _ in pairs], what)
+    return {str(name): model for name, model in pairs}
 
 
-def _merged(groups: ArrayLike | None, scenes: np.ndarray | None) -> np.ndarray | None:
-    if groups is None:
-        return scenes
-    return np.asarray(groups) if scenes is None else merge_groups(np.asarray(groups), scenes)
+def check_names(names: list[str], what: str) -> None:
+    if not names or len(set(names)) < len(names):
+        given = ", ".join(names) or "none"
+        raise InputError(f"Name one or more {what}, each once. Given: {given}.")
 
 
-def _inputs(model: Contestant, rows: Table | None, dataset: Dataset, paths: np.ndarray) -> Inputs:
-    if dataset.features is not None:
-        rows = dataset.features[model.columns].to_numpy()
-    if rows is None and model.mask_columns():
-        return np.fromiter([*as_photos(dataset), *paths[len(dataset) :]], object)
-    if rows is None:
-        return paths
-    return (
-        pd.DataFrame(np.asarray(rows), columns=model.feature_names(), copy=False)
-        if model.named
-        else rows
-    )
+def _default_name(model: Model) -> str:
+    if isinstance(model, str):
+        return model
+    return type(model[-1] if isinstance(model, Pipeline) else model).__name__
 
 
-def _mask_notes(contestants: list[Contestant], dataset: Dataset) -> list[str]:
-    notes = []
-    for column in MASK_COLUMNS if dataset.features is None else ():
-        if any(masks := dataset.mask_paths(column)):
-            users = [model.name for model in contestants if column in model.mask_columns()]
-            others = [model.name for model in contestants if model.name not in users]
-            if not all(masks):
-                notes.append(f"The {column!r} column is not used, as some photos have none.")
-            elif users:
-                rest = f" Whole photos go to {', '.join(others)}." * bool(others)
-                notes.append(f"The masks in {column!r} are used by {', '.join(users)}.{rest}")
-            else:
-                notes.append(f"The masks in {column!r} are not used: no model has the a* mask.")
-    return notes
+def _grid(vary: Vary) -> dict[str, list[object]]:
+    """Each parameter's values."""
+    given = [vary] if isinstance(vary, str) else vary or ()
+    pairs = given.items() if isinstance(given, Mapping) else (t.partition("=")[::2] for t in given)
+    grid: dict[str, list[object]] = {}
+    for name, items in pairs:
+        parsed = map(parse_value, split_commas(items)) if isinstance(items, str) else items
+        values = [value.item() if isinstance(value, np.generic) else value for value in parsed]
+        if name.strip() in grid or not 0 < len(set(map(value_text, values))) == len(values):
+            raise InputError(f"Vary {name!r} once, over distinct values, as in {name}=a,b.")
+        grid[name.strip()] = values
+    return grid
+
+
+def _names_only(models: Mapping[str, Model] | None) -> dict[str, str | None] | None:
+    if models is None:
+        return None
+    return {name: model if isinstance(model, str) else None for name, model in models.items()}
+
+
+def _as_text(value: object) -> str | None:
+    """None unless the text reads back as the same value."""
+    read = parse_value(text := value_text(value))
+    return text if type(read) is type(value) and read == value else None

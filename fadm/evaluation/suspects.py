@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fadm.evaluation.comparison import PROBABILITY
+from fadm.evaluation.metrics import PROBABILITY
 
 SUSPECTS = ["rank", "path", "label", "suggested", "suspicion", "group"]
 _VOTE_WEIGHT, _UNSEEN_VOTE, _LEAST_PROBABILITY = 0.5, 0.3, 1e-9

@@ -1,201 +1,188 @@
-"""From the outcomes of the folds to the tables of a `Comparison`."""
+"""From the results of the folds to the tables of a `Comparison`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from fadm.datasets.dataset import Dataset
-from fadm.evaluation.comparison import PROBABILITY, SCORE, SETTING, Comparison
-from fadm.evaluation.contestants import Contestant
-from fadm.evaluation.design import Split
-from fadm.evaluation.folds import Outcome
-from fadm.evaluation.metrics import summarise
+from fadm.evaluation.comparison import SETTING, Comparison
+from fadm.evaluation.fold_results import CandidateResult
+from fadm.evaluation.metrics import PROBABILITY, SCORE, summarise
+from fadm.evaluation.provenance import library_versions
 from fadm.evaluation.rows import Row
+from fadm.evaluation.samples import Samples
+from fadm.evaluation.splits import Split
 from fadm.evaluation.study import Study
 from fadm.features.pixels import ProjectedPixels
+from fadm.models.catalogue import Role
 from fadm.models.variants import value_text
 
 _HISTORY = ["model", "repeat", "fold", "epoch", "loss", "accuracy", "val_loss", "val_accuracy"]
+_TUNED = ["model", "repeat", "fold", "parameter", "value"]
 _OUR_COLUMNS = {"model", "fold", "predicted", "confidence", "repeat", "leaked", "copy", "protocol"}
 
 
-Curve = dict[float, tuple[list[Split], list[list[Outcome]]]]
-
-
 def tabulate(
-    study: Study,
-    splits: list[Split],
-    outcomes: list[list[Outcome]],
-    curve: Curve,
-    settings: dict[str, object],
-    notes: list[str],
-    baseline: str | None = None,
+    results: list[CandidateResult], samples: Samples, splits: list[Split], study: Study
 ) -> Comparison:
-    """`outcomes` has a list for each contestant, with an entry for each split."""
-    names = [model.name for model in study.contestants]
-    predictions = _predictions(names, study, splits, outcomes)
-    results, per_class, paired = summarise(predictions, baseline)
-    pairs = list(zip(study.contestants, outcomes, strict=True))
-    results.insert(1, "n_features", pd.array([_n_features(*pair) for pair in pairs], "Int64"))
-    results["n_parameters"] = pd.array([_n_parameters(*pair) for pair in pairs], "Int64")
+    rows = [replace(each.candidate.row, model=each.candidate.pipeline()) for each in results]
+    predictions = tabulate_predictions(results, samples, splits)
+    checks = [row.name for row in rows if row.role == Role.CHECK]
+    scores, per_class, paired = summarise(predictions, study.baseline, checks)
+    scores.insert(1, "n_features", pd.array(list(map(_n_features, results)), "Int64"))
+    scores["n_parameters"] = pd.array(list(map(_n_parameters, results)), "Int64")
     if len(splits[0].valid):
-        results["valid_accuracy"] = [done[0].valid_accuracy for done in outcomes]
-    rows = [replace(model.row, model=model.whole()) for model in study.contestants]
-    tuned = [
-        (
-            name,
-            split.repeat,
-            split.fold,
-            key,
-            f"{value:g}" if isinstance(value, float) else value_text(value),
-        )
-        for name, done in zip(names, outcomes, strict=True)
-        for split, outcome in zip(splits, done, strict=True)
-        for key, value in outcome.tuned.items()
-    ]
-    history = [
-        {"model": name, "repeat": split.repeat, "fold": split.fold, **epoch}
-        for name, done in zip(names, outcomes, strict=True)
-        for split, outcome in zip(splits, done, strict=True)
-        for epoch in outcome.history
-    ]
+        scores["valid_accuracy"] = [result.folds[0].valid_accuracy for result in results]
+    selected = [line for result in results for line in _selected(result)]
     return Comparison(
-        results=results.assign(**_places(rows)),
+        results=scores.assign(**row_columns(rows)),
         predictions=predictions,
         per_class=per_class,
         paired=paired,
-        timings=pd.DataFrame(list(map(_timing, names, outcomes, study.milliseconds))),
-        selected=pd.DataFrame(
-            [row for pair in pairs for row in _selected(*pair)],
-            columns=["model", "feature", "share"],
-        ),
-        learning_curve=_curve(
-            names, study.labels, curve | {1.0: (splits, outcomes)} if curve else {}
-        ),
-        history=pd.DataFrame(history, columns=_HISTORY),
-        dataset=study.dataset,
-        settings=settings,
-        notes=notes,
-        tuned=pd.DataFrame(tuned, columns=["model", "repeat", "fold", "parameter", "value"]),
+        timings=pd.DataFrame(list(map(_timing, results))),
+        selected=pd.DataFrame(selected, columns=["model", "feature", "share"]),
+        history=pd.DataFrame(_history(results, splits), columns=_HISTORY),
+        dataset=samples.dataset,
+        settings=study.as_json() | _facts(results, samples, splits),
+        tuned=pd.DataFrame(_tuned(results, splits), columns=_TUNED),
         rows={row.name: row for row in rows},
+        study=study,
     )
 
 
-def _places(rows: list[Row]) -> dict[str, list[str]]:
+def _facts(
+    results: list[CandidateResult], samples: Samples, splits: list[Split]
+) -> dict[str, object]:
+    """What the run found, to record beside what it was asked."""
+    dataset, data = samples.dataset, samples.data
+    return {
+        "data": dataset.name or None,
+        "classes": dataset.class_map or None,
+        "n_images": len(dataset),
+        "n_groups": len(set(data.groups)),
+        "n_folds": max(split.fold for split in splits) + 1,
+        "groups_given": data.given_groups is not None,
+        "photos_matched": data.signatures is not None,
+        "rows": {each.candidate.name: each.candidate.description() for each in results},
+        "versions": library_versions(),
+    }
+
+
+def row_columns(rows: list[Row]) -> dict[str, list[str]]:
     """Where there are classifiers or sweeps, the columns that say which row is which."""
-    places = {"classifier": [row.classifier for row in rows]}
-    for key in dict.fromkeys(key for row in rows for key in row.settings):
-        places[SETTING + key] = [value_text(row.settings.get(key, "")) for row in rows]
-    places = {name: cells for name, cells in places.items() if any(cells)}
-    return places and {"stage": [row.stage for row in rows], **places}
+    columns = {"classifier": [row.classifier for row in rows]}
+    for name in dict.fromkeys(name for row in rows for name in row.settings):
+        columns[SETTING + name] = [value_text(row.settings.get(name, "")) for row in rows]
+    columns = {name: cells for name, cells in columns.items() if any(cells)}
+    return {"stage": [row.stage for row in rows], **columns} if columns else {}
 
 
-def _predictions(
-    names: list[str], study: Study, splits: list[Split], outcomes: list[list[Outcome]]
+def tabulate_predictions(
+    results: list[CandidateResult], samples: Samples, splits: list[Split]
 ) -> pd.DataFrame:
-    tested = _tested_rows(study, splits)
+    """A row for each model, repeat and test sample, with the samples in the dataset's order."""
+    tested = _tested_samples(samples, splits)
     order = np.lexsort([tested.index, tested["repeat"]])
-    table = pd.concat([tested.iloc[order]] * len(names), ignore_index=True)
+    table = pd.concat([tested.iloc[order]] * len(results), ignore_index=True)
+    folds = [fold for result in results for fold in result.folds]
+    rows = np.concatenate([order + at * len(order) for at in range(len(results))])
+    predicted = np.concatenate([fold.predicted for fold in folds])[rows]
+    probabilities = np.concatenate([fold.probabilities for fold in folds])[rows]
+    scores = np.concatenate([fold.scores for fold in folds])[rows]
 
-    def gathered(field: str) -> np.ndarray:
-        by_model = ([_part(outcome, field) for outcome in done] for done in outcomes)
-        return np.concatenate([np.concatenate(by_split)[order] for by_split in by_model])
-
-    classes = np.array(sorted(set(study.labels)), object)
-    predicted = classes.astype(str).searchsorted(gathered("predicted").astype(str))
-    probabilities = gathered("probabilities")
-    table.insert(0, "model", np.repeat(np.array(names, object), len(tested)))
-    table.insert(4, "predicted", classes[predicted])
-    table.insert(5, "confidence", probabilities[np.arange(len(table)), predicted])
-    by_class = pd.DataFrame(probabilities, columns=[PROBABILITY + name for name in classes])
-    table = pd.concat([table, by_class], axis=1)
-    if all(done[0].scores is None for done in outcomes):
-        return table
-    scores = gathered("scores")
-    return table.assign(**{SCORE + name: scores[:, at] for at, name in enumerate(classes)})
-
-
-def _part(outcome: Outcome, field: str) -> np.ndarray:
-    found = getattr(outcome, field)
-    return np.full(outcome.probabilities.shape, np.nan) if found is None else found
+    classes = sorted(set(samples.labels))
+    column = pd.Index(classes).get_indexer(predicted)  # -1 where the answer is no class.
+    confidence = np.where(column >= 0, probabilities[np.arange(len(table)), column], np.nan)
+    names = np.array([result.candidate.name for result in results], object)
+    table.insert(0, "model", np.repeat(names, len(tested)))
+    table.insert(4, "predicted", predicted.astype(object))
+    table.insert(5, "confidence", confidence.astype(probabilities.dtype))
+    parts = [table, pd.DataFrame(probabilities, columns=[PROBABILITY + name for name in classes])]
+    if not np.isnan(scores).all():
+        parts.append(pd.DataFrame(scores, columns=[SCORE + name for name in classes]))
+    return pd.concat(parts, axis=1)
 
 
-def _tested_rows(study: Study, splits: list[Split]) -> pd.DataFrame:
-    """What is known of each test row, split after split, indexed by row."""
-    rows = np.concatenate([split.test for split in splits])
-    sizes = [len(split.test) for split in splits]
-    leaked = [
-        np.concatenate([np.isin(codes[split.test], codes[split.train]) for split in splits])
-        for codes, _ in map(pd.factorize, (study.groups, study.kin[study.photos]))
-    ]
-    known = {
-        "path": study.dataset.names[study.photos[rows]],
+def _tested_samples(samples: Samples, splits: list[Split]) -> pd.DataFrame:
+    """What is known of each test sample, split after split, indexed by sample."""
+    tested = np.concatenate([split.test for split in splits])
+    photos, sizes = samples.photos[tested], [len(split.test) for split in splits]
+    leaked = np.zeros(len(tested), bool)
+    for groups in samples.groups, samples.data.related[samples.photos]:
+        codes = pd.factorize(groups)[0]
+        leaked |= np.concatenate([np.isin(codes[each.test], codes[each.train]) for each in splits])
+    copy_numbers = pd.Series(samples.photos).groupby(samples.photos).cumcount().to_numpy()
+    columns = {
+        "path": samples.dataset.names[photos],
         "fold": np.repeat([split.fold for split in splits], sizes),
-        "label": study.labels[rows],
+        "label": samples.labels[tested],
         "repeat": np.repeat([split.repeat for split in splits], sizes),
-        "group": study.groups[rows],
-        "leaked": np.logical_or(*leaked),
-        "copy": pd.Series(study.photos).groupby(study.photos).cumcount().to_numpy()[rows],
+        "group": samples.groups[tested],
+        "leaked": leaked,
+        "copy": copy_numbers[tested],
+        **{name: cells[photos] for name, cells in input_columns(samples.dataset).items()},
     }
-    known |= {
-        name: cells[study.photos[rows]] for name, cells in input_columns(study.dataset).items()
-    }
-    return pd.DataFrame(known, index=rows)
+    return pd.DataFrame(columns, index=tested)
 
 
 def input_columns(dataset: Dataset) -> dict[str, np.ndarray]:
     """The input's other columns, under names that do not clash with those of the predictions."""
-    return {
-        f"input_{name}"
-        if name in _OUR_COLUMNS or name.startswith((PROBABILITY, SCORE))
-        else name: cells.to_numpy()
-        for name, cells in dataset.columns.items()
-    }
+    columns = {}
+    for name, cells in dataset.columns.items():
+        clashes = name in _OUR_COLUMNS or name.startswith((PROBABILITY, SCORE))
+        columns[f"input_{name}" if clashes else name] = cells.to_numpy()
+    return columns
 
 
-def _n_features(model: Contestant, outcomes: list[Outcome]) -> int | None:
-    last = model.extractor.chains()[0][-1] if model.extractor else None
-    if isinstance(last, ProjectedPixels):
-        return last.size**2
-    if model.name == model.row.sweep and len({outcome.n_features for outcome in outcomes}) > 1:
+def _n_features(result: CandidateResult) -> int | None:
+    extractor, counts = result.candidate.extractor, {fold.n_features for fold in result.folds}
+    if extractor and isinstance(last := extractor.chains()[0][-1], ProjectedPixels):
+        return last.size**2  # The projection is the ELM's own hidden layer.
+    if result.candidate.row.is_tuned and len(counts) > 1:
         return None
-    return min((outcome.n_features for outcome in outcomes if outcome.n_features), default=None)
+    return min(filter(None, counts), default=None)
 
 
-def _n_parameters(model: Contestant, outcomes: list[Outcome]) -> int | None:
-    chains = model.extractor.chains() if model.extractor else []
-    frozen = sum(chain[-1].count_parameters() for chain in chains)
-    return frozen + (outcomes[0].n_parameters or 0) or None
+def _n_parameters(result: CandidateResult) -> int | None:
+    chains = result.candidate.extractor.chains() if result.candidate.extractor else []
+    pretrained = sum(chain[-1].count_parameters() for chain in chains)
+    return pretrained + (result.folds[0].n_parameters or 0) or None
 
 
-def _timing(name: str, outcomes: list[Outcome], milliseconds: float) -> dict[str, object]:
-    n_tested = sum(len(outcome.predicted) for outcome in outcomes)
+def _timing(result: CandidateResult) -> dict[str, object]:
+    n_tested = sum(len(fold.predicted) for fold in result.folds)
     return {
-        "model": name,
-        "fit_seconds": np.mean([outcome.fit_seconds for outcome in outcomes]),
-        "predict_ms": 1e3 * sum(outcome.predict_seconds for outcome in outcomes) / n_tested,
-        "features_ms": milliseconds,
+        "model": result.candidate.name,
+        "fit_seconds": np.mean([fold.fit_seconds for fold in result.folds]),
+        "predict_ms": 1e3 * sum(fold.predict_seconds for fold in result.folds) / n_tested,
+        "features_ms": result.milliseconds,
     }
 
 
-def _selected(model: Contestant, outcomes: list[Outcome]) -> list[tuple[str, str, float]]:
-    chosen = [outcome.selected for outcome in outcomes if outcome.selected is not None]
-    if not chosen or not (names := model.feature_names()):
+def _selected(result: CandidateResult) -> list[tuple[str, str, float]]:
+    """Each feature that a selector chose, and in what share of the folds."""
+    chosen = [fold.selected for fold in result.folds if fold.selected is not None]
+    if not chosen or not (names := result.candidate.feature_names()):
         return []
     shares = np.mean(chosen, axis=0)
     ranked = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
-    return [(model.name, names[column], shares[column]) for column in ranked]
+    return [(result.candidate.name, names[column], shares[column]) for column in ranked]
 
 
-def _curve(names: list[str], labels: np.ndarray, curve: Curve) -> pd.DataFrame:
-    rows = []
-    for position, name in enumerate(names):
-        for share, (splits, outcomes) in curve.items():
-            scores = [
-                np.mean(outcome.predicted == labels[split.test])
-                for split, outcome in zip(splits, outcomes[position], strict=True)
-            ]
-            n_train = round(np.mean([len(split.train) for split in splits]))
-            rows.append((name, share, n_train, np.mean(scores), np.std(scores)))
-    return pd.DataFrame(rows, columns=["model", "share", "n_train", "accuracy", "accuracy_std"])
+def _tuned(results: list[CandidateResult], splits: list[Split]) -> Iterator[tuple[object, ...]]:
+    for result in results:
+        for split, fold in zip(splits, result.folds, strict=True):
+            for name, value in fold.tuned.items():
+                text = f"{value:g}" if isinstance(value, float) else value_text(value)
+                yield result.candidate.name, split.repeat, split.fold, name, text
+
+
+def _history(results: list[CandidateResult], splits: list[Split]) -> list[dict[str, object]]:
+    return [
+        {"model": result.candidate.name, "repeat": split.repeat, "fold": split.fold, **epoch}
+        for result in results
+        for split, fold in zip(splits, result.folds, strict=True)
+        for epoch in fold.history
+    ]

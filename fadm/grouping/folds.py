@@ -7,10 +7,14 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
+from fadm.datasets.images import is_path
+from fadm.grouping.order import by_group, path_order, value_order
 from fadm.support.errors import InputError
+from fadm.support.notes import Note
 from fadm.support.seeds import RandomState
 
 DEFAULT_FOLDS = 10
@@ -63,7 +67,7 @@ def deal_groups(
 
 def fit_fold_count(
     labels: ArrayLike, groups: ArrayLike, wanted: int | None
-) -> tuple[int, str | None]:
+) -> tuple[int, list[Note]]:
     """A number of folds that every class can fill, and a note if the default was lowered.
 
     With `wanted=None` it is 10, or the number of groups of the scarcest class, down to 3.
@@ -75,25 +79,21 @@ def fit_fold_count(
     counts = by_class.nunique()
     scarcest, count = counts.idxmin(), int(counts.min())
     if count >= (wanted or DEFAULT_FOLDS):
-        return wanted or DEFAULT_FOLDS, None
+        return wanted or DEFAULT_FOLDS, []
 
     images = int(by_class.size()[scarcest])
-    cause = f"class '{scarcest}' has only {count} image{'s' * (count > 1)}"
+    if wanted is None and count >= FEWEST_DEFAULT_FOLDS:
+        return count, [Note("fewer_folds", folds=count, label=scarcest, images=images)]
+    cause = f"class '{scarcest}' has only {count} {'image' if count == 1 else 'images'}"
     if images > count:
         cause = (
             f"the {images} images of class '{scarcest}' form only {count} "
-            f"group{'s' * (count > 1)}, and a group is never split"
-        )
-    add = "photos of other leaves or scenes to that class"
-    if wanted is None and count >= FEWEST_DEFAULT_FOLDS:
-        return count, (
-            f"There are {count} folds, not {DEFAULT_FOLDS}, because {cause}. Its scores are "
-            f"rough: add {add}, or leave it out."
+            f"{'group' if count == 1 else 'groups'}, and a group is never split"
         )
     fewer = f"Use {count} folds, add" if count >= 2 else "Add"
     raise InputError(
         f"Cannot make {wanted or FEWEST_DEFAULT_FOLDS} folds: {cause}. "
-        f"{fewer} {add}, or leave it out."
+        f"{fewer} photos of other leaves or scenes to that class, or leave it out."
     )
 
 
@@ -102,7 +102,7 @@ class SceneKFold(BaseCrossValidator):
 
     Pass it as ``cv`` to ``cross_validate`` or ``GridSearchCV``. It finds the groups in the photos,
     unless they are given. With the same groups and `random_state`, its folds are those of
-    `compare`.
+    `compare`. The order of the rows plays no part, as groups are dealt in the order of their names.
 
     Parameters
     ----------
@@ -179,19 +179,40 @@ class SceneKFold(BaseCrossValidator):
         """
         if y is None:
             raise InputError("SceneKFold balances the classes, so it needs them: split(X, y).")
-        if groups is None:
-            groups = self._find_groups(X)
-        if len(y) != len(groups):
-            raise InputError(f"There are {len(y)} labels for {len(groups)} images or groups.")
+        if groups is not None and len(y) != len(groups):
+            raise InputError(f"There are {len(y)} labels for {len(groups)} groups.")
+        if len(y) != (n_samples := X.shape[0] if issparse(X) else len(X)):
+            raise InputError(f"There are {len(y)} labels for {n_samples} images or rows.")
+        order = _own_order(X, y)
+        groups = self._find_groups(X, order) if groups is None else np.asarray(groups)
         fit_fold_count(y, groups, self.n_splits)
-        yield from grouped_folds(y, groups, self.n_splits, self.random_state)
+        order = by_group(order, groups)
+        labels, groups = np.asarray(y)[order], groups[order]
+        for train, test in grouped_folds(labels, groups, self.n_splits, self.random_state):
+            yield order[train], np.sort(order[test])
 
-    def _find_groups(self, X: np.ndarray) -> np.ndarray:
+    def _find_groups(self, X: np.ndarray, order: np.ndarray) -> np.ndarray:
+        """Numbered along `order`."""
         from fadm.grouping.scenes import find_groups  # Given groups need no OpenCV or Numba.
 
-        if getattr(X, "ndim", None) == 2 and X.shape[1] > 1:
+        if _is_table(X) and X.shape[1] > 1:
             raise InputError(
                 "SceneKFold finds groups in paths or images, not in a table of features. "
                 "Pass groups=find_groups(paths) as well."
             )
-        return find_groups(X, n_jobs=self.n_jobs, cache=self.cache)
+        groups = find_groups(X, n_jobs=self.n_jobs, cache=self.cache)
+        groups[order] = pd.factorize(groups[order])[0]
+        return groups
+
+
+def _is_table(X: object) -> bool:
+    return isinstance(X, np.ndarray | pd.DataFrame) and X.ndim == 2
+
+
+def _own_order(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """That of `compare` for paths and for numbers. Anything else stays as it comes."""
+    if _is_table(X) and np.asarray(X).dtype.kind in "biuf":
+        return value_order(np.asarray(X), y)
+    if not (_is_table(X) or issparse(X)) and all(map(is_path, X)):
+        return path_order(X, y)
+    return np.arange(len(y))

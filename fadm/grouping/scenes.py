@@ -14,6 +14,7 @@ from fadm.engine.cache import RowCache, library_versions
 from fadm.engine.photo import Photos
 from fadm.grouping.candidates import KeypointIndex, thumbnail_pairs
 from fadm.grouping.links import Link, judge_pairs
+from fadm.grouping.order import by_group
 from fadm.grouping.signature import SIGNATURE, SceneSignature
 from fadm.support.errors import InputError
 from fadm.support.parallel import Work, run_tasks
@@ -62,8 +63,12 @@ def find_groups(images: Photos, *, n_jobs: int | None = -1, cache: bool = True) 
     """
     signatures = SceneSignature(n_jobs=n_jobs, cache=cache).transform(images)
     found = group_signatures(signatures, Work(n_jobs, cache))
-    for note in found.notes():
-        warnings.warn(note, stacklevel=2)
+    if found.dropped_links:
+        warnings.warn(
+            f"{found.dropped_links:,} matches between photos were taken for a shared background "
+            "or logo, and ignored. If those photos share a plant or a plot, give your own groups.",
+            stacklevel=2,
+        )
     return found.groups
 
 
@@ -72,14 +77,6 @@ class Scenes(NamedTuple):
 
     groups: np.ndarray
     dropped_links: int
-
-    def notes(self) -> list[str]:
-        note = (
-            f"Dropped {self.dropped_links:,} scene links as a shared backdrop or logo: they would "
-            "join more photos than one scene plausibly has. If those photos do share a plant or "
-            "a plot, name it in a 'group' column, or the scores will be too high."
-        )
-        return [note] * bool(self.dropped_links)
 
 
 def group_signatures(signatures: np.ndarray, work: Work) -> Scenes:
@@ -165,10 +162,12 @@ def join(count: int, pairs: np.ndarray, links: np.ndarray) -> tuple[np.ndarray, 
 
 
 def merge_groups(groups: np.ndarray, scenes: np.ndarray) -> np.ndarray:
-    """Merge the groups that share a scene, under the first one's name."""
+    """Merge the groups that share a scene, under the name that sorts first."""
     first, second = pd.factorize(groups)[0], pd.factorize(scenes)[0] + len(groups)
     merged = _components(2 * len(groups), np.column_stack([first, second]))[first]
-    return pd.Series(groups).groupby(merged).transform("first").to_numpy(object)
+    order = by_group(np.arange(len(groups)), groups)
+    names = pd.Series(groups[order], order).groupby(merged[order]).transform("first")
+    return names.sort_index().to_numpy(object)
 
 
 def _components(count: int, edges: np.ndarray) -> np.ndarray:

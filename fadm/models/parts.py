@@ -1,12 +1,12 @@
-"""Taking a model apart: the image work that learns nothing, and the rest."""
+"""Taking a model apart, and asking any estimator what scikit-learn's conventions let it declare."""
 
 import copy
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
@@ -15,6 +15,7 @@ from sklearn.utils.extmath import softmax
 from fadm.engine.extractors import FeatureExtractor, after
 from fadm.engine.stage import is_ours
 from fadm.engine.transformer import ImageTransformer
+from fadm.support.errors import InputError
 
 Steps = list[tuple[str, BaseEstimator]]
 
@@ -26,18 +27,18 @@ class Parts(NamedTuple):
     ----------
     extractor : FeatureExtractor or None
         What the engine may run once a photo.
-    learner : Pipeline
+    estimator : Pipeline
         The model's own later steps, not copies. Without an extractor, all of them.
-    named : bool
-        Whether the learner expects its columns in a DataFrame.
+    wants_dataframe : bool
+        Whether the estimator expects its columns by name.
     """
 
     extractor: FeatureExtractor | None
-    learner: Pipeline
-    named: bool = False
+    estimator: Pipeline
+    wants_dataframe: bool = False
 
     def as_input(self, rows: np.ndarray) -> np.ndarray | pd.DataFrame:
-        if self.extractor and self.named:
+        if self.extractor and self.wants_dataframe:
             return pd.DataFrame(rows, columns=self.extractor.feature_names(), copy=False)
         return rows
 
@@ -50,11 +51,11 @@ def split_model(model: BaseEstimator) -> Parts:
         if not (isinstance(step, ImageTransformer) and step.learns_nothing()):
             break
         if isinstance(step, FeatureExtractor):
-            sample = step.transform([])  # Shows what `set_output` has asked for.
-            if not isinstance(sample, np.ndarray | pd.DataFrame):
+            no_rows = step.transform([])  # Its type is what `set_output` has asked for.
+            if not isinstance(no_rows, np.ndarray | pd.DataFrame):
                 break
-            learner = with_steps(model, steps[position + 1 :])
-            return Parts(after(stages, step), learner, isinstance(sample, pd.DataFrame))
+            estimator = with_steps(model, steps[position + 1 :])
+            return Parts(after(stages, step), estimator, isinstance(no_rows, pd.DataFrame))
         stages.append(step)
     return Parts(None, with_steps(model, steps))
 
@@ -78,11 +79,8 @@ def _is_plain_pipeline(model: BaseEstimator) -> bool:
 
 
 def is_from_library(thing: object) -> bool:
+    """Whether scikit-learn or imbalanced-learn defines this class or function."""
     return thing.__module__.startswith(("sklearn.", "imblearn."))
-
-
-def is_scaler(step: object) -> bool:
-    return type(step).__name__.endswith(("Scaler", "Standardizer"))
 
 
 def with_steps(model: BaseEstimator, steps: Steps) -> Pipeline:
@@ -91,11 +89,27 @@ def with_steps(model: BaseEstimator, steps: Steps) -> Pipeline:
     return pipeline
 
 
-def settings_of(part: object) -> dict[str, object]:
+def is_estimator(part: object) -> bool:
+    return not isinstance(part, type) and hasattr(part, "get_params")
+
+
+def can_predict(model: object) -> bool:
+    """A stack has no `predict` until it is fitted, but declares that it is a classifier."""
+    return hasattr(model, "predict") or (isinstance(model, BaseEstimator) and is_classifier(model))
+
+
+def has_probabilities(model: object) -> bool:
+    return hasattr(model, "predict_proba")
+
+
+def learnt(estimator: object, attribute: str) -> Any:
+    """One of the fitted attributes that an estimator may have, such as `classes_`, or None."""
+    return getattr(estimator, attribute, None)
+
+
+def settings_of(part: Any) -> dict[str, object]:
     """An estimator's own parameters. Empty for anything else."""
-    if isinstance(part, type) or not hasattr(part, "get_params"):
-        return {}
-    return part.get_params(deep=False)
+    return part.get_params(deep=False) if is_estimator(part) else {}
 
 
 def all_parts(value: object, frozen: bool = True) -> Iterator[object]:
@@ -111,8 +125,8 @@ def all_parts(value: object, frozen: bool = True) -> Iterator[object]:
         yield from all_parts(settings_of(value), frozen)
 
 
-def declares_images(model: object) -> bool:
-    """Whether any part says, by its tags, that it takes images."""
+def declares_photos(model: object) -> bool:
+    """Whether any part says, by its tags, that it takes photos."""
     tagged = (part for part in all_parts(model) if isinstance(part, BaseEstimator))
     return any(get_tags(part).input_tags.three_d_array for part in tagged)
 
@@ -122,8 +136,36 @@ def fill_seeds(model: BaseEstimator, seed: int) -> None:
     for part in all_parts(model, frozen=False):
         if settings_of(part).get("random_state", 0) is None:
             part.set_params(random_state=seed)  # type: ignore[attr-defined]
-        elif hasattr(part, "get_n_splits") and getattr(part, "random_state", 0) is None:
+        elif _is_splitter(part) and vars(part).get("random_state", 0) is None:
             part.random_state = seed  # type: ignore[attr-defined]
+
+
+def _is_splitter(part: object) -> bool:
+    return hasattr(part, "get_n_splits") and not isinstance(part, type)
+
+
+def refuse_missing_values(
+    table: np.ndarray,
+    photo_names: Sequence[str] | np.ndarray,
+    columns: Sequence[str],
+    cause: Exception,
+) -> None:
+    """For a model that has failed on this table: name its first NaN or infinity, if it has one."""
+    if len(places := np.argwhere(~np.isfinite(table))):
+        row, column = places[0]
+        raise InputError(
+            f"The feature {columns[column]} is {table[row, column]} for {photo_names[row]}, and "
+            "the model cannot use that. Make the extractor give a number, or put an imputer, such "
+            "as scikit-learn's SimpleImputer, after it."
+        ) from cause
+
+
+def predict_with_probabilities(model: BaseEstimator, X: object) -> tuple[np.ndarray, np.ndarray]:
+    """Ours predict their likeliest class, which saves a pass. Others, such as SVC, may not."""
+    probabilities, classifier = model.predict_proba(X), live_steps(model)[-1][1]
+    if is_ours(classifier):
+        return classifier.classes_[probabilities.argmax(axis=1)], probabilities
+    return np.ravel(model.predict(X)), np.array(probabilities, float)
 
 
 def class_decisions(model: BaseEstimator, X: object) -> np.ndarray | None:
@@ -137,21 +179,21 @@ def class_decisions(model: BaseEstimator, X: object) -> np.ndarray | None:
     return None if by_pair else scores
 
 
-def class_shares(model: BaseEstimator, X: object) -> np.ndarray:
-    """Any classifier's answers as rows that add up to 1, and are highest for what it predicts.
+def classify(model: BaseEstimator, X: object) -> tuple[np.ndarray, np.ndarray]:
+    """Any classifier's answers, and rows that add up to 1 and are highest for those answers.
 
-    Without probabilities they are the softmax of its decision function, and need calibrating.
+    Without probabilities the rows are the softmax of its decision function, and need calibrating.
+    An answer need not be one of its classes.
     """
-    has_probabilities = hasattr(model, "predict_proba")
-    if has_probabilities and is_ours(live_steps(model)[-1][1]):
-        return model.predict_proba(X)
-    chosen = np.ravel(model.predict(X))[:, None] == model.classes_
-    if has_probabilities:
-        shares = np.array(model.predict_proba(X), float)
+    if has_probabilities(model):
+        predicted, shares = predict_with_probabilities(model, X)
+        if is_ours(live_steps(model)[-1][1]):
+            return predicted, shares
+        chosen = predicted[:, None].astype(object) == model.classes_
     else:
-        decisions = class_decisions(model, X)
+        predicted, decisions = np.ravel(model.predict(X)), class_decisions(model, X)
+        chosen = predicted[:, None].astype(object) == model.classes_
         shares = softmax(chosen.astype(float) if decisions is None else decisions)
-    # An SVC, for one, can predict a class other than its likeliest.
-    overruled = ~chosen[np.arange(len(chosen)), shares.argmax(axis=1)]
+    overruled = chosen.any(axis=1) & ~chosen[np.arange(len(chosen)), shares.argmax(axis=1)]
     shares[chosen & overruled[:, None]] = shares.max(axis=1)[overruled] * (1 + 1e-6)
-    return shares / shares.sum(axis=1, keepdims=True)
+    return predicted, shares / shares.sum(axis=1, keepdims=True)

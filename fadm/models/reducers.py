@@ -150,7 +150,7 @@ class KPCAReducer(Reducer):
             Fitted.
         """
         for name in ("n_components", "max_exact", "n_landmarks"):
-            check_whole(name, getattr(self, name), 1)
+            check_whole(name, vars(self)[name], 1)
         check_positive("gamma", self.gamma, "scale")
         X = validate_data(self, X, dtype=FLOATS)
         random = check_random_state(self.random_state)

@@ -1,9 +1,10 @@
 """Standardising the columns of a table."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils.validation import validate_data
 
 from fadm.models.base import CHUNK_ROWS, FLOATS, TableTransformer, fitted_input
@@ -26,6 +27,9 @@ class Standardizer(OneToOneFeatureMixin, TableTransformer):
     >>> fadm.Standardizer().fit([[1, 5], [3, 5]]).transform([[4, 99]]).tolist()
     [[2.0, 0.0]]
     """
+
+    unit_variance: ClassVar[bool] = True
+    """Whether its columns have a variance of 1 on average. A subclass says if they do not."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Measure each column's mean and spread.
@@ -69,3 +73,16 @@ class Standardizer(OneToOneFeatureMixin, TableTransformer):
         scaled = X - self.mean_.astype(X.dtype)
         scaled *= self.factor_.astype(X.dtype)
         return scaled
+
+
+def is_scaler(step: object) -> bool:
+    """Whether it is known to rescale each column, and to keep their order."""
+    return isinstance(
+        step, Standardizer | StandardScaler | MinMaxScaler | MaxAbsScaler | RobustScaler
+    )
+
+
+def gives_unit_variance(step: object) -> bool:
+    if isinstance(step, StandardScaler):
+        return step.with_std
+    return isinstance(step, Standardizer) and step.unit_variance

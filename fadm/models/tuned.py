@@ -59,7 +59,7 @@ class TunedClassifier(OutputClassifier):
         self._check_params()
         table, codes = self._learn_classes(X, y, groups)
         table = table.astype(float)
-        given = {name: getattr(self, name) for name in self.grid}
+        given = {name: vars(self)[name] for name in self.grid}
         values = (self.grid[name] if value == "auto" else [value] for name, value in given.items())
         settings = [dict(zip(given, setting, strict=True)) for setting in product(*values)]
         best, self.temperature_ = 0, 1.0

@@ -11,8 +11,8 @@ from fadm.engine.stage import LOCAL_SETTINGS
 from fadm.models.elm import ELMClassifier
 from fadm.models.forest import ForestClassifier
 from fadm.models.neighbours import KNNClassifier
-from fadm.models.parts import is_scaler, live_steps, with_steps
-from fadm.models.scaling import Standardizer
+from fadm.models.parts import can_predict, is_estimator, live_steps, with_steps
+from fadm.models.scaling import Standardizer, gives_unit_variance, is_scaler
 from fadm.models.svm import SVMClassifier
 from fadm.support.errors import InputError, check_choice
 
@@ -71,15 +71,14 @@ def with_classifier(
 ) -> Pipeline:
     """The model's feature stage, scaled if nothing in it scales, and then this classifier."""
     steps = live_steps(clone(model))
-    own = steps.pop()[1] if hasattr(steps[-1][1], "predict") else None
+    own = steps.pop()[1] if can_predict(steps[-1][1]) else None
     if isinstance(classifier, str):
         check_choice("classifier", classifier, CLASSIFIERS)
         kind = CLASSIFIERS[classifier]
         classifier = own if type(own) is kind else kind(random_state=seed)
-    scalers = [step for _, step in steps if is_scaler(step)]
-    if isinstance(classifier, ELMClassifier):  # Its neurons expect a variance of 1 a column.
-        scalers = [step for step in scalers if type(step).__name__.startswith("Standard")]
-    if not scalers:
+    # An ELM's neurons expect a variance of 1 a column. For the others, any scaler will do.
+    suffices = gives_unit_variance if isinstance(classifier, ELMClassifier) else is_scaler
+    if not any(suffices(step) for _, step in steps):
         steps.append(("standardise", Standardizer()))
     return with_steps(model, [*steps, ("classifier", clone(classifier))])
 
@@ -90,7 +89,7 @@ def parameters(model: BaseEstimator) -> list[str]:
     return [
         path
         for path, value in found.items()
-        if path.rpartition("__")[2] not in _PLUMBING and not hasattr(value, "get_params")
+        if path.rpartition("__")[2] not in _PLUMBING and not is_estimator(value)
     ]
 
 

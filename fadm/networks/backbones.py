@@ -48,7 +48,7 @@ def _pool(network: nn.Module, pixels: torch.Tensor) -> torch.Tensor:
     tokens = output.last_hidden_state
     if tokens.ndim == 4:
         return output.pooler_output.flatten(1)
-    first_patch = 1 + getattr(network.config, "num_register_tokens", 0)
+    first_patch = 1 + network.config.to_dict().get("num_register_tokens", 0)
     return torch.cat([tokens[:, 0], tokens[:, first_patch:].mean(1)], 1)
 
 

@@ -1,5 +1,6 @@
 """The state of a training after an epoch, as one safetensors file."""
 
+import hashlib
 import json
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 
 from fadm.networks.schedule import History
-from fadm.support.outputs import atomic
+from fadm.support.drafts import atomic
 
 Weights = dict[str, torch.Tensor]
 
@@ -28,6 +29,28 @@ def save(
     }
     with atomic(path) as draft:
         save_file(tensors, draft, {"history": json.dumps(history)})
+    _digest_file(path).write_bytes(_digest(path))
+
+
+def is_whole(path: Path) -> bool:
+    """Whether there is a checkpoint, exactly as it was saved."""
+    if not (path.exists() and _digest_file(path).exists()):
+        return False
+    return _digest_file(path).read_bytes() == _digest(path)
+
+
+def remove(path: Path) -> None:
+    for file in path, _digest_file(path):
+        file.unlink(missing_ok=True)
+
+
+def _digest_file(path: Path) -> Path:
+    return path.with_suffix(".sha256")
+
+
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def restore(

@@ -89,7 +89,8 @@ class NetworkClassifier(Classifier, ABC):
         return import_extra("fadm.networks.tensors", "cnn").pick_device(self.device)
 
     def _plan(self) -> Plan:
-        return Plan(**{field.name: getattr(self, field.name) for field in fields(Plan)})
+        settings = self.get_params(deep=False)
+        return Plan(**{field.name: settings[field.name] for field in fields(Plan)})
 
     def _encode(self, X: Photos, y: ArrayLike, groups: ArrayLike | None) -> np.ndarray:
         check_consistent_length(X, y, groups)
@@ -278,7 +279,7 @@ class CNNClassifier(NetworkClassifier):
         from fadm.networks import architectures
 
         check_choice("architecture", self.architecture, ARCHITECTURES)
-        layers = getattr(architectures, self.architecture)
+        layers = {"rldc": architectures.rldc, "paddy": architectures.paddy}[self.architecture]
         return partial(layers, (self.size[1], self.size[0]), len(self.classes_))
 
     def _batches(self, X: Photos) -> Iterable[np.ndarray]:

@@ -8,8 +8,8 @@ import numpy as np
 from fadm.datasets.images import WORKING_SIZE, as_rgb
 from fadm.engine.extractors import FeatureExtractor
 from fadm.imaging.preprocess import resize
+from fadm.support.drafts import check_writable
 from fadm.support.files import cache_folder
-from fadm.support.outputs import check_outputs
 
 MEMORY_BYTES = 2**29
 BLOCK = 256
@@ -37,7 +37,7 @@ def allocate(shape: tuple[int, ...]) -> np.ndarray:
     """An array of bytes, which is a temporary file if it is large."""
     if np.prod(shape) <= MEMORY_BYTES:
         return np.empty(shape, np.uint8)
-    check_outputs([cache_folder() / "pixels"])
+    check_writable(cache_folder())
     cache_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(dir=cache_folder()) as file:  # /tmp is often in memory.
         return np.memmap(file, np.uint8, "w+", shape=shape)

@@ -35,7 +35,7 @@ class Plan:
         check_whole("epochs", self.epochs, 1)
         check_whole("batch_size", self.batch_size, 1)
         for name, top in [("learning_rate", np.inf), ("l2", np.inf), ("validation_fraction", 1)]:
-            value: Any = getattr(self, name)
+            value: Any = vars(self)[name]
             if not (isinstance(value, Real) and 0 <= float(value) < top):
                 raise InputError(f"{name} must be at least 0 and below {top}, not {value!r}.")
         if self.patience is not None:

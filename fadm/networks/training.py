@@ -52,7 +52,7 @@ def train(
         optimizer = OPTIMIZERS[plan.optimizer](network.parameters(), lr=plan.learning_rate)
         best: checkpoints.Weights = {}
         history: History = []
-        if checkpoint and checkpoint.exists():
+        if checkpoint and checkpoints.is_whole(checkpoint):
             best, history = checkpoints.restore(checkpoint, network, optimizer)
         while not plan.is_over(history):
             progress("Training", len(history), plan.epochs)
@@ -73,7 +73,7 @@ def train(
                 checkpoints.save(checkpoint, network, optimizer, best, history)
     progress("Training", plan.epochs, plan.epochs)
     if checkpoint:
-        checkpoint.unlink(missing_ok=True)
+        checkpoints.remove(checkpoint)
     weights = best or network.state_dict()
     return {name: tensor.cpu().numpy().copy() for name, tensor in weights.items()}, history
 

@@ -9,10 +9,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-import fadm
 from fadm.engine.stage import LOCAL_SETTINGS
 from fadm.models.parts import live_steps
-from fadm.persistence.foreign import pack, unpack
+from fadm.persistence.foreign import pack, public_class, unpack
 
 _STATE = re.compile(r"[a-zA-Z]\w*_")
 
@@ -34,17 +33,8 @@ class Encoder:
             return value
         if isinstance(value, os.PathLike):
             return os.fspath(value)
-        if isinstance(value, list):
-            return [self.encode(item) for item in value]
-        if isinstance(value, tuple):
-            return {"tuple": self.encode(list(value))}
-        if isinstance(value, dict):
-            return {"dict": [self.encode(list(pair)) for pair in value.items()]}
-        if isinstance(value, np.ndarray):
-            if value.dtype == object:
-                return {"objects": self.encode(value.tolist())}
-            self.arrays.append(value)
-            return {"array": len(self.arrays) - 1}
+        if isinstance(value, list | tuple | dict | np.ndarray):
+            return self._container(value)
         if type(value) is Pipeline:
             return {"pipeline": self._steps(value)}
         if _find_class(type(value).__name__) is type(value):
@@ -52,6 +42,18 @@ class Encoder:
         self.foreign.append(len(self.arrays))
         self.arrays.append(pack(value))
         return {"skops": self.foreign[-1]}
+
+    def _container(self, value: list | tuple | dict | np.ndarray) -> Any:
+        if isinstance(value, list):
+            return [self.encode(item) for item in value]
+        if isinstance(value, tuple):
+            return {"tuple": self.encode(list(value))}
+        if isinstance(value, dict):
+            return {"dict": [self.encode(list(pair)) for pair in value.items()]}
+        if value.dtype == object:
+            return {"objects": self.encode(value.tolist())}
+        self.arrays.append(value)
+        return {"array": len(self.arrays) - 1}
 
     def _steps(self, pipeline: Pipeline) -> list[Any]:
         before, live = len(self.foreign), live_steps(pipeline)
@@ -83,7 +85,7 @@ class Decoder:
     """Rebuilds values. What does not follow the format raises a built-in error."""
 
     arrays: dict[int, np.ndarray]
-    foreign: dict[int, np.ndarray] = field(default_factory=dict)
+    foreign: dict[int, bytes] = field(default_factory=dict)
     trusted: list[str] = field(default_factory=list)
 
     def decode(self, value: Any) -> Any:
@@ -120,6 +122,5 @@ class Decoder:
 
 
 def _find_class(name: str) -> type | None:
-    found = getattr(fadm, name) if name in dir(fadm) else None
-    is_estimator = isinstance(found, type) and issubclass(found, BaseEstimator)
-    return found if is_estimator and found.__module__.startswith("fadm.") else None
+    found = public_class(name)
+    return found if found and issubclass(found, BaseEstimator) else None

@@ -2,30 +2,39 @@
 
 import io
 import json
+import pickle
 import zipfile
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy.stats.distributions import rv_frozen
+from sklearn.compose import ColumnTransformer
 
 import fadm
+from fadm.persistence import stored_types
+from fadm.persistence.stored_types import FORMAT_2_NAMES, STORED_TYPES, Distribution
 from fadm.support.errors import InputError
 
-_OURS = ("fadm.models.", "fadm.grouping.folds.")
-_PLUMBING = {
-    "fadm.evaluation.fitting._FinalEstimator",
-    "fadm.evaluation.fitting._InnerFolds",
-    "fadm.evaluation.fitting._TakesGroups",
+_TABLE_ESTIMATORS = ("fadm.models.", "fadm.grouping.folds")
+_ROUTING = {
     "sklearn.utils._metadata_requests.MetadataRequest",
     "sklearn.utils._metadata_requests.MethodMetadataRequest",
 }
-"""What sending groups to a model's parts leaves in it. Files name these, so they cannot move."""
+"""What asking for groups leaves in an estimator."""
+
+
+def public_class(name: object) -> type | None:
+    found = getattr(fadm, str(name)) if name in dir(fadm) else None
+    return found if isinstance(found, type) else None
 
 
 def pack(value: object) -> np.ndarray:
     import skops.io  # It imports all of scikit-learn.
 
     try:
-        data = _with_public_names(skops.io.dumps(value))
+        data = _renamed(skops.io.dumps(_storable_copy(value)), _to_stable_name)
         skops.io.loads(data, trusted=skops.io.get_untrusted_types(data=data))
     except Exception as error:  # Whatever a user's class raises.
         raise InputError(
@@ -35,15 +44,36 @@ def pack(value: object) -> np.ndarray:
     return np.frombuffer(data, np.uint8)
 
 
-def _with_public_names(data: bytes) -> bytes:
-    """Our classes as `fadm.NAME`, which holds wherever their modules move."""
+def _storable_copy(value: object) -> object:
+    """Pickle only walks the objects in memory here. Nothing that it makes reaches the file."""
+    _Simplifier(buffer := io.BytesIO()).dump(value)
+    return pickle.loads(buffer.getvalue())
 
-    def rename(node: dict) -> dict:
-        module = node.get("__module__")
-        if isinstance(module, str) and _module_of(node.get("__class__")) == module:
-            node["__module__"] = "fadm"
-        return node
 
+class _Simplifier(pickle.Pickler):
+    """Replaces the settings that skops cannot store with ones that mean the same."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, rv_frozen):
+            return Distribution, (value.dist.name, value.args, value.kwds)
+        if isinstance(value, ColumnTransformer):
+            build, arguments, state, *_ = value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
+            return build, arguments, _columns_as_lists(state)
+        return NotImplemented
+
+
+def _columns_as_lists(value: Any) -> Any:
+    if isinstance(value, pd.Index | pd.Series | pd.api.extensions.ExtensionArray):
+        return value.tolist()
+    if type(value) in (list, tuple):
+        return type(value)(map(_columns_as_lists, value))
+    if type(value) is dict:
+        return {key: _columns_as_lists(item) for key, item in value.items()}
+    return value
+
+
+def _renamed(data: bytes, rename: Callable[[dict], dict]) -> bytes:
+    """A skops file, with each node of its schema passed through `rename`."""
     with (
         zipfile.ZipFile(io.BytesIO(data)) as old,
         zipfile.ZipFile(file := io.BytesIO(), "w") as new,
@@ -56,24 +86,37 @@ def _with_public_names(data: bytes) -> bytes:
     return file.getvalue()
 
 
-def _module_of(name: object) -> str:
-    """That of the public class with this name, if there is one."""
-    found = getattr(fadm, str(name)) if name in dir(fadm) else None
-    return found.__module__ if isinstance(found, type) else ""
+def _to_stable_name(node: dict) -> dict:
+    """Our classes by names that hold wherever their modules move."""
+    name, module = str(node.get("__class__")), node.get("__module__")
+    if (public := public_class(name)) and public.__module__ == module:
+        return node | {"__module__": "fadm"}
+    if name in STORED_TYPES and STORED_TYPES[name].__module__ == module:
+        return node | {"__module__": stored_types.__name__}
+    return node
 
 
-def check_trust(packed: Collection[np.ndarray], trusted: Collection[str]) -> list[str]:
+def _from_format_2(node: dict) -> dict:
+    if name := FORMAT_2_NAMES.get(f"{node.get('__module__')}.{node.get('__class__')}"):
+        return node | {"__module__": stored_types.__name__, "__class__": name}
+    return node
+
+
+def readable(packed: np.ndarray) -> bytes:
+    """A step's array from a model file, as a skops file with today's names."""
+    with zipfile.ZipFile(io.BytesIO(data := packed.tobytes())) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > packed.nbytes:
+            raise ValueError("a step is compressed")
+    return _renamed(data, _from_format_2)
+
+
+def check_trust(steps: Collection[bytes], trusted: Collection[str]) -> list[str]:
     """The types that opening these calls for. Nothing is imported until all are trusted."""
-    if not packed:
+    if not steps:
         return []
     import skops.io
 
-    needed: set[str] = set()
-    for array in packed:
-        with zipfile.ZipFile(io.BytesIO(array.tobytes())) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > array.nbytes:
-                raise ValueError("a step is compressed")
-        needed.update(skops.io.get_untrusted_types(data=array.tobytes()))
+    needed = {name for data in steps for name in skops.io.get_untrusted_types(data=data)}
     if refused := sorted(name for name in needed.difference(trusted) if not _is_harmless(name)):
         raise InputError(
             f"It holds types that can run code: {', '.join(refused)}. If you trust them and the "
@@ -85,14 +128,16 @@ def check_trust(packed: Collection[np.ndarray], trusted: Collection[str]) -> lis
 def _is_harmless(name: str) -> bool:
     """Our estimators of tables, inside a search or an ensemble. No function, and no import."""
     module, _, short = name.rpartition(".")
-    return name in _PLUMBING or (module == "fadm" and _module_of(short).startswith(_OURS))
+    if module == "fadm" and (public := public_class(short)):
+        return public.__module__.startswith(_TABLE_ESTIMATORS)
+    return name in _ROUTING or (module == stored_types.__name__ and short in STORED_TYPES)
 
 
-def unpack(packed: np.ndarray, trusted: list[str]) -> object:
+def unpack(data: bytes, trusted: list[str]) -> object:
     import skops.io
 
     try:
-        return skops.io.loads(packed.tobytes(), trusted=trusted)
+        return skops.io.loads(data, trusted=trusted)
     except (ImportError, AttributeError) as error:
         raise InputError(
             f"It needs code that this program lacks ({error}). A file holds none: install or "

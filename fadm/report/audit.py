@@ -11,27 +11,27 @@ from fadm.evaluation.audit import COLOUR, Audit
 from fadm.evaluation.uncertainty import ALPHA
 from fadm.report.figures import audit_charts, draw_all, figure_files
 from fadm.report.findings import border_verdict
-from fadm.report.folder import write_run
+from fadm.report.folder import Content, as_json, write_files
 from fadm.report.pictures import thumbnail
 from fadm.report.rendering import page_frame, render
 from fadm.report.table_files import left_out_table
 from fadm.report.text import count, points, private_name, private_text
 from fadm.support.files import PathLike
+from fadm.support.outputs import claim_folder
+from fadm.support.printout import Printout
 
 N_SETS = 6
 N_IN_SET = 6
 N_SUSPECTS = 72
 IMBALANCE = 3
 _TABLES = ("balance", "conflicts", "leaks", "shared_scenes", "split_scenes", "scores", "suspects")
-
-
-def audit_files(folder: PathLike) -> list[Path]:
-    """Every file that `write_audit` may write or remove."""
-    names = [f"{name}.csv" for name in ("groups", *_TABLES, "left_out")]
-    return [
-        Path(folder, name)
-        for name in (*names, *figure_files(("accuracy",)), "audit.json", "report.html")
-    ]
+AUDIT_FILES = (
+    *(f"{name}.csv" for name in ("groups", *_TABLES, "left_out")),
+    *figure_files(("accuracy",)),
+    "audit.json",
+    "report.html",
+)
+"""Every file that an audit may write."""
 
 
 def write_audit(audit: Audit, folder: PathLike) -> None:
@@ -53,14 +53,30 @@ def write_audit(audit: Audit, folder: PathLike) -> None:
     >>> len(fadm.load_dataset("audit/groups.csv"))
     18
     """
-    tables = {name: getattr(audit, name) for name in _TABLES}
-    tables["groups"] = audit.dataset.manifest(Path(folder))
+    contents = audit_contents(audit, Path(folder))
+    with claim_folder("audit", folder, contents, audit.dataset.input_files()).writing() as draft:
+        write_files(draft, contents)
+
+
+def audit_contents(audit: Audit, folder: Path) -> dict[str, Content]:
+    tables = {name: vars(audit)[name] for name in _TABLES}
+    tables["groups"] = audit.dataset.manifest(folder)
     tables["left_out"] = left_out_table(audit.dataset.left_out)
-    contents = {f"{name}.csv": table for name, table in tables.items() if len(table)}
     figures = draw_all(audit_charts(audit))
-    contents |= {**figures.files, "report.html": _page(audit, figures.shown)}
-    settings = audit.settings | {"notes": audit.notes}
-    write_run(contents, settings, Path(folder, "audit.json"), audit_files(folder))
+    return {
+        **{f"{name}.csv": table for name, table in tables.items() if len(table)},
+        **figures.files,
+        "report.html": _page(audit, figures.shown),
+        "audit.json": as_json(audit.settings | {"notes": audit.notes}),
+    }
+
+
+def audit_printout(audit: Audit, folder: Path) -> Printout:
+    files = (
+        f"The report is {folder / 'report.html'}\n"
+        f"A manifest with the groups is {folder / 'groups.csv'}"
+    )
+    return Printout([*audit_findings(audit), files], audit.dataset.left_out)
 
 
 def audit_findings(audit: Audit) -> list[str]:

@@ -9,14 +9,14 @@ from sklearn.metrics import roc_curve
 
 from fadm.evaluation.audit import Audit
 from fadm.evaluation.comparison import SETTING, Comparison
-from fadm.evaluation.metrics import Outcomes, class_aucs, outcomes_by_model, reliability
-from fadm.models.catalogue import Role, role_of
+from fadm.evaluation.metrics import Predictions, class_aucs, predictions_by_model, reliability
+from fadm.models.catalogue import Role
 from fadm.models.variants import TUNED
 from fadm.report import charts
 from fadm.report.charts import Chart, Curve, Interval
 from fadm.report.findings import guessing
 from fadm.report.plotting import COLOURS, as_address, as_file, label, new_axes, styled
-from fadm.report.roles import MAX_FEATURED, fadm_rows, featured
+from fadm.report.roles import MAX_FEATURED, best_built_on, fadm_rows, featured
 from fadm.report.tables import METRICS
 from fadm.report.text import leak_warning, points
 from fadm.support.errors import check_choice
@@ -74,10 +74,10 @@ def plot(
     if isinstance(result, Audit):
         found, warning = audit_charts(result), ""
     else:
-        outcomes = dict(outcomes_by_model(result.predictions))
+        answers = dict(predictions_by_model(result.predictions))
         if model is not None:
-            check_choice("row", model, outcomes)
-        found = comparison_charts(result, outcomes, [model] if model else None)
+            check_choice("row", model, answers)
+        found = comparison_charts(result, answers, [model] if model else None)
         warning = leak_warning(result.settings)
     found = {name.removesuffix("-1"): chart for name, chart in found.items()}
     check_choice("figure of this run", kind.removesuffix("-1"), found)
@@ -145,18 +145,18 @@ def audit_charts(audit: Audit) -> dict[str, Chart]:
 
 
 def comparison_charts(
-    comparison: Comparison, outcomes: dict[str, Outcomes], models: list[str] | None = None
+    comparison: Comparison, answers: dict[str, Predictions], models: list[str] | None = None
 ) -> dict[str, Chart]:
     """Each of `FIGURES` that this comparison has the data for."""
-    models = models or featured(comparison.results, outcomes)
+    models = models or featured(comparison, answers)
     found = {
         "accuracy": _accuracy(comparison),
-        "fadm-vs-dicdm": _fadm_against_dicdm(comparison.results),
+        "fadm-vs-dicdm": _fadm_against_dicdm(comparison),
         "classifiers": _classifiers(comparison.by_classifier),
         "baseline": _baseline(comparison),
         "selected": _selected(comparison.selected),
         "learning-curve": _learning_curve(comparison),
-        "calibration": _calibration({model: outcomes[model] for model in models}),
+        "calibration": _calibration({model: answers[model] for model in models}),
         **dict(_training(comparison.history)),
     }
     swept = [name for name in comparison.results if name.startswith(SETTING)]
@@ -164,8 +164,8 @@ def comparison_charts(
     for n, column in enumerate(swept[:MAX_SWEEPS], 1):
         found[f"sweep-{n}"] = _sweep(comparison, column)
     for n, model in enumerate(models, 1):
-        found[f"confusion-{n}"] = _confusion(model, outcomes[model])
-        found[f"roc-{n}"] = _roc(model, outcomes[model])
+        found[f"confusion-{n}"] = _confusion(model, answers[model])
+        found[f"roc-{n}"] = _roc(model, answers[model])
     return {name: chart for name, chart in found.items() if chart}
 
 
@@ -173,7 +173,7 @@ def _accuracy(comparison: Comparison) -> Chart:
     columns = ["model", "accuracy", "accuracy_low", "accuracy_high", "tied_with_best"]
     sections: dict[str, list[Interval]] = {role.value: [] for role in Role}
     for row in comparison.results[columns].itertuples(index=False):
-        sections[role_of(row.model)].append(Interval(*row))
+        sections[comparison.role(row.model)].append(Interval(*row))
     ties = " Filled dots cannot be told apart from the best model." * (len(comparison.results) > 1)
     return charts.intervals(
         f"Accuracy, with 95% intervals.{ties} {_GUESSING}",
@@ -231,11 +231,11 @@ def _sweep(comparison: Comparison, column: str) -> Chart:
     return charts.lines(caption, curves, (label(key), "Accuracy (%)"), dots=True, ticks=ticks)
 
 
-def _fadm_against_dicdm(results: pd.DataFrame) -> Chart | None:
-    scores, rivals = results.set_index("model")[list(METRICS)], fadm_rows(results)
-    if "dicdm" not in scores.index or not rivals:
+def _fadm_against_dicdm(comparison: Comparison) -> Chart | None:
+    scores, rivals = comparison.results.set_index("model")[list(METRICS)], fadm_rows(comparison)
+    if not (pixels := best_built_on(comparison, "dicdm")) or not rivals:
         return None
-    names = {f"FADM ({model})": model for model in rivals} | {"DICDM (raw pixels)": "dicdm"}
+    names = {f"FADM ({model})": model for model in rivals} | {"DICDM (raw pixels)": pixels}
     return charts.bars(
         "Features (FADM) against raw pixels (DICDM), as means over the folds.",
         list(METRICS.values()),
@@ -243,11 +243,11 @@ def _fadm_against_dicdm(results: pd.DataFrame) -> Chart | None:
     )
 
 
-def _confusion(model: str, outcomes: Outcomes) -> Chart:
-    counts = outcomes.confusions().sum(0)
+def _confusion(model: str, answers: Predictions) -> Chart:
+    counts = answers.confusions().sum(0)
     return charts.grid(
         f"The confusion matrix of {model}. Rows are true classes, and darker is more of the row.",
-        [f"{label(name, 21)} · {n}" for n, name in enumerate(outcomes.classes, 1)],
+        [f"{label(name, 21)} · {n}" for n, name in enumerate(answers.classes, 1)],
         [str(n + 1) for n in range(len(counts))],
         np.where(counts, counts.astype(str), ""),
         counts / np.maximum(counts.sum(1, keepdims=True), 1),
@@ -255,26 +255,26 @@ def _confusion(model: str, outcomes: Outcomes) -> Chart:
     )
 
 
-def _roc(model: str, outcomes: Outcomes) -> Chart | None:
-    aucs = class_aucs(outcomes.truth, outcomes.probabilities)
+def _roc(model: str, answers: Predictions) -> Chart | None:
+    aucs = class_aucs(answers.truth, answers.probabilities)
     labels, which = np.flatnonzero(np.isfinite(aucs)), "each class"
     if len(labels) > len(COLOURS):
         labels = np.sort(np.argsort(aucs, kind="stable")[: len(COLOURS)])
         which = f"the {len(labels)} hardest classes"
     curves = []
     for at in labels:
-        false, true, _ = roc_curve(outcomes.truth == at, outcomes.probabilities[:, at])
-        name = f"{label(outcomes.classes[at], 34)} ({aucs[at]:.2f})"
+        false, true, _ = roc_curve(answers.truth == at, answers.probabilities[:, at])
+        name = f"{label(answers.classes[at], 34)} ({aucs[at]:.2f})"
         curves.append(Curve(name, 100 * false, 100 * true))
     caption = f"ROC curves of {model}: {which} against the rest, with the area under each."
     axis = "False positive rate (%)", "True positive rate (%)"
     return charts.lines(caption, curves, axis, diagonal=True) if curves else None
 
 
-def _calibration(outcomes: dict[str, Outcomes]) -> Chart | None:
+def _calibration(answers: dict[str, Predictions]) -> Chart | None:
     curves = [
         Curve(model, 100 * bins["confidence"], 100 * bins["accuracy"])
-        for model, found in outcomes.items()
+        for model, found in answers.items()
         if len(bins := reliability(found.confidence, found.correct).query("n_tested >= 5"))
     ]
     caption = (
@@ -306,7 +306,7 @@ def _learning_curve(comparison: Comparison) -> Chart | None:
     tables = dict(list(comparison.learning_curve.groupby("model", observed=True)))
     curves = [
         Curve(model, tables[model]["n_train"], 100 * tables[model]["accuracy"])
-        for model in featured(comparison.results, tables, len(COLOURS))
+        for model in featured(comparison, tables, len(COLOURS))
     ]
     caption = "Learning curves. One that still climbs at its end will gain from more data."
     return charts.lines(caption, curves, ("Training images", "Accuracy (%)"), dots=True)

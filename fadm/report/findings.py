@@ -1,15 +1,12 @@
 """What a comparison shows, in sentences."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import pandas as pd
 
 from fadm.datasets.sources import SOURCE
 from fadm.evaluation.comparison import Comparison
-from fadm.evaluation.metrics import ranked
-from fadm.evaluation.study import FOUND
-from fadm.models.catalogue import Role, role_of
+from fadm.models.catalogue import Role
 from fadm.report.roles import fadm_rows
 from fadm.report.text import count, leak_warning, listed, p_value, points
 
@@ -48,7 +45,7 @@ def sweeps(comparison: Comparison) -> list[str]:
     """For the sweeps that score best, the figure to report in place of their highest."""
     accuracy = _rows(comparison)["accuracy"]
     found = []
-    for name in ranked(comparison.results):
+    for name in comparison.ranking():
         if members := [row.name for row in comparison.sweep(name)]:
             best = accuracy[members].idxmax()
             found.append(
@@ -59,35 +56,13 @@ def sweeps(comparison: Comparison) -> list[str]:
     return found[:3]
 
 
-def adaptation_findings(report: Mapping[str, Any]) -> Iterator[str]:
-    """From an adapted model's `info["adaptation"]`."""
-    if images := report["images"]:
-        sizes = ", ".join(f"{label} ({n:,})" for label, n in images.items())
-        yield f"Learnt from {count(sum(images.values()), 'labelled photo')}: {sizes}."
-    if report["new_classes"]:
-        yield f"New to the model: {', '.join(report['new_classes'])}."
-    if "after" in report:
-        before, after = (
-            "{}% (95% interval {} to {})".format(*map(points, report[when].values()))
-            for when in ("before", "after")
-        )
-        yield f"Accuracy on them before: {before}. After, cross-validated by scene: {after}."
-    if report["aligned"]:
-        yield f"Aligned to {count(report['unlabelled'], 'photo')} without labels."
-    yield from report["notes"]
-    if not report["changed"]:
-        yield "The model's answers are unchanged. Five labelled photos a class would adapt it."
-    elif not images:
-        yield "Without labels the gain cannot be measured. `fadm evaluate` does that."
-
-
 def guessing(predictions: pd.DataFrame) -> float:
     """The accuracy of always naming the commonest class."""
     return float(predictions["label"].value_counts(normalize=True).max())
 
 
 def best_model(comparison: Comparison) -> str:
-    model = ranked(comparison.results)[0]
+    model = comparison.ranking()[0]
     row = _rows(comparison).loc[model]
     name = f"The best model is {model}, with" if len(comparison.results) > 1 else f"{model} has"
     return (
@@ -98,7 +73,7 @@ def best_model(comparison: Comparison) -> str:
 
 
 def ties(comparison: Comparison) -> str:
-    best, *others = ranked(comparison.results)
+    best, *others = comparison.ranking()
     if not others:
         return ""
     rows = _rows(comparison)
@@ -112,7 +87,7 @@ def ties(comparison: Comparison) -> str:
 
 def fadm_verdict(comparison: Comparison) -> str:
     """Empty unless both kinds of model ran."""
-    accuracy, rivals = _rows(comparison)["accuracy"], fadm_rows(comparison.results)
+    accuracy, rivals = _rows(comparison)["accuracy"], fadm_rows(comparison)
     if not rivals or (pairs := _pairs(comparison, rivals[0], "dicdm")).empty:
         return ""
     first, pair = rivals[0], pairs.iloc[0]
@@ -129,7 +104,7 @@ def fadm_verdict(comparison: Comparison) -> str:
 
 def trust(comparison: Comparison) -> list[str]:
     """Reasons to believe the scores more, or less."""
-    model = ranked(comparison.results)[0]
+    model = comparison.ranking()[0]
     predictions = comparison.predictions
     own = predictions.loc[predictions["model"] == model]
     return [
@@ -152,25 +127,18 @@ def _leaks(comparison: Comparison, model: str, own: pd.DataFrame) -> Iterator[st
                 f"{points(correct[~leaked].mean())}% of the other {(~leaked).sum():,}."
             )
         yield f"{text} The scores overstate the accuracy on new scenes."
-    elif "n_seen" in comparison.settings:
+    elif comparison.study is None:
         gap = own["confidence"].mean() - correct.mean()
         verdict = "Do not trust its confidence here." * bool(gap > OVERCONFIDENT)
         yield f"Its mean confidence is {points(own['confidence'].mean())}%. {verdict}".strip()
     elif not (leak_warning(comparison.settings) or comparison.settings.get("hold_out")):
-        origin = comparison.settings.get("groups", FOUND)
-        if origin == "column group" and not comparison.settings.get("group_by"):
-            yield (
-                "No group of the data's own was both trained and tested on. Copies in different "
-                "groups were not looked for: `fadm audit` finds them."
-            )
-        else:
-            yield "No group or scene was both trained and tested on."
+        yield "No group or scene was both trained and tested on."
         if comparison.by_source.empty:
             yield "The scores are for this source. Another field, season or camera can score lower."
 
 
 def _other_sources(comparison: Comparison, model: str) -> Iterator[str]:
-    if (table := comparison.by_source).empty or "n_seen" in comparison.settings:
+    if (table := comparison.by_source).empty or comparison.study is None:
         return
     own, kind = table[table["model"] == model], comparison.settings.get("hold_out") or SOURCE
     if len(scored := own.dropna(subset="accuracy").sort_values("accuracy")):
@@ -181,7 +149,11 @@ def _other_sources(comparison: Comparison, model: str) -> Iterator[str]:
             f"{points(worst['accuracy'])}% ({worst['source']}){upto}. Yet another {kind} can fall "
             "outside their intervals."
         )
-        means = table[table["model"].map(role_of) != Role.CHECK].groupby("model")["accuracy"].mean()
+        means = (
+            table[table["model"].map(comparison.role) != Role.CHECK]
+            .groupby("model")["accuracy"]
+            .mean()
+        )
         if len(means) and means.max() > means.get(model, 0):
             yield f"There {means.idxmax()} does best, with a mean of {points(means.max())}%."
     for column, why in (

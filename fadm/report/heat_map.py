@@ -1,7 +1,7 @@
 """An explanation as a file."""
 
+from fadm.support.drafts import atomic
 from fadm.support.files import PathLike
-from fadm.support.outputs import atomic
 from fadm.trained.explanation import Explanation
 
 

@@ -8,7 +8,6 @@ from sklearn.base import BaseEstimator
 
 from fadm.engine.stage import LOCAL_SETTINGS
 from fadm.evaluation.comparison import SETTING, Comparison
-from fadm.evaluation.study import FOUND, IDENTICAL_ROWS
 from fadm.models.parts import all_parts, live_steps, settings_of
 from fadm.models.tuned import INNER_FOLDS, TunedClassifier
 from fadm.models.variants import TUNED
@@ -101,14 +100,12 @@ def _data(comparison: Comparison) -> Iterator[str]:
         yield f"We excluded {count(len(dataset.left_out), 'file')}, for these causes: {named}."
     else:
         yield "No file was excluded."
-    origin = settings.get("groups", "")
-    column = markdown_text(origin.split(", and ")[0]).replace("column ", "column “", 1) + "”"
-    kinds = [
-        f"the same value in the {column}" * origin.startswith("column"),
-        "a picture or a scene, found by matching keypoints and thumbnails" * (FOUND in origin),
-        "identical features" * (origin == IDENTICAL_ROWS),
-    ]
-    shared = " or ".join(filter(None, kinds)) or "a scene"
+    shared = "identical features"
+    if settings.get("photos_matched", True):
+        shared = "a picture or a scene, found by matching keypoints and thumbnails"
+    if settings.get("group_by") or settings.get("groups_given"):
+        column = markdown_text(settings.get("group_by") or "group")
+        shared = f"the same value in the column “{column}” or {shared}"
     yield f"{noun.capitalize()}s that shared {shared} formed a group,"
     yield f"giving {count(settings['n_groups'], 'group')}."
 
@@ -123,7 +120,7 @@ def _folds(comparison: Comparison) -> Iterator[str]:
     settings, predictions = comparison.settings, comparison.predictions
     whole = "ignoring the groups" if leak_warning(settings) else "with no group on two sides"
     if column := settings.get("hold_out"):
-        yield f"Each of the {settings['folds']} values of {markdown_text(column)}"
+        yield f"Each of the {settings['n_folds']} values of {markdown_text(column)}"
         yield "was held out in turn."
     elif settings.get("split") == "given":
         valid = ", and its valid part served for validation" * (
@@ -136,7 +133,7 @@ def _folds(comparison: Comparison) -> Iterator[str]:
         repeats = f", drawn {settings['repeats']} times" if settings.get("repeats", 1) > 1 else ""
         yield f"All models were tested on the same stratified {kind}{repeats},"
         yield f"{whole} (seed {settings.get('seed')})."
-    if size := settings.get("augment"):
+    if comparison.study and (size := comparison.study.images_a_class):
         when = "before the split" if settings["protocol"] == "paper" else "to the training folds"
         yield f"Flipped, turned and scaled copies were added {when},"
         yield f"up to {size:,} images a class in all."
@@ -159,7 +156,7 @@ def _models(comparison: Comparison) -> Iterator[str]:
         for part in parts
         if isinstance(part, TunedClassifier)
         for name, values in part.grid.items()
-        if getattr(part, name) == "auto"
+        if settings_of(part)[name] == "auto"
     }
     inner = "inner folds" if leak_warning(comparison.settings) else "inner folds of whole groups"
     if tuners:

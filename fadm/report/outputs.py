@@ -8,9 +8,9 @@ import pandas as pd
 
 from fadm.datasets.dataset import Dataset
 from fadm.evaluation.comparison import Comparison
-from fadm.evaluation.metrics import Outcomes, outcomes_by_model, reliability
+from fadm.evaluation.metrics import Predictions, predictions_by_model, reliability
 from fadm.report.figures import FIGURES, comparison_charts, draw_all, figure_files
-from fadm.report.folder import write_run
+from fadm.report.folder import Content, as_json, write_files
 from fadm.report.methods import methods
 from fadm.report.page import comparison_page
 from fadm.report.table_files import left_out_table
@@ -24,24 +24,23 @@ from fadm.report.tables import (
 )
 from fadm.report.text import leak_warning
 from fadm.support.files import PathLike
+from fadm.support.outputs import Output, claim_folder
 
 _TABLES = (
     *("results", "predictions", "per_class", "paired", "by_source"),
     *("timings", "selected", "learning_curve", "history", "tuned"),
 )
 _TYPESET = ("results", "by_classifier", "baseline")
-
-
-def comparison_files(folder: PathLike) -> list[Path]:
-    """Every file that `write_comparison` may write or remove."""
-    names = [
+COMPARISON_FILES = (
+    *(
         f"{name}.csv"
         for name in (*_TABLES, "confusion", "calibration", "by_classifier", "left_out")
-    ]
-    names += ["settings.json", "results.md", "results.tex", "methods.md", "report.html"]
-    names += [f"{name}.{kind}" for name in _TYPESET[1:] for kind in ("md", "tex")]
-    names += figure_files(FIGURES)
-    return [Path(folder, name) for name in names]
+    ),
+    *(f"{name}.{kind}" for name in _TYPESET for kind in ("md", "tex")),
+    *("settings.json", "methods.md", "report.html"),
+    *figure_files(FIGURES),
+)
+"""Every file that a comparison may write."""
 
 
 def write_comparison(comparison: Comparison, folder: PathLike, *, n_jobs: int | None = -1) -> None:
@@ -65,27 +64,39 @@ def write_comparison(comparison: Comparison, folder: PathLike, *, n_jobs: int | 
     >>> os.path.exists("results/figures/accuracy.pdf")
     True
     """
-    outcomes = dict(outcomes_by_model(comparison.predictions))
-    tables = {name: getattr(comparison, name) for name in _TABLES}
+    command = "compare" if comparison.study else "evaluate"
+    output = claim_folder(command, folder, ["settings.json"], comparison.dataset.input_files())
+    write_claimed(comparison, output, n_jobs)
+
+
+def write_claimed(comparison: Comparison, output: Output, n_jobs: int | None) -> None:
+    contents = _contents(comparison, output.folder, n_jobs)
+    with output.writing() as draft:
+        write_files(draft, contents)
+
+
+def _contents(comparison: Comparison, folder: Path, n_jobs: int | None) -> dict[str, Content]:
+    answers = dict(predictions_by_model(comparison.predictions))
+    tables = {name: vars(comparison)[name] for name in _TABLES}
     tables |= {
-        "confusion": _confusion(outcomes),
-        "calibration": _calibration(outcomes),
+        "confusion": _confusion(answers),
+        "calibration": _calibration(answers),
         "by_classifier": comparison.by_classifier.reset_index(),
         "left_out": left_out_table(comparison.dataset.left_out),
     }
     settings = comparison.settings | {"notes": comparison.notes}
-    if "asked" in settings:
+    if comparison.study:
         settings["inputs"] = _inputs(comparison.dataset, Path(folder))
     if warning := leak_warning(settings):
         mark = f"{settings['protocol']} (leaks)"
         tables = {name: table.assign(protocol=mark) for name, table in tables.items()}
         settings = {"warning": warning} | settings
-    figures = draw_all(comparison_charts(comparison, outcomes), warning)
-    contents = {
+    figures = draw_all(comparison_charts(comparison, answers), warning)
+    contents: dict[str, Content] = {
         **{f"{name}.csv": table for name, table in tables.items() if len(table)},
         **figures.files,
         "methods.md": methods(comparison),
-        "report.html": comparison_page(comparison, outcomes, figures.shown),
+        "report.html": comparison_page(comparison, answers, figures.shown, n_jobs),
     }
     for name, table, text in zip(
         _TYPESET,
@@ -101,27 +112,26 @@ def write_comparison(comparison: Comparison, folder: PathLike, *, n_jobs: int | 
         if len(table):
             contents[f"{name}.md"] = as_markdown(table, text.strip())
             contents[f"{name}.tex"] = as_latex(table, text.strip())
-    write_run(contents, settings, Path(folder, "settings.json"), comparison_files(folder))
+    return contents | {"settings.json": as_json(settings)}
 
 
 def _inputs(dataset: Dataset, folder: Path) -> list[str]:
-    """The way from the folder to the data, so that the two can move together."""
-    sources = list(dataset.sources.values()) or [dataset.source]
-    try:
-        return [Path(os.path.relpath(path, folder.resolve())).as_posix() for path in sources]  # type: ignore[arg-type]
-    except (ValueError, TypeError):  # On another drive, or not from a file.
-        return []
+    """The data's paths from the folder, so that the two can move together."""
+    folder, sources = folder.resolve(), list(dataset.sources.values()) or [dataset.source]
+    if not all(path and path.anchor == folder.anchor for path in sources):
+        return []  # Not from a file, or on another drive.
+    return [Path(os.path.relpath(str(path), folder)).as_posix() for path in sources]
 
 
-def _calibration(outcomes: dict[str, Outcomes]) -> pd.DataFrame:
-    bins = {name: reliability(found.confidence, found.correct) for name, found in outcomes.items()}
+def _calibration(answers: dict[str, Predictions]) -> pd.DataFrame:
+    bins = {name: reliability(found.confidence, found.correct) for name, found in answers.items()}
     return pd.concat(bins, names=["model"]).reset_index("model")
 
 
-def _confusion(outcomes: dict[str, Outcomes]) -> pd.DataFrame:
+def _confusion(answers: dict[str, Predictions]) -> pd.DataFrame:
     rows = [
         (model, found.classes[true], found.classes[predicted], count)
-        for model, found in outcomes.items()
+        for model, found in answers.items()
         for (true, predicted), count in np.ndenumerate(found.confusions().sum(0))
         if count
     ]

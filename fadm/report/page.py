@@ -7,33 +7,37 @@ import pandas as pd
 
 from fadm.datasets.dataset import Dataset
 from fadm.evaluation.comparison import Comparison
-from fadm.evaluation.metrics import CLASS_SCORES, Outcomes
+from fadm.evaluation.metrics import CLASS_SCORES, Predictions
 from fadm.report import findings, tables
 from fadm.report.pictures import data_address, read_sample, thumbnail
 from fadm.report.rendering import page_frame, render
 from fadm.report.roles import fadm_rows, featured
 from fadm.report.stages import stage_images
 from fadm.report.text import leak_warning, number, p_value, points, private_name, private_text
+from fadm.support.parallel import run_tasks
 
 N_MISTAKES = 12
 N_SAMPLES = 6
 
 
 def comparison_page(
-    comparison: Comparison, outcomes: dict[str, Outcomes], figures: dict[str, dict[str, object]]
+    comparison: Comparison,
+    answers: dict[str, Predictions],
+    figures: dict[str, dict[str, object]],
+    n_jobs: int | None = None,
 ) -> str:
     """One HTML file that needs no script, no other file and no network."""
     results, dataset = comparison.results, comparison.dataset
-    models = featured(results, outcomes)
+    models = featured(comparison, answers)
     best = models[0]
     return render(
         "comparison.html",
         **page_frame(dataset, comparison.settings),
         warning=leak_warning(comparison.settings),
         size=tables.data_size(comparison),
-        saved="n_seen" in comparison.settings,
+        saved=comparison.study is None,
         best=best,
-        rival=next(iter(fadm_rows(results)), None),
+        rival=next(iter(fadm_rows(comparison)), None),
         accuracy=dict(zip(results["model"], results["accuracy"], strict=True)),
         verdicts={
             "best": f"{findings.best_model(comparison)} {findings.ties(comparison)}",
@@ -54,9 +58,9 @@ def comparison_page(
         tests=[] if comparison.baseline else _tests(comparison.paired, best),
         classes=_classes(comparison.per_class, best),
         stability=_stability(comparison.selected),
-        samples=[] if "n_seen" in comparison.settings else _samples(dataset),
+        samples=_samples(dataset, n_jobs) if comparison.study else [],
         pictures=dataset.features is None,
-        mistakes=_mistakes(comparison, outcomes[best]),
+        mistakes=_mistakes(comparison, answers[best]),
     )
 
 
@@ -108,23 +112,26 @@ def _stability(selected: pd.DataFrame) -> list[list[str]]:
     ]
 
 
-def _samples(dataset: Dataset) -> list[tuple[str, dict[str, str]]]:
+def _samples(dataset: Dataset, n_jobs: int | None) -> list[tuple[str, dict[str, str]]]:
     """The stages of the first image of some classes."""
     if dataset.features is not None:
         return []
     labels, firsts = np.unique(dataset.labels, return_index=True)
-    images = map(read_sample, dataset.paths[firsts[:N_SAMPLES]])
-    return [
-        (label, {name: data_address(stage) for name, stage in stage_images(image).items()})
-        for label, image in zip(labels, images, strict=False)
-        if image is not None
-    ]
+    tasks = [(path,) for path in dataset.paths[firsts[:N_SAMPLES]]]
+    pictures = run_tasks(_stage_pictures, tasks, n_jobs)
+    return [(label, stages) for label, stages in zip(labels, pictures, strict=False) if stages]
 
 
-def _mistakes(comparison: Comparison, outcomes: Outcomes) -> list[dict[str, Any]]:
+def _stage_pictures(path: str) -> dict[str, str]:
+    if (image := read_sample(path)) is None:
+        return {}
+    return {name: data_address(stage) for name, stage in stage_images(image).items()}
+
+
+def _mistakes(comparison: Comparison, answers: Predictions) -> list[dict[str, Any]]:
     """The surest wrong answers, one a group, so that copies of a photo do not fill the page."""
     dataset = comparison.dataset
-    wrong = comparison.predictions.iloc[outcomes.rows[~outcomes.correct]]
+    wrong = comparison.predictions.iloc[answers.rows[~answers.correct]]
     wrong = wrong.sort_values("confidence", ascending=False, kind="stable").drop_duplicates("group")
     paths = dict(zip(dataset.names, dataset.paths, strict=True))
     return [

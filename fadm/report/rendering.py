@@ -37,7 +37,7 @@ def render(template: str, **values: object) -> Markup:
 def page_frame(dataset: Dataset, settings: Mapping[str, object]) -> dict[str, object]:
     """What every page shows: the data's name, the files left out, and the settings."""
     left_out = list(dataset.left_out.items())[:_N_LISTED]
-    settings = {key: value for key, value in settings.items() if key != "asked"}
+    settings = {key: value for key, value in settings.items() if key not in ("format", "loading")}
     return {
         "name": dataset.name,
         "n_left_out": len(dataset.left_out),

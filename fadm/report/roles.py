@@ -1,29 +1,40 @@
-"""Which rows of a comparison play which part in the report."""
+"""Which rows of a comparison play which part in the report. A row's name plays none."""
 
 from collections.abc import Iterable
 
-import pandas as pd
-
-from fadm.evaluation.metrics import ranked
-from fadm.models.catalogue import FADM_ROLES, role_of
+from fadm.evaluation.comparison import Comparison
+from fadm.models.catalogue import FADM_ROLES
 
 MAX_FEATURED = 4
 
 
-def fadm_rows(results: pd.DataFrame) -> list[str]:
+def best_built_on(comparison: Comparison, stage: str) -> str | None:
+    """The best row whose feature stage is the catalogue's of that name."""
+    rows = comparison.rows
+    return next(
+        (
+            name
+            for name in comparison.ranking()
+            if name in rows and rows[name].catalogue_name == stage
+        ),
+        None,
+    )
+
+
+def fadm_rows(comparison: Comparison) -> list[str]:
     """Who stands for FADM: the best of the paper's rows, the paper's own choice, and `plus`."""
-    models = ranked(results)
-    best = [model for model in models if role_of(model) in FADM_ROLES][:1]
-    return _present([*best, "kpca", "plus"], models)
+    best = [name for name in comparison.ranking() if comparison.role(name) in FADM_ROLES][:1]
+    return _distinct([*best, best_built_on(comparison, "kpca"), best_built_on(comparison, "plus")])
 
 
-def featured(results: pd.DataFrame, among: Iterable[str], most: int = MAX_FEATURED) -> list[str]:
+def featured(comparison: Comparison, among: Iterable[str], most: int = MAX_FEATURED) -> list[str]:
     """The models that get a closer look: the best, FADM, DICDM, then the runners-up."""
     among = set(among)
-    models = [model for model in ranked(results) if model in among]
-    chosen = _present([*models[:1], *fadm_rows(results)[:2], "dicdm", *models], models)[:most]
-    return _present(models, chosen)
+    models = [model for model in comparison.ranking() if model in among]
+    wanted = [*models[:1], *fadm_rows(comparison)[:2], best_built_on(comparison, "dicdm"), *models]
+    chosen = [model for model in _distinct(wanted) if model in among][:most]
+    return [model for model in models if model in chosen]
 
 
-def _present(wanted: list[str], models: list[str]) -> list[str]:
-    return [model for model in dict.fromkeys(wanted) if model in models]
+def _distinct(names: Iterable[str | None]) -> list[str]:
+    return [name for name in dict.fromkeys(names) if name]

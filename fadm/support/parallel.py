@@ -1,12 +1,13 @@
 """Running tasks in threads or on a cluster, with the same results for any workers."""
 
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
@@ -85,8 +86,9 @@ def count_workers(n_jobs: int | None) -> int:
 
 
 def _in_worker(function: Callable[..., Result], *task: object) -> Result:
-    # The cores are all in use, so any parallel work inside a task runs in turn.
-    with one_thread, joblib.parallel_config(backend="sequential"):
+    # The cores are all in use, so any parallel work inside a task runs in turn. OpenMP, and a BLAS
+    # such as MKL, keep a limit for each thread, which the caller's limit does not reach.
+    with one_thread, _thread_pools().limit(limits=1), joblib.parallel_config(backend="sequential"):
         return function(*map(unwrapped, task))
 
 
@@ -116,4 +118,13 @@ class _OneThread:
 
 
 one_thread = _OneThread()
-_thread_pools = cache(ThreadpoolController)
+
+
+def _thread_pools() -> ThreadpoolController:
+    """Finding them takes milliseconds, so it is done again only after an import."""
+    return _thread_pools_among(len(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _thread_pools_among(n_modules: int) -> ThreadpoolController:
+    return ThreadpoolController()

@@ -16,7 +16,7 @@ from fadm.datasets.labels import spelt_as
 from fadm.engine.photo import Photo, as_photo, pixels
 from fadm.imaging.heat_map import heat_map
 from fadm.imaging.preprocess import fit_within
-from fadm.models.parts import class_shares, declares_images, live_steps, with_steps
+from fadm.models.parts import classify, declares_photos, learnt, live_steps, with_steps
 from fadm.support.display import notebook_html
 from fadm.support.errors import InputError, check_whole
 from fadm.support.parallel import Progress, silent
@@ -210,7 +210,7 @@ def _families(model: TrainedModel, photo: Photo, wiped: Photo, column: int) -> p
     A model that keeps no means has those of the photo with its detail wiped out instead.
     """
     steps = live_steps(model.pipeline)
-    last = max((at for at, (_, step) in enumerate(steps) if declares_images(step)), default=-1)
+    last = max((at for at, (_, step) in enumerate(steps) if declares_photos(step)), default=-1)
     named = hasattr(steps[last][1], "get_feature_names_out")
     if model.adaptation or not named or last in (-1, len(steps) - 1):
         return pd.Series(dtype=float)
@@ -219,11 +219,11 @@ def _families(model: TrainedModel, photo: Photo, wiped: Photo, column: int) -> p
     for _, step in steps[: last + 1]:
         table = step.transform(table)
     row, usual = np.asarray(table)
-    means = getattr(rest[0], "mean_", None)
+    means = learnt(rest[0], "mean_")
     family_of = np.array([name.split("__")[-1].split("_")[0] for name in names])
     families = np.unique(family_of)
     replaced = np.where(family_of == families[:, None], usual if means is None else means, row)
     rows = np.vstack([row, replaced])
     inputs = pd.DataFrame(rows, columns=names) if isinstance(table, pd.DataFrame) else rows
-    odds = _log_odds(class_shares(rest, inputs), column)
+    odds = _log_odds(classify(rest, inputs)[1], column)
     return pd.Series(odds[0] - odds[1:], families).sort_values(ascending=False)

@@ -23,17 +23,25 @@ from fadm.engine.transformer import ImageTransformer
 from fadm.features.gist import GistFeatures
 from fadm.grouping.fingerprints import Fingerprints
 from fadm.grouping.signature import SceneSignature
-from fadm.models.parts import all_parts, declares_images, live_steps, settings_of, split_model
+from fadm.models.parts import (
+    all_parts,
+    declares_photos,
+    has_probabilities,
+    learnt,
+    live_steps,
+    settings_of,
+    split_model,
+)
 from fadm.models.plus import BLOCKS, plus_features
 from fadm.networks.classifier import CNNClassifier
 from fadm.networks.pretrained import PretrainedFeatures
 from fadm.networks.weights import NETWORKS
 from fadm.persistence.codec import Decoder, Encoder
-from fadm.persistence.foreign import check_trust
+from fadm.persistence.foreign import check_trust, readable
 from fadm.persistence.migrations import migrate_header, migrate_model
+from fadm.support.drafts import atomic
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
-from fadm.support.outputs import atomic
 from fadm.trained.model import Adaptation, Examples, TrainedModel
 
 FORMAT, FORMAT_VERSION = "fadm-model", 3
@@ -171,7 +179,7 @@ def _read(archive: zipfile.ZipFile, trusted: Collection[str]) -> Saved:
     if packed:  # Stored as they are, the arrays cannot outgrow the file.
         raise ValueError("its arrays are compressed")
     arrays = {int(name.removesuffix(".npy")): _array(archive.read(name)) for name in entries}
-    foreign = {number: arrays.pop(number) for number in header.get("foreign", ())}
+    foreign = {number: readable(arrays.pop(number)) for number in header.get("foreign", ())}
     ours_alone, decoder = (
         not foreign,
         Decoder(arrays, foreign, check_trust(foreign.values(), trusted)),
@@ -254,11 +262,14 @@ def _extractors_beside(model: Saved) -> list[ImageTransformer]:
     """Those whose rows a trained model keeps."""
     if not isinstance(model, TrainedModel):
         return []
-    return [
-        *[GistFeatures()] * bool(model.novelty or model.adaptation),
-        *[plus_features()] * bool(model.examples or model.adaptation),
-        *[SceneSignature()] * bool(model.fingerprints),
-    ]
+    extractors: list[ImageTransformer] = []
+    if model.novelty or model.adaptation:
+        extractors.append(GistFeatures())
+    if model.examples or model.adaptation:
+        extractors.append(plus_features())
+    if model.fingerprints:
+        extractors.append(SceneSignature())
+    return extractors
 
 
 def _rehearse_additions(model: TrainedModel) -> None:
@@ -282,9 +293,9 @@ def _rehearse(model: Saved) -> None:
         return
     if isinstance(rest[-1], CNNClassifier):  # Its image stages hold nothing that was learnt.
         rest = Pipeline([("classifier", copy.copy(rest[-1]).set_params(preprocess=()))])
-    if declares_images(rest):
+    if declares_photos(rest):
         blank: object = [np.zeros((64, 64, 3), np.uint8)]
-    elif hasattr(rest[0], "feature_names_in_"):
+    elif learnt(rest[0], "feature_names_in_") is not None:
         import pandas as pd
 
         blank = pd.DataFrame(0.0, [0], rest[0].feature_names_in_)
@@ -292,7 +303,7 @@ def _rehearse(model: Saved) -> None:
         blank = np.zeros(
             (1, len(extractor.feature_names()) if extractor else rest[0].n_features_in_)
         )
-    if not hasattr(rest, "predict_proba"):
+    if not has_probabilities(rest):
         rest.transform(blank)
     elif (
         not np.isfinite(row := rest.predict_proba(blank)[0]).all()

@@ -1,6 +1,6 @@
 """A fitted pipeline, with what is needed to trust its answers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -17,7 +17,15 @@ from fadm.features.gist import GistFeatures
 from fadm.grouping.fingerprints import Fingerprints
 from fadm.models.adapter import SourceAdapter
 from fadm.models.novelty import NoveltyDetector
-from fadm.models.parts import Parts, class_shares, live_steps, settings_of, split_model
+from fadm.models.parts import (
+    Parts,
+    classify,
+    has_probabilities,
+    live_steps,
+    refuse_missing_values,
+    settings_of,
+    split_model,
+)
 from fadm.models.plus import plus_features
 from fadm.support.display import notebook_html
 from fadm.support.errors import InputError
@@ -44,15 +52,18 @@ class Adaptation(NamedTuple):
 
 
 class Answers(NamedTuple):
-    """A model's view of some photos. The arrays have a row for each that could be read."""
+    """A model's view of some photos, with a row for each."""
 
-    positions: np.ndarray
+    predicted: np.ndarray
+    """A user's classifier may answer with what is none of its classes."""
     probabilities: np.ndarray
     novelty: np.ndarray
     rank: np.ndarray
     """The share of the training photos that are less novel. NaN where that is unknown."""
-    extras: list[np.ndarray]
-    causes: dict[int, str]
+
+    @classmethod
+    def joined(cls, blocks: Iterable["Answers"]) -> "Answers":
+        return cls(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +121,12 @@ class TrainedModel:
     @property
     def has_probabilities(self) -> bool:
         """False for a classifier without them that `train` or `adapt` has not calibrated."""
-        return bool(self.sharpness or self.adaptation) or hasattr(self.pipeline, "predict_proba")
+        return bool(self.sharpness or self.adaptation) or has_probabilities(self.pipeline)
+
+    @property
+    def has_ranks(self) -> bool:
+        # Format 1 kept no novelty of its own photos to rank others by.
+        return self.novelty is not None and "own_" in vars(self.novelty)
 
     def predict(self, X: Photos) -> np.ndarray:
         """The likeliest class of each photo.
@@ -143,10 +159,10 @@ class TrainedModel:
             In the order of ``classes_``.
         """
         if self.sharpness is None and self.adaptation is None:
-            return class_shares(self.pipeline, X)
+            return classify(self.pipeline, X)[1]
         settings = settings_of(live_steps(self.pipeline)[0][1])
         work = Work(settings.get("n_jobs"), bool(settings.get("cache")))  # type: ignore[arg-type]
-        return self.answers(as_photos(X), work).probabilities
+        return self.read_and_answer(as_photos(X), work)[0].probabilities
 
     def score(self, X: Photos, y: Iterable[object]) -> float:
         """The accuracy. `evaluate` also leaves out the photos that were trained on.
@@ -171,48 +187,54 @@ class TrainedModel:
             )
         return float(np.mean(self.predict(X) == labels))
 
-    def answers(
-        self,
-        photos: Sequence[Photo],
-        work: Work,
-        extras: Sequence[FeatureExtractor] = (),
-        skip: bool = False,
-    ) -> Answers:
-        """From one reading of each photo, which also gives the tables of any further extractors."""
-        parts = _as_fitted(self.pipeline)
-        own = [parts.extractor, self.adaptation and plus_features()]
-        chains = [extractor.chains() for extractor in (GistFeatures(), *extras, *own) if extractor]
-        found: list[list[np.ndarray]] = []
+    def extractors(self) -> dict[str, FeatureExtractor]:
+        """What `answer` needs to know of each photo, by its part in the model."""
+        extractors: dict[str, FeatureExtractor] = {"gist": GistFeatures()}
+        if (own := _as_fitted(self.pipeline).extractor) is not None:
+            extractors["own"] = own
+        if self.adaptation:
+            extractors["plus"] = plus_features()
+        return extractors
+
+    def answer(self, photos: Sequence[Photo], tables: Mapping[str, np.ndarray]) -> Answers:
+        """From the photos' rows of each of `extractors`."""
+        if not photos:
+            nothing = np.zeros(0)
+            return Answers(self.classes_[:0], np.zeros((0, len(self.classes_))), nothing, nothing)
+        predicted, probabilities = _classify(_as_fitted(self.pipeline), photos, tables.get("own"))
+        probabilities, novelty, rank = self.finish(
+            probabilities, tables["gist"], tables.get("plus")
+        )
+        if self.adaptation:
+            predicted = self.classes_[probabilities.argmax(axis=1)]
+        return Answers(predicted, probabilities, novelty, rank)
+
+    def read_and_answer(
+        self, photos: Sequence[Photo], work: Work, skip: bool = False
+    ) -> tuple[Answers, dict[int, str]]:
+        """With `skip`, a photo that cannot be read gets no row, and its cause is returned."""
+        extractors, blocks = self.extractors(), []
         causes: dict[int, str] = {}
+        chains = [extractor.chains() for extractor in extractors.values()]
         for block in read_blocks(photos, chains, work, skip=skip):
             causes |= block.causes()
-            gist, *tables = block.tables
-            probabilities, novelty, rank = np.zeros((0, len(self.classes_))), *np.zeros((2, 0))
-            if len(block.positions):
-                read = (photos[row] for row in block.positions)
-                bare = [photo if photo.masks or photo.stages else photo.source for photo in read]
-                inputs = parts.as_input(tables[len(extras)]) if parts.extractor else bare
-                probabilities, novelty, rank = self.finish(
-                    class_shares(parts.learner, inputs), gist, block.tables[-1]
-                )
-            found.append([block.positions, probabilities, novelty, rank, *tables[: len(extras)]])
-        positions, probabilities, novelty, rank, *tables = map(
-            np.concatenate, zip(*found, strict=True)
-        )
-        return Answers(positions, probabilities, novelty, rank, tables, causes)
+            tables = dict(zip(extractors, block.tables, strict=True))
+            blocks.append(self.answer([photos[row] for row in block.positions], tables))
+        return Answers.joined(blocks), causes
 
     def finish(
-        self, probabilities: np.ndarray, gist: np.ndarray, plus_rows: np.ndarray
+        self, probabilities: np.ndarray, gist: np.ndarray, plus_rows: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The pipeline's probabilities as the model gives them, with novelty and its rank."""
         novelty = rank = np.full(len(gist), np.nan)
         if self.novelty:
             novelty = self.novelty.novelty(gist)
-            rank = self.novelty.rank(novelty) if hasattr(self.novelty, "own_") else rank
+            rank = self.novelty.rank(novelty) if self.has_ranks else rank
         if self.novelty and self.sharpness:
             sharpness = self.sharpness * self.novelty.sharpness(novelty, FOREIGN_SHARPNESS)
             probabilities = softmax(logits(probabilities) * sharpness[:, None])
         if self.adaptation:
+            assert plus_rows is not None
             adapter, _, detector, _ = self.adaptation
             here = detector.novelty(gist)
             novelty, rank = np.fmin(novelty, here), np.fmin(rank, detector.rank(here))
@@ -226,6 +248,21 @@ def logits(probabilities: np.ndarray) -> np.ndarray:
     least = np.where(probabilities > 0, probabilities, 1).min(axis=1, keepdims=True)
     floored = np.where(probabilities == 0, np.minimum(least, 1e-3), probabilities)
     return np.log(np.maximum(floored.astype(float), 1e-38))
+
+
+def _classify(
+    parts: Parts, photos: Sequence[Photo], rows: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """From the extractor's rows or, for a pipeline that has none, from the photos."""
+    if parts.extractor is None or rows is None:
+        plain = [photo if photo.masks or photo.stages else photo.source for photo in photos]
+        return classify(parts.estimator, plain)
+    try:
+        return classify(parts.estimator, parts.as_input(rows))
+    except ValueError as error:
+        names = [photo.name(position) for position, photo in enumerate(photos)]
+        refuse_missing_values(rows, names, parts.extractor.feature_names(), error)
+        raise
 
 
 def _as_fitted(pipeline: Pipeline) -> Parts:

@@ -7,19 +7,15 @@ from sklearn.pipeline import Pipeline
 
 from fadm.engine.photo import Photos, as_photos
 from fadm.engine.stage import is_ours
-from fadm.evaluation.comparison import PROBABILITY
-from fadm.models.parts import declares_images, live_steps
+from fadm.evaluation.metrics import PROBABILITY
+from fadm.models.parts import declares_photos, learnt, live_steps
 from fadm.support.errors import InputError
 from fadm.support.parallel import Progress, Work, silent
-from fadm.trained.model import TrainedModel
+from fadm.trained.model import Answers, TrainedModel
 
 FEWEST = 5
 FOREIGN_RANK = 0.72
 """A batch of one class from the model's own source stays below it: see benchmarks/sources.py."""
-ANOTHER_SOURCE = (
-    "As a whole, these photos look like another source than the model's. `fadm adapt` fits it "
-    "to them, best with five labelled photos a class."
-)
 
 
 def as_trained(model: TrainedModel | BaseEstimator) -> TrainedModel:
@@ -27,8 +23,10 @@ def as_trained(model: TrainedModel | BaseEstimator) -> TrainedModel:
     if isinstance(model, TrainedModel):
         return model
     pipeline = model if isinstance(model, Pipeline) else Pipeline([("classifier", model)])
-    foreign = not is_ours(live_steps(pipeline)[0][1]) and not hasattr(pipeline, "n_features_in_")
-    if not (hasattr(pipeline, "classes_") and (foreign or declares_images(pipeline))):
+    is_fitted = learnt(pipeline, "classes_") is not None
+    # scikit-learn counts a table's columns, and ours always declare photos.
+    takes_table = is_ours(live_steps(pipeline)[0][1]) or learnt(pipeline, "n_features_in_")
+    if not is_fitted or (takes_table and not declares_photos(pipeline)):
         raise InputError("This model does not classify photos. `fadm train` makes one that does.")
     return TrainedModel(pipeline)
 
@@ -75,22 +73,31 @@ def diagnose(
     [False, True]
     """
     model, photos = as_trained(model), as_photos(images)
-    found = model.answers(photos, Work(n_jobs, False, progress), skip=skip_unreadable)
+    found, causes = model.read_and_answer(photos, Work(n_jobs, False, progress), skip_unreadable)
+    positions = np.delete(np.arange(len(photos)), list(causes))
     names = [photo.name(position) for position, photo in enumerate(photos)]
-    shown = found.probabilities * (1 if model.has_probabilities else np.nan)
+    shown = found.probabilities
+    if not model.has_probabilities:
+        shown = np.full(shown.shape, np.nan)
     by_class = zip(model.classes_, shown.T, strict=True)
     columns = {
-        "path": [names[position] for position in found.positions],
-        "predicted": model.classes_[found.probabilities.argmax(axis=1)],
-        "confidence": shown.max(axis=1),
+        "path": [names[position] for position in positions],
+        "predicted": found.predicted,
+        "confidence": confidence(model, found),
         "unfamiliar": pd.array(found.novelty, "Float64") > 1,
         "novelty": found.novelty,
         **{f"{PROBABILITY}{name}": column for name, column in by_class},
     }
-    table = pd.DataFrame(columns, index=found.positions)
-    table.attrs["left_out"] = {names[position]: cause for position, cause in found.causes.items()}
+    table = pd.DataFrame(columns, index=positions)
+    table.attrs["left_out"] = {names[position]: cause for position, cause in causes.items()}
     table.attrs["another_source"] = is_another_source(found.novelty, found.rank)
     return table
+
+
+def confidence(model: TrainedModel, answers: Answers) -> np.ndarray:
+    """The probability of each answer. NaN without probabilities, or for one that is no class."""
+    known = pd.Index(answers.predicted).isin(model.classes_) & model.has_probabilities
+    return np.where(known, answers.probabilities.max(axis=1), np.nan)
 
 
 def is_another_source(novelty: np.ndarray, rank: np.ndarray) -> bool:

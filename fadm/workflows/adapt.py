@@ -2,13 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 from fadm.datasets.classes import ClassMap
-from fadm.datasets.dataset import Dataset
-from fadm.datasets.loading import load_photos
+from fadm.datasets.loading import Data, load_photos
 from fadm.evaluation.uncertainty import GroupScores, accuracy_interval
 from fadm.features.gist import GistFeatures
 from fadm.grouping.fingerprints import Fingerprints
@@ -16,12 +17,16 @@ from fadm.models.adapter import GUESSED_WEIGHT, ROUNDS, SourceAdapter, evened, w
 from fadm.models.novelty import NoveltyDetector
 from fadm.models.plus import plus_features
 from fadm.models.ridge import calibrate, deal_folds
+from fadm.report.model_printouts import adaptation_printout
 from fadm.support.errors import InputError
-from fadm.support.files import PathLike
+from fadm.support.outputs import claim_file
 from fadm.support.parallel import Progress, Work, one_thread, silent
+from fadm.support.printout import Printout
 from fadm.support.seeds import RandomState, as_seed
-from fadm.trained.meeting import Meeting, in_models_terms, meet
+from fadm.trained.class_names import with_model_classes
+from fadm.trained.files import load_model, save_model
 from fadm.trained.model import Adaptation, Examples, TrainedModel
+from fadm.trained.overlap import AnsweredData, answer_dataset
 from fadm.trained.prediction import as_trained
 
 FOLDS = 5
@@ -35,7 +40,7 @@ MOST_LABELLED, MOST_UNLABELLED = 2000, 1000
 
 def adapt(
     model: TrainedModel | BaseEstimator,
-    dataset: Dataset | PathLike,
+    dataset: Data,
     *,
     classes: ClassMap = None,
     random_state: RandomState = 0,
@@ -83,20 +88,41 @@ def adapt(
     ['leaf_scald']
     """
     work = Work(n_jobs, cache, progress)
-    return adapt_and_list(model, dataset, classes, as_seed(random_state), work)[0]
+    return _adapt(model, dataset, classes, as_seed(random_state), work)[0]
 
 
-def adapt_and_list(
+def run_adapt(
+    model_file: Path,
+    data: Path,
+    out: Path,
+    *,
+    classes: Path | None,
+    legend: Path | None,
+    trusted: list[str],
+    seed: int,
+    work: Work,
+) -> Printout:
+    """`fadm adapt`."""
+    model = load_model(model_file, trusted=trusted, n_jobs=work.n_jobs)
+    dataset = load_photos(data).with_legend(legend)
+    output = claim_file("adapt", out, [model_file, *dataset.input_files(), classes, legend])
+    adapted, left_out = _adapt(model, dataset, classes, seed, work)
+    with output.writing() as draft:
+        save_model(adapted, draft / out.name)
+    return adaptation_printout(adapted.info["adaptation"], left_out, out)
+
+
+def _adapt(
     model: TrainedModel | BaseEstimator,
-    dataset: Dataset | PathLike,
+    dataset: Data,
     classes: ClassMap,
     seed: int,
     work: Work,
 ) -> tuple[TrainedModel, dict[str, str]]:
     """The model, and the files left out, whose names have no place in a model file."""
     model = as_trained(model)
-    dataset = dataset if isinstance(dataset, Dataset) else load_photos(dataset)
-    dataset = in_models_terms(model, dataset, classes)
+    dataset = load_photos(dataset)
+    dataset = with_model_classes(model, dataset, classes)
     if (dataset.labels != "").sum() > MOST_LABELLED:
         raise InputError(
             f"adapt takes at most {MOST_LABELLED:,} labelled photos. Use `fadm train`."
@@ -106,11 +132,13 @@ def adapt_and_list(
     enough = f"{MOST_UNLABELLED:,} photos without labels are enough"
     dataset = dataset.without(dict.fromkeys(np.delete(bare, used).tolist(), enough))
     extras = [plus_features(), GistFeatures()]
-    met = meet(replace(model, adaptation=None), dataset, work, extras)
-    if len(met.dataset) < 2:
+    answered = answer_dataset(replace(model, adaptation=None), dataset, work, extras)
+    if len(answered.data.dataset) < 2:
         raise InputError("adapt needs at least two photos.")
     with one_thread:  # So that the file does not depend on the number of cores.
-        return _adapted(model, _Lesson.of(model, met), met, seed), met.dataset.left_out
+        return _adapted(
+            model, _Lesson.of(model, answered), answered, seed
+        ), answered.data.dataset.left_out
 
 
 @dataclass(frozen=True)
@@ -126,8 +154,8 @@ class _Lesson:
     abroad: bool
 
     @classmethod
-    def of(cls, model: TrainedModel, met: Meeting) -> "_Lesson":
-        rows, labels = met.answers.extras[0], met.dataset.labels
+    def of(cls, model: TrainedModel, answered: AnsweredData) -> "_Lesson":
+        rows, labels = np.asarray(answered.data.tables[0]), answered.data.dataset.labels
         if model.adaptation:
             rows, labels = map(
                 np.concatenate, zip((rows, labels), model.adaptation.taught, strict=True)
@@ -145,9 +173,17 @@ class _Lesson:
         # The old model's columns follow the order of these classes.
         order = np.argsort([number[str(name)] for name in old])
         # Format 1 has no ranks. Whoever adapts a model most likely has another source.
-        abroad = not met.answers.rank.mean() < AT_HOME
-        probabilities = met.answers.probabilities[:, order]
-        return cls(model, classes, rows, codes, probabilities, met.groups, abroad)
+        abroad = not answered.answers.rank.mean() < AT_HOME
+        probabilities = answered.answers.probabilities[:, order]
+        return cls(
+            model,
+            classes,
+            rows,
+            codes,
+            probabilities,
+            pd.factorize(answered.data.groups)[0],
+            abroad,
+        )
 
     def learn(self, labelled: np.ndarray) -> tuple[SourceAdapter | None, str]:
         """An adapter from these rows and the unlabelled ones, and why those were not used."""
@@ -188,8 +224,10 @@ class _Lesson:
         return outputs
 
 
-def _adapted(model: TrainedModel, lesson: _Lesson, met: Meeting, seed: int) -> TrainedModel:
-    labels, labelled = met.dataset.labels, np.flatnonzero(lesson.codes >= 0)
+def _adapted(
+    model: TrainedModel, lesson: _Lesson, answered: AnsweredData, seed: int
+) -> TrainedModel:
+    labels, labelled = answered.data.dataset.labels, np.flatnonzero(lesson.codes >= 0)
     adapter, unused = lesson.learn(labelled)
     notes = [f"The photos without labels were not used: {unused}."] * bool(unused)
     report: dict[str, object] = {
@@ -208,18 +246,18 @@ def _adapted(model: TrainedModel, lesson: _Lesson, met: Meeting, seed: int) -> T
         )
     elif any(labels) and (absent := sorted(set(map(str, model.classes_)) - set(labels))):
         notes.append(f"No photo shows {', '.join(absent)}, which it may now name less often.")
-    tested = np.flatnonzero((labels != "") & ~met.seen)
-    if seen := int(np.sum((labels != "") & met.seen)):
+    tested = np.flatnonzero((labels != "") & ~answered.seen)
+    if seen := int(np.sum((labels != "") & answered.seen)):
         notes.append(f"The model was trained on {seen:,} of these photos, which are not scored.")
-    if len(set(met.groups[tested])) > 1:
+    if len(set(lesson.groups[tested])) > 1:
         outputs, codes = lesson.held_out(tested, seed), lesson.codes[tested]
         adapter.temperature_ = float(np.clip(calibrate(outputs, codes, None)[1], *TEMPERATURES))
         before = _answers_before(model, lesson, tested).astype(str) == labels[tested]
-        report["before"] = _accuracy(before, met.groups[tested])
-        report["after"] = _accuracy(outputs.argmax(axis=1) == codes, met.groups[tested])
+        report["before"] = _accuracy(before, lesson.groups[tested])
+        report["after"] = _accuracy(outputs.argmax(axis=1) == codes, lesson.groups[tested])
     elif any(labels):
         notes.append("No accuracy was measured: that takes labelled photos of two new scenes.")
-    gist, groups = met.answers.extras[1], met.groups
+    gist, groups = np.asarray(answered.data.tables[1]), lesson.groups
     if model.adaptation:
         earlier = model.adaptation.novelty.references_
         gist, groups = np.vstack([gist, earlier]), np.r_[groups, -1 - np.arange(len(earlier))]
@@ -227,7 +265,7 @@ def _adapted(model: TrainedModel, lesson: _Lesson, met: Meeting, seed: int) -> T
     taught = Examples(lesson.rows[labelled].astype(np.float16), names)
     prints = model.fingerprints
     if any(labels):
-        added = Fingerprints.of(met.signatures[labels != ""])
+        added = Fingerprints.of(np.asarray(answered.data.signatures)[labels != ""])
         prints = added.joined(prints) if prints else added
     return replace(
         model,

@@ -1,30 +1,44 @@
 """Checking a dataset for what would make its scores mislead."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
 import fadm
 from fadm.datasets.classes import ClassMap
-from fadm.datasets.dataset import Dataset
 from fadm.datasets.images import WORKING_SIZE
-from fadm.datasets.loading import Data
-from fadm.datasets.sources import SOURCE, UNGROUPED
-from fadm.evaluation.audit import COLOUR, Audit
-from fadm.evaluation.design import Design
-from fadm.evaluation.rows import Question
-from fadm.evaluation.study import Study, prepare
+from fadm.datasets.labels import check_classes
+from fadm.datasets.loading import Data, load_dataset
+from fadm.datasets.sources import SOURCE
+from fadm.evaluation.audit import (
+    COLOUR,
+    SCORE_COLUMNS,
+    Audit,
+    class_balance,
+    find_leaks,
+    scene_table,
+    scenes_cut_by_groups,
+    scenes_with_several,
+    score_table,
+)
+from fadm.evaluation.candidates import Candidate, make_candidates
+from fadm.evaluation.rows import make_rows
+from fadm.evaluation.samples import Samples, make_samples
+from fadm.evaluation.scoring import score_candidates
+from fadm.evaluation.splits import check_splits, make_splits
+from fadm.evaluation.study import Study
 from fadm.evaluation.suspects import SUSPECTS, rank_suspects
-from fadm.evaluation.uncertainty import GroupScores, paired_test
-from fadm.models.catalogue import MODELS, make_model
-from fadm.models.variants import split_name
-from fadm.support.errors import InputError, check_choice
+from fadm.models.catalogue import make_model
+from fadm.report.audit import AUDIT_FILES, audit_contents, audit_printout
+from fadm.report.folder import write_files
+from fadm.report.notes import sentences
+from fadm.support.errors import InputError
+from fadm.support.notes import Note
+from fadm.support.outputs import claim_folder
 from fadm.support.parallel import Progress, Work, silent
+from fadm.support.printout import Printout
 from fadm.support.seeds import RandomState, as_seed
-from fadm.workflows.compare import run_study
-
-_SCORES = ["model", "protocol", "accuracy", "accuracy_low", "accuracy_high"]
-_GAIN = ["gain", "gain_low", "gain_high", "p_value"]
 
 
 def audit(
@@ -41,7 +55,7 @@ def audit(
 
     Parameters
     ----------
-    dataset : Dataset, path, or list of them
+    dataset : Dataset, path, DataFrame, (images, labels), or list of them
         Photos without labels get the checks that need none.
     model : str, default="colour"
         The model that measures what a random split adds, and that ranks suspect labels: a quick
@@ -70,95 +84,72 @@ def audit(
     >>> fadm.audit("leaves")
     Audit(19 images in 18 groups)
     """
-    check_choice("model", split_name(model)[0], (COLOUR, *MODELS))
-    seed = as_seed(random_state)
-    design, work = Design(seed=seed), Work(n_jobs, cache, progress)
+    seed, work = as_seed(random_state), Work(n_jobs, cache, progress)
     whole_image = {"features__extractor__width": WORKING_SIZE // 2}
-    chosen = make_model("border").set_params(**whole_image) if model == COLOUR else model
-    study = prepare(
-        dataset,
-        Question({model: chosen, "border": "border"}),
-        design,
-        work,
-        classes=classes,
-        audit=True,
-    )
-    dataset, given = study.dataset, study.scenes if study.given is None else study.given
-    table = dataset.table()[["path", "label"]].assign(scene=study.scenes, group=given)
-    table[SOURCE] = dataset.columns[SOURCE] if dataset.sources else ""
-    # Groups never span sources, so a scene counts as cut only within one.
-    within = table.assign(scene=table[SOURCE] + ":" + table["scene"]) if dataset.sources else table
-    within = within[~within["group"].str.contains(UNGROUPED)]
-    scores, suspects, notes = _scores(study, design, work)
+    chosen = make_model("border", seed).set_params(**whole_image) if model == COLOUR else model
+    study = Study({model: chosen, "border": "border"}, seed=seed)
+    rows = make_rows(study, work)
+    loaded = load_dataset(dataset, classes=classes, features=False, labelled=False)
+    check_classes(loaded.labels)
+    candidates = make_candidates(rows, loaded, work) if all(loaded.labels) else []
+    samples = make_samples(loaded, candidates, study, work)
+
+    prepared, scenes = samples.dataset, scene_table(samples.data)
+    scores, suspects, score_notes = _scores(candidates, samples, study, work)
+    # An audit has a finding of its own for groups that share a scene.
+    notes = [note for note in samples.data.notes if note.kind != "groups_joined"]
     return Audit(
-        dataset,
-        _balance(dataset),
-        _scenes_with_several(table[table["label"] != ""], "label"),
-        _leaks(dataset),
-        _scenes_with_several(within, "group"),
-        scores,
-        {
-            "data": dataset.name or None,
+        dataset=prepared,
+        balance=class_balance(prepared),
+        conflicts=scenes_with_several(scenes[scenes["label"] != ""], "label"),
+        leaks=find_leaks(prepared),
+        split_scenes=scenes_cut_by_groups(scenes),
+        scores=scores,
+        settings={
+            "data": prepared.name or None,
             "model": model,
             "seed": seed,
-            "n_images": len(dataset),
-            "n_groups": len(set(dataset.column("group"))),
+            "n_images": len(prepared),
+            "n_groups": len(set(samples.data.groups)),
             "versions": {"fadm": fadm.__version__},
         },
-        study.notes + notes,
-        _scenes_with_several(table, SOURCE),
-        suspects,
+        notes=sentences([*notes, *score_notes]),
+        shared_scenes=scenes_with_several(scenes, SOURCE),
+        suspects=suspects,
     )
 
 
-def _balance(dataset: Dataset) -> pd.DataFrame:
-    by_class = dataset.table().query("label != ''").groupby("label")["group"]
-    columns = {
-        "images": by_class.size(),
-        "share": by_class.size() / len(dataset),
-        "groups": by_class.nunique(),
-        "largest_group": by_class.value_counts().groupby("label").max(),
-    }
-    return pd.DataFrame(columns).reset_index()
-
-
-def _scenes_with_several(table: pd.DataFrame, column: str) -> pd.DataFrame:
-    mixed = table[table.groupby("scene")[column].transform("nunique") > 1]
-    return mixed[["scene", "path", column]].sort_values(["scene", column], ignore_index=True)
-
-
-def _leaks(dataset: Dataset) -> pd.DataFrame:
-    table = dataset.table()
-    table["split"] = table.get("split", "")
-    table["order"] = table["split"].map({"train": 0, "valid": 1, "test": 2})
-    table = table.dropna(subset="order").sort_values("order", kind="stable")
-    earliest = table.groupby("group")[["path", "split", "order"]].transform("first")
-    table = table.assign(seen_as=earliest["path"], seen_in=earliest["split"])
-    leaked = table[table["order"] > earliest["order"]]
-    return leaked[["path", "split", "label", "seen_as", "seen_in"]].reset_index(drop=True)
+def run_audit(
+    data: list[Path],
+    out: Path,
+    *,
+    model: str,
+    seed: int,
+    classes: Path | None,
+    legend: Path | None,
+    work: Work,
+) -> Printout:
+    """`fadm audit`."""
+    dataset = load_dataset(data, classes=classes, features=False, labelled=False)
+    dataset = dataset.with_legend(legend)
+    output = claim_folder("audit", out, AUDIT_FILES, [*dataset.input_files(), classes, legend])
+    found = audit(dataset, model, random_state=seed, **vars(work))
+    with output.writing() as draft:
+        write_files(draft, audit_contents(found, out))
+    return audit_printout(found, out)
 
 
 def _scores(
-    study: Study, design: Design, work: Work
-) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    candidates: list[Candidate], samples: Samples, study: Study, work: Work
+) -> tuple[pd.DataFrame, pd.DataFrame, list[Note]]:
+    """The accuracies on grouped and on random folds, and the suspect labels."""
     try:
-        grouped = run_study(study, design, work)
-    except InputError as error:
-        empty = pd.DataFrame(columns=_SCORES), pd.DataFrame(columns=SUSPECTS)
-        return *empty, [f"No accuracy was measured. {error}"]
-    leaking = replace(design, protocol="random", folds=grouped.settings["folds"])
-    random = run_study(study.of([0]), leaking, work)
-    answers = [run.predictions.head(len(study.dataset)) for run in (grouped, random)]
-    # Two draws of folds differ by luck too, and a test by group tells a leak from that.
-    honest, leaky = (_group_scores(table) for table in answers)
-    gain = paired_test(leaky, honest)
-    parts = [
-        run.results.assign(protocol=run.settings["protocol"])[_SCORES] for run in (grouped, random)
-    ]
-    parts[1] = parts[1].assign(**dict(zip(_GAIN, gain, strict=True)))
-    return pd.concat(parts, ignore_index=True), rank_suspects(answers, study.scenes), []
-
-
-def _group_scores(answers: pd.DataFrame) -> GroupScores:
-    correct = (answers["label"] == answers["predicted"]).to_numpy()
-    return GroupScores.of(correct, answers["fold"].to_numpy(), pd.factorize(answers["group"])[0])
+        check_splits(study, samples.dataset)
+    except InputError as error:  # The other checks hold for data that is too small to score.
+        notes = [Note("not_scored", cause=str(error))]
+        return pd.DataFrame(columns=SCORE_COLUMNS), pd.DataFrame(columns=SUSPECTS), notes
+    grouped = score_candidates(candidates, samples, make_splits(study, samples)[0], study, work)
+    leaky = replace(study, protocol="random", folds=grouped.settings["n_folds"])
+    random = score_candidates(candidates[:1], samples, make_splits(leaky, samples)[0], leaky, work)
+    answers = [run.predictions.head(len(samples.dataset)) for run in (grouped, random)]
+    return score_table(grouped, random), rank_suspects(answers, samples.data.scenes), []

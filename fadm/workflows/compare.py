@@ -1,28 +1,36 @@
 """Comparing models on the same splits."""
 
 import re
-from dataclasses import asdict, replace
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from fadm.datasets.classes import ClassMap
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.legends import PARTS
-from fadm.datasets.loading import Data
+from fadm.datasets.loading import Data, load_dataset
 from fadm.datasets.sources import SOURCE
+from fadm.evaluation.candidates import make_candidates
 from fadm.evaluation.comparison import Comparison
-from fadm.evaluation.contestants import Contestant
-from fadm.evaluation.design import CURVE_SHARES, Design, Split, thinned
-from fadm.evaluation.provenance import digests, library_versions
-from fadm.evaluation.rows import Models, Question, Vary
-from fadm.evaluation.sources import score_sources
-from fadm.evaluation.study import IDENTICAL_ROWS, Study, prepare
-from fadm.evaluation.sweeps import run_rows
-from fadm.evaluation.tabulation import tabulate
-from fadm.support.errors import InputError
+from fadm.evaluation.provenance import digests
+from fadm.evaluation.rows import make_rows
+from fadm.evaluation.samples import make_samples
+from fadm.evaluation.scoring import leave_sources_out, score_candidates
+from fadm.evaluation.splits import check_splits, make_splits
+from fadm.evaluation.study import Models, Study, Vary
+from fadm.persistence.settings import SETTINGS_FORMAT
+from fadm.report.notes import sentences
+from fadm.report.outputs import COMPARISON_FILES, write_claimed
+from fadm.report.printouts import comparison_printout
+from fadm.support.notes import Note
+from fadm.support.outputs import claim_folder
 from fadm.support.parallel import Progress, Work, silent
+from fadm.support.printout import Printout
 from fadm.support.seeds import RandomState, as_seed
 
 _DECIMAL = r"-?\d*[.,]\d+(e-?\d+)?"
 _FEW_FEATURES = 30
+"""So few can be listed, for the user to spot a column that is no feature."""
 
 
 def compare(
@@ -50,12 +58,12 @@ def compare(
 
     Parameters
     ----------
-    dataset : Dataset, path, or list of them
+    dataset : Dataset, path, DataFrame, (images, labels), or list of them
         Of several sources, each is also left out in turn, for ``by_source``.
     models : list of names, or dict of name to model, optional
-        A model is a name of `make_model`, a pipeline that takes images, or a classifier of
-        tables, which gets the paper's 252 features, standardised. By default, the paper's 16
-        rows, "plus" and "border".
+        A model is a name of `make_model`, or an estimator. That gets photos if it holds an image
+        stage or `PhotoPaths`, and otherwise the paper's 252 features, standardised. By default,
+        the paper's 16 rows, "plus" and "border".
     classifiers : list of names, or dict of name to classifier, optional
         Each model's feature stage is tested with each of these: "elm", "svm", "rf", "knn", or
         your own. A model may then be a stage alone, such as an extractor.
@@ -76,7 +84,8 @@ def compare(
     split : {"folds", "single", "given"}, default="folds"
         The second is one 80/20 split, and the third the data's own train, valid and test parts.
     group_by : str, optional
-        The column whose values are the groups. By default "group", or else they are found.
+        The column whose values are the groups, by default "group". Near-duplicate photos are
+        always looked for, and join the groups that they are in.
     hold_out : str, optional
         A column, each value of which is tested in turn.
     augment : int, optional
@@ -104,106 +113,91 @@ def compare(
     >>> fadm.compare("leaves", "pca", vary={"n_components": [2, 8]}).results["model"].tolist()
     ['pca:n_components=2', 'pca:n_components=8', 'pca:n_components=tuned']
     """
-    seed = as_seed(random_state)
-    design = Design(protocol, split, folds, repeats, hold_out, augment, seed, group_by)
-    work, question = Work(n_jobs, cache, progress), Question.of(models, classifiers, vary, baseline)
-    study = prepare(dataset, question, design, work, classes=classes)
-    found = run_study(study, design, work, learning_curve, baseline=baseline)
-    asked = question.record() | {"folds": folds, "learning_curve": learning_curve}
-    found.settings["asked"] = asked | _how_loaded(study.dataset)
-    found.settings["digests"] = digests(study.dataset, n_jobs)
-    return with_sources(found, study, design, work)
+    study = Study().with_options(
+        models=models,
+        classifiers=classifiers,
+        vary=vary,
+        baseline=baseline,
+        protocol=protocol,
+        split=split,
+        folds=folds,
+        repeats=repeats,
+        group_by=group_by,
+        hold_out=hold_out,
+        augment=augment,
+        learning_curve=learning_curve,
+        seed=as_seed(random_state),
+    )
+    loaded = load_dataset(dataset, classes=classes, metadata=study.design_columns)
+    return run_study(study, loaded, Work(n_jobs, cache, progress))
+
+
+def run_study(study: Study, dataset: Dataset, work: Work) -> Comparison:
+    """From a loaded dataset to its scores."""
+    candidates = make_candidates(make_rows(study, work), dataset, work)
+    check_splits(study, dataset)
+    samples = make_samples(dataset, candidates, study, work)
+    splits, split_notes = make_splits(study, samples)
+    comparison = score_candidates(candidates, samples, splits, study, work)
+    comparison, source_notes = leave_sources_out(comparison, candidates, samples, study, work)
+
+    notes = [*split_notes, *samples.data.notes, *_advice(study, dataset), *source_notes]
+    settings = {
+        "format": SETTINGS_FORMAT,
+        **comparison.settings,
+        "loading": _how_loaded(samples.dataset),
+        "digests": digests(samples.dataset.subset(samples.data.order), work.n_jobs),
+    }
+    return replace(comparison, settings=settings, notes=sentences(notes))
+
+
+def run_compare(
+    data: list[Path],
+    out: Path,
+    options: dict[str, Any],
+    *,
+    classes: Path | None,
+    features: bool | None,
+    ignore: list[str],
+    legend: Path | None,
+    work: Work,
+) -> Printout:
+    """`fadm compare`. The `options` are fields of `Study`."""
+    study = Study().with_options(**options)
+    metadata = [*study.design_columns, *ignore]
+    dataset = load_dataset(data, classes=classes, features=features, metadata=metadata)
+    dataset = dataset.with_legend(legend)
+    inputs = [*dataset.input_files(), classes, legend]
+    output = claim_folder("compare", out, COMPARISON_FILES, inputs)
+    comparison = run_study(study, dataset, work)
+    write_claimed(comparison, output, work.n_jobs)
+    return comparison_printout(comparison, out)
+
+
+def _advice(study: Study, dataset: Dataset) -> list[Note]:
+    """Where the data suggests that the user may have meant something else."""
+    notes = []
+    if dataset.row_counters:
+        notes.append(Note("row_counters", names=list(dataset.row_counters)))
+    if dataset.features is None:
+        first_row = dataset.columns.iloc[0] if dataset.columns.shape[1] else {}
+        numbers = [name for name, cell in first_row.items() if re.fullmatch(_DECIMAL, str(cell))]
+        if len(numbers) > 1:
+            notes.append(Note("numbers_unused", names=numbers))
+    elif dataset.features.shape[1] <= _FEW_FEATURES:
+        notes.append(Note("few_features", names=list(dataset.features)))
+    if study.split == "folds" and not study.hold_out and "split" in dataset.columns:
+        notes.append(Note("own_split_unused"))
+    return notes
 
 
 def _how_loaded(dataset: Dataset) -> dict[str, object]:
-    parts, table = {number: name for name, number in reversed(PARTS.items())}, dataset.features
-    added = {"given_group", *[SOURCE] * bool(dataset.sources)}
+    """The options that load this dataset again."""
+    added = {"given_group", SOURCE} if dataset.sources else {"given_group"}
+    is_table = dataset.features is not None
+    parts = {number: name for name, number in reversed(PARTS.items())}
     return {
-        "features": table is not None,
-        "metadata": [] if table is None else [n for n in dataset.columns if n not in added],
+        "features": is_table,
+        "metadata": [name for name in dataset.columns if is_table and name not in added],
         "legend": dataset.legend and {value: parts[n] for value, n in dataset.legend.items()},
     }
-
-
-def with_sources(found: Comparison, study: Study, design: Design, work: Work) -> Comparison:
-    """The comparison with its `by_source`, for which each source may have to be left out."""
-    if design.hold_out:
-        table = score_sources(found.predictions, study.dataset, design.hold_out)
-        return replace(found, by_source=table)
-    if not study.dataset.sources:
-        return found
-    apart = Design(hold_out=SOURCE, seed=design.seed)
-    on_scenes = replace(study, dataset=replace(study.dataset, groups=study.kin))
-    try:
-        apart.check(on_scenes.dataset)
-    except InputError as error:
-        return replace(found, notes=[*found.notes, f"No source was left out. {error}"])
-    predictions = run_study(on_scenes, apart, work, title="Leaving out each source").predictions
-    return replace(found, by_source=score_sources(predictions, study.dataset, SOURCE))
-
-
-def run_study(
-    study: Study,
-    design: Design,
-    work: Work,
-    learning_curve: bool = False,
-    title: str = "Testing models",
-    baseline: str | None = None,
-    splits: list[Split] | None = None,
-) -> Comparison:
-    """Score a prepared study's models, on the design's splits unless others are given."""
-    notes: list[str] = []
-    if splits is None:
-        design.check(study.dataset)
-        splits, notes = design.splits(study.dataset, study.photos[len(study.dataset) :])
-    ran, outcomes = run_rows(study, splits, design.leaks, work, title)
-    curve = {}
-    for share in CURVE_SHARES if learning_curve else ():
-        less = [thinned(split, study.labels, study.groups, share, design.seed) for split in splits]
-        stage = f"Learning curve, {share:.0%}"
-        curve[share] = less, run_rows(study, less, design.leaks, work, stage)[1]
-    notes += study.notes + _notes(study, design)
-    return tabulate(ran, splits, outcomes, curve, _settings(ran, design, splits), notes, baseline)
-
-
-def _settings(study: Study, design: Design, splits: list[Split]) -> dict[str, object]:
-    dataset = study.dataset
-    return asdict(design) | {
-        "data": dataset.name or None,
-        "classes": dataset.class_map or None,
-        "folds": max(split.fold for split in splits) + 1,
-        "augment": design.images_a_class or None,
-        "groups": study.origin,
-        "n_images": len(dataset),
-        "n_groups": len(set(study.groups)),
-        "models": {model.name: _description(model) for model in study.contestants},
-        "versions": library_versions(),
-    }
-
-
-def _description(model: Contestant) -> str:
-    tuned = model.name == model.row.sweep
-    return (
-        "the row of its sweep that is best within the training fold"
-        if tuned
-        else model.description()
-    )
-
-
-def _notes(study: Study, design: Design) -> list[str]:
-    notes, dataset = [], study.dataset
-    if dataset.features is not None and len(names := list(dataset.features)) <= _FEW_FEATURES:
-        notes.append(f"The features are {', '.join(names)}. If one is no feature, use --ignore.")
-    measured = [n for n, cells in dataset.columns.items() if re.fullmatch(_DECIMAL, str(cells[0]))]
-    if dataset.features is None and len(measured) > 1:
-        notes.append(
-            f"The models ran on the images. To run them on {', '.join(measured)}, use --features."
-        )
-    if study.origin == IDENTICAL_ROWS:
-        notes.append(
-            "The table names no groups and no images that can be opened, so only identical rows "
-            "are kept together. If rows share a leaf or a plot, add a 'group' column."
-        )
-    if design.split == "folds" and not design.hold_out and "split" in dataset.columns:
-        notes.append("The data's own train/test split is not used. For that, use --split given.")
-    return notes

@@ -4,10 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fadm.datasets.dataset import Dataset
+from fadm.datasets.loading import load_dataset
 from fadm.datasets.manifests import companion_of
 from fadm.engine.extractors import FeatureExtractor
 from fadm.engine.photo import as_photos
 from fadm.engine.tables import read_blocks
+from fadm.imaging.masks import on_masks
+from fadm.models.catalogue import make_model
+from fadm.models.parts import split_model
 from fadm.report.table_files import (
     Block,
     check_table_name,
@@ -16,21 +20,37 @@ from fadm.report.table_files import (
     write_blocks,
     write_table,
 )
-from fadm.support.outputs import check_outputs, together
+from fadm.report.text import count
+from fadm.support.errors import InputError
+from fadm.support.outputs import claim_file
 from fadm.support.parallel import Work
+from fadm.support.printout import Printout
 
 
-def export_features(
-    dataset: Dataset, extractor: FeatureExtractor, target: Path, work: Work
+def run_extract(data: Path, out: Path, *, model: str, legend: Path | None, work: Work) -> Printout:
+    """`fadm extract`."""
+    dataset = load_dataset(data, features=False, labelled=False).with_legend(legend)
+    if (extractor := split_model(make_model(model)).extractor) is None:
+        raise InputError(f"{model} learns from the pixels, so it has no features to write.")
+    check_table_name(out)
+    companions = companion_of(out), left_out_file(out)
+    output = claim_file("extract", out, [*dataset.input_files(), legend], companions)
+    with output.writing() as draft:
+        written = _write_features(dataset, on_masks(extractor, dataset), out, draft, work)
+    features = count(len(extractor.feature_names()), "feature")
+    return Printout(
+        [f"Wrote {features} of {count(len(written), 'image')} to {out}"], written.left_out
+    )
+
+
+def _write_features(
+    dataset: Dataset, extractor: FeatureExtractor, target: Path, draft: Path, work: Work
 ) -> Dataset:
     """Write `path,label` and the features, and return the dataset less its unreadable images.
 
     Groups and other columns go to `NAME.fadm-columns.csv`, where they cannot be taken for
     features, and the files left out to `NAME.left_out.csv`.
     """
-    check_table_name(target)
-    files = target, companion_of(target), left_out_file(target)
-    check_outputs(files, dataset.input_files())
     keys = dataset.manifest(target.parent).filter(["path", "label"])
     failures: dict[int, str] = {}
 
@@ -39,12 +59,11 @@ def export_features(
             failures.update(block.causes())
             yield keys.iloc[block.positions], block.tables[0]
 
-    with together(target.parent, [file.name for file in files]) as draft:
-        table, companion, left_out = (draft / file.name for file in files)
-        write_blocks([*keys, *extractor.feature_names()], blocks(), table)
-        kept = dataset.without(failures)
-        if (manifest := kept.manifest(target.parent)).shape[1] > keys.shape[1]:
-            write_table(manifest, companion)
-        if kept.left_out:
-            write_table(left_out_table(kept.left_out), left_out)
+    table = draft / target.name
+    write_blocks([*keys, *extractor.feature_names()], blocks(), table)
+    kept = dataset.without(failures)
+    if (manifest := kept.manifest(target.parent)).shape[1] > keys.shape[1]:
+        write_table(manifest, companion_of(table))
+    if kept.left_out:
+        write_table(left_out_table(kept.left_out), left_out_file(table))
     return kept

@@ -1,20 +1,27 @@
 """Running a comparison again from its `settings.json`."""
 
-import json
-from dataclasses import fields, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from fadm.datasets.classes import ClassMap
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.loading import Data, load_dataset
 from fadm.evaluation.comparison import Comparison
-from fadm.evaluation.design import Design
 from fadm.evaluation.provenance import differences
-from fadm.evaluation.rows import Question
-from fadm.models.variants import TUNED, parse_value
-from fadm.support.errors import InputError, check_choice
+from fadm.evaluation.study import Study
+from fadm.persistence.settings import SavedStudy, read_settings
+from fadm.report.notes import sentences
+from fadm.report.outputs import COMPARISON_FILES, write_claimed
+from fadm.report.printouts import comparison_printout
+from fadm.support.errors import InputError
 from fadm.support.files import PathLike
-from fadm.workflows.compare import compare
+from fadm.support.outputs import claim_folder
+from fadm.support.parallel import Work, silent
+from fadm.support.printout import Printout
+from fadm.support.seeds import as_seed
+from fadm.workflows.compare import run_study
 
 
 def repeat(settings: PathLike, dataset: Data | None = None, **changes: Any) -> Comparison:
@@ -44,83 +51,73 @@ def repeat(settings: PathLike, dataset: Data | None = None, **changes: Any) -> C
     >>> fadm.repeat("results/settings.json").results.equals(first.results)
     True
     """
-    record = Record(settings)
-    loaded = record.dataset(dataset, classes=changes.pop("classes", None))
-    return record.checked(compare(loaded, **record.options(changes)))
+    saved, classes = read_settings(settings), changes.pop("classes", None)
+    work = Work(
+        changes.pop("n_jobs", -1), changes.pop("cache", True), changes.pop("progress", silent)
+    )
+    if "random_state" in changes:
+        changes["seed"] = as_seed(changes.pop("random_state"))
+    study = changed_study(saved, changes)
+    return _run_again(saved, study, load_again(saved, study, dataset, classes), work)
 
 
-class Record:
-    """A run's `settings.json`."""
+def run_repeat(
+    settings: Path,
+    data: list[Path],
+    out: Path,
+    options: dict[str, Any],
+    *,
+    classes: Path | None,
+    features: bool | None,
+    ignore: list[str],
+    legend: Path | None,
+    work: Work,
+) -> Printout:
+    """`fadm compare --from`. The `options` replace those recorded."""
+    saved = read_settings(settings)
+    study = changed_study(saved, options)
+    dataset = load_again(saved, study, data or None, classes, features, ignore).with_legend(legend)
+    inputs = [*dataset.input_files(), classes, legend]
+    output = claim_folder("compare", out, COMPARISON_FILES, inputs)
+    comparison = _run_again(saved, study, dataset, work)
+    write_claimed(comparison, output, work.n_jobs)
+    return comparison_printout(comparison, out)
 
-    def __init__(self, path: PathLike) -> None:
-        self.path = Path(path) / "settings.json" if Path(path).is_dir() else Path(path)
-        try:
-            self.settings = then = json.loads(self.path.read_bytes())
-            self.design = {f.name: then[f.name] for f in fields(Design) if f.name != "group_by"}
-            by_column = then["groups"].removeprefix("column ").split(", and ")[0]
-            by_column = by_column if then["groups"].startswith("column ") else "group"
-            self.design["group_by"] = then.get(
-                "group_by", None if by_column == "group" else by_column
-            )
-            if then["hold_out"] or then["split"] != "folds":
-                self.design["folds"] = None
-            elif then["protocol"] == "paper":
-                self.design["augment"] = then["augment"] or 0
-            asked = then.get("asked") or {"models": {name: name for name in then["models"]}}
-            self.asked: dict[str, Any] = {"classifiers": None, "vary": None, "metadata": []} | asked
-            self.design["folds"] = self.asked.get("folds", self.design["folds"])
-            self.inputs = [self.path.parent / name for name in then.get("inputs", [])]
-            self.own = [
-                kind
-                for kind in ("models", "classifiers", "vary")
-                for item in (self.asked[kind] or {}).values()
-                if None in (item if kind == "vary" else [item])
-            ]
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise InputError(
-                f"{self.path} is not the settings.json of a comparison ({error!r})."
-            ) from error
 
-    def dataset(self, source: Data | None, **given: Any) -> Dataset:
-        """The data, loaded as it was then, but for any options of `load_dataset` given."""
-        if not source and not (self.inputs and all(path.exists() for path in self.inputs)):
-            raise InputError(
-                f"The data of that run, {self.settings.get('data')}, is not where {self.path} "
-                "says. Name it too."
-            )
-        options = {"classes": self.settings.get("classes"), "features": self.asked.get("features")}
-        named = [self.design["group_by"], self.design["hold_out"], *self.asked["metadata"]]
-        options["metadata"] = list(filter(None, [*named, *given.pop("metadata", ())]))
-        options |= {name: value for name, value in given.items() if value is not None}
-        dataset = load_dataset(source or self.inputs, **options)
-        return dataset if dataset.legend else dataset.with_legend(self.asked.get("legend"))
+def changed_study(saved: SavedStudy, changes: dict[str, Any]) -> Study:
+    if missing := [name for name in saved.own_objects if name not in changes]:
+        raise InputError(
+            f"That run had its own Python objects in {missing[0]}, and a file holds no code. "
+            f"In Python, pass them again: fadm.repeat(settings, {missing[0]}=...)."
+        )
+    return saved.study.with_options(**changes)
 
-    def options(self, changes: dict[str, Any]) -> dict[str, Any]:
-        """Those of `compare`."""
-        if missing := [kind for kind in self.own if kind not in changes]:
-            raise InputError(
-                f"That run had its own Python objects in {missing[0]}, and a file holds no code. "
-                f"In Python, pass them again: fadm.repeat(settings, {missing[0]}=...)."
-            )
-        names = ("models", "classifiers", "baseline", "learning_curve")
-        options = self.design | {name: self.asked.get(name) for name in names}
-        options["random_state"] = options.pop("seed")
-        if "vary" not in changes:
-            grid = (self.asked["vary"] or {}).items()
-            options["vary"] = {key: list(map(parse_value, texts)) for key, texts in grid}
-        return options | changes
 
-    def row(self, name: str) -> Question:
-        """What builds that row of the run."""
-        check_choice("row", name, self.settings["models"])
-        options, (head, *settings) = self.options({}), name.split(":")
-        tuned = [key for key in options["vary"] if f"{key}={TUNED}" in settings]
-        fixed = [text for text in settings if not text.endswith(f"={TUNED}")]
-        stage, slash, classifier = head.partition("/")
-        stage = (options["models"] or {}).get(stage, stage)
-        model = ":".join([stage + slash + classifier, *fixed])
-        return Question.of([model], None, {key: options["vary"][key] for key in tuned}, None)
+def load_again(
+    saved: SavedStudy,
+    study: Study,
+    data: Data | None,
+    classes: ClassMap = None,
+    features: bool | None = None,
+    ignore: Sequence[str] = (),
+) -> Dataset:
+    """The data, loaded as it was then, but for what is given."""
+    if data is None and not (saved.inputs and all(path.exists() for path in saved.inputs)):
+        raise InputError(
+            f"The data of that run, {saved.record.get('data')}, is not where {saved.path} "
+            "says. Name it too."
+        )
+    loading = saved.record["loading"]
+    dataset = load_dataset(
+        saved.inputs if data is None else data,
+        classes=saved.record.get("classes") if classes is None else classes,
+        features=loading["features"] if features is None else features,
+        metadata=[*study.design_columns, *(loading["metadata"] or ()), *ignore],
+    )
+    return dataset if dataset.legend else dataset.with_legend(loading["legend"])
 
-    def checked(self, comparison: Comparison) -> Comparison:
-        notes = [*comparison.notes, *differences(self.settings, comparison.settings)]
-        return replace(comparison, notes=notes)
+
+def _run_again(saved: SavedStudy, study: Study, dataset: Dataset, work: Work) -> Comparison:
+    comparison = run_study(study, dataset, work)
+    changes = sentences(differences(saved.record, comparison.settings))
+    return replace(comparison, notes=[*comparison.notes, *changes])

@@ -1,30 +1,31 @@
-"""Writing train, valid and test parts, as manifests or as folders of copies."""
+"""Dividing photos into train, valid and test parts."""
 
-import json
-import re
-import shutil
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
-
-import pandas as pd
+from typing import NamedTuple
 
 from fadm.datasets.classes import ClassMap
-from fadm.datasets.dataset import MASK_COLUMNS, Dataset
+from fadm.datasets.dataset import Dataset
+from fadm.datasets.labels import check_classes
 from fadm.datasets.loading import Data, load_dataset
-from fadm.evaluation.design import Design
-from fadm.evaluation.dividing import PARTS, divide
-from fadm.report.folder import new_run, write_contents
-from fadm.report.table_files import left_out_table
+from fadm.evaluation.dividing import as_fractions, divide, find_copies
+from fadm.evaluation.preparation import prepare
+from fadm.evaluation.splits import PARTS
+from fadm.models.variants import parse_value, split_commas
+from fadm.report.notes import sentences
+from fadm.report.split import SPLIT_FILES, split_printout, write_split
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
-from fadm.support.outputs import check_outputs
+from fadm.support.outputs import Output, claim_folder
 from fadm.support.parallel import Progress, Work, silent
+from fadm.support.printout import Printout
 from fadm.support.seeds import RandomState, as_seed
 
-RECORD = "split.json"
-_TABLES = [f"{name}.csv" for name in (*PARTS, "all", "left_out")]
-_UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.|[. ]$')
+
+class _Parts(NamedTuple):
+    dataset: Dataset
+    copies: set[str]
+    notes: list[str]
 
 
 def split(
@@ -45,7 +46,7 @@ def split(
 
     Parameters
     ----------
-    dataset : Dataset, path, or list of them
+    dataset : Dataset, path, DataFrame, (images, labels), or list of them
         It is never changed.
     out : path, optional
         A folder for ``train.csv``, ``valid.csv``, ``test.csv`` and ``all.csv``.
@@ -81,91 +82,62 @@ def split(
     >>> parts.columns["split"].value_counts().sort_index().to_dict()
     {'test': 6, 'train': 12, 'valid': 6}
     """
-    loaded = load_dataset(dataset, classes=classes, features=False, labelled=False)
-    design = Design(seed=as_seed(random_state), group_by=group_by)
-    return split_with_notes(
-        loaded, out, shares, folders, unique, design, Work(n_jobs, cache, progress)
-    )[0]
+    seed, work = as_seed(random_state), Work(n_jobs, cache, progress)
+    return _split(dataset, out, shares, folders, unique, group_by, classes, seed, work).dataset
 
 
-def split_with_notes(
-    dataset: Dataset,
+def run_split(
+    data: list[Path],
+    out: Path,
+    *,
+    shares: str,
+    folders: bool,
+    unique: bool,
+    group_by: str | None,
+    classes: Path | None,
+    seed: int,
+    work: Work,
+) -> Printout:
+    """`fadm split`."""
+    numbers: list = [parse_value(share.rstrip("%")) for share in split_commas(shares)]
+    parts = _split(data, out, numbers, folders, unique, group_by, classes, seed, work)
+    return split_printout(*parts, out)
+
+
+def _split(
+    data: Data,
     out: PathLike | None,
     shares: Sequence[float],
     folders: bool,
     unique: bool,
-    design: Design,
+    group_by: str | None,
+    classes: ClassMap,
+    seed: int,
     work: Work,
-) -> tuple[Dataset, list[str]]:
-    sources = [path for path in (dataset.source, *dataset.sources.values()) if path]
-    # An unpacked archive lasts only as long as the cache keeps it.
-    folders |= any(path.suffix.casefold() == ".zip" for path in sources)
-    if out is not None:
-        _check_room(Path(out), dataset, sources, folders)
-    dataset, notes = divide(dataset, shares, unique, design, work)
-    if out is not None:
+) -> _Parts:
+    fractions = as_fractions(shares)
+    dataset = load_dataset(data, classes=classes, features=False, labelled=False)
+    check_classes(dataset.labels)
+    folders |= dataset.temporary  # A manifest would point to files that are soon gone.
+    output = None if out is None else _claim(Path(out), dataset, classes, folders)
+
+    prepared = prepare(dataset, [], work, group_by)
+    copies = find_copies(prepared, work) if unique else {}
+    dataset, notes = divide(prepared, fractions, copies, seed)
+    parts = _Parts(dataset, set(prepared.dataset.names[list(copies)]), sentences(notes))
+    if output:
         settings = {"data": dataset.name, "shares": list(shares), "unique": unique}
-        settings |= {"group_by": design.group_by, "seed": design.seed, "notes": notes}
-        _write(dataset, Path(out), folders, settings)
-    return dataset, notes
+        settings |= {"group_by": group_by, "seed": seed, "notes": parts.notes}
+        write_split(dataset, output, folders, settings)
+    return parts
 
 
-def _check_room(out: Path, dataset: Dataset, sources: list[Path], folders: bool) -> None:
-    """Only what an earlier split wrote may be replaced."""
-    for source in sources:
+def _claim(out: Path, dataset: Dataset, classes: ClassMap, folders: bool) -> Output:
+    """The parts' folders are claimed whole, as a stray photo in one would leak."""
+    for source in filter(None, (dataset.source, *dataset.sources.values())):
         if source.is_dir() and out.resolve().is_relative_to(source.resolve()):
             raise InputError(
                 f"{out} is inside the data, which a split never changes. Change --out."
             )
-    check_outputs([out / name for name in (*_TABLES, RECORD)], dataset.input_files())
-    earlier: set[str] = set()
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        record = json.loads((out / RECORD).read_bytes())
-        earlier = {RECORD, *record["files"], *record["copies"]}
-    trees = [out / part for part in PARTS if folders or part in earlier]
-    files = [out / name for name in (*_TABLES, RECORD, *PARTS * folders)]
-    for file in [*files, *(file for tree in trees for file in tree.rglob("[!.]*"))]:
-        if file.is_file() and file.relative_to(out).as_posix() not in earlier:
-            raise InputError(
-                f"{file} is not from an earlier split, and would be lost. Change --out."
-            )
-    places = [tree.resolve() for tree in trees if tree.exists()]
-    for path in dataset.input_files() if places else ():
-        if any(map(Path(path).resolve().is_relative_to, places)):
-            raise InputError(f"{path} is an input, and would be overwritten. Change --out.")
-
-
-def _write(dataset: Dataset, out: Path, folders: bool, settings: dict[str, object]) -> None:
-    table = dataset.manifest(None if folders else out)
-    copies = _rename(table, dataset.labels.tolist()) if folders else {}
-    parts = {f"{part}.csv": rows.drop(columns="split") for part, rows in table.groupby("split")}
-    tables = {**parts, "all.csv": table, "left_out.csv": left_out_table(dataset.left_out)}
-    contents = {name: rows for name, rows in tables.items() if len(rows)}
-    names = [*contents, *table["split"].unique().tolist() * folders]
-    with new_run(names, out / RECORD, [out / name for name in (*_TABLES, *PARTS)]) as draft:
-        for name, source in copies.items():
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, draft / name)
-        write_contents(draft, contents, settings | {"copies": list(copies)}, RECORD, names)
-
-
-def _rename(table: pd.DataFrame, labels: list[str]) -> dict[str, str]:
-    """Point the table to each file's place in the folders, and give the source of each place."""
-    masks = [name for name in table if name.casefold() in MASK_COLUMNS]
-    safe = {label: _UNSAFE.sub("_", label)[:100] for label in labels}
-    if len({name.casefold() for name in safe.values()}) < len(safe):
-        raise InputError("Two classes would share a folder's name. Rename one with --classes.")
-    copies: dict[str, str] = {}
-    taken: set[str] = set()
-    for at, (label, part) in enumerate(zip(labels, table["split"], strict=True)):
-        stem = first = Path(part, safe[label], Path(table.at[at, "path"]).stem).as_posix()
-        number = 1
-        while stem.casefold() in taken:
-            stem = f"{first}-{(number := number + 1)}"
-        taken.add(stem.casefold())
-        for column in ("path", *masks):
-            if source := table.at[at, column]:
-                mark = "" if column == "path" else f"_{column.casefold()}"
-                table.at[at, column] = name = stem + mark + Path(source).suffix
-                copies[name] = source
-    return copies
+    names = [*SPLIT_FILES, *(f"{part}/" for part in PARTS if folders)]
+    return claim_folder("split", out, names, [*dataset.input_files(), classes])

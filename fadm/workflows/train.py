@@ -1,44 +1,40 @@
 """Validating a model, and then fitting it for use."""
 
-import json
-from collections import Counter
 from dataclasses import replace
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_softmax
 
 from fadm.datasets.classes import ClassMap
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.loading import Data, load_dataset
-from fadm.engine.extractors import FeatureExtractor
-from fadm.engine.photo import as_photos
-from fadm.engine.tables import read_tables
-from fadm.evaluation.comparison import PROBABILITY, SCORE, Comparison
-from fadm.evaluation.design import Design, Split, given_split
-from fadm.evaluation.fitting import fit_copy
-from fadm.evaluation.rows import Model, Question, Vary
-from fadm.evaluation.stored import StoredTable
-from fadm.evaluation.study import Study, prepare
+from fadm.evaluation.candidates import make_candidates
+from fadm.evaluation.comparison import Comparison
+from fadm.evaluation.rows import Row, make_rows, rows_behind
+from fadm.evaluation.samples import Samples, make_samples
+from fadm.evaluation.scoring import leave_sources_out, score_candidates
+from fadm.evaluation.splits import PARTS, Split, check_splits, given_split, make_splits
+from fadm.evaluation.study import SPLITS, Model, Study, Vary
 from fadm.evaluation.sweeps import choose
 from fadm.features.gist import GistFeatures
-from fadm.grouping.fingerprints import Fingerprints
-from fadm.grouping.signature import SceneSignature
-from fadm.models.catalogue import CATALOGUE
-from fadm.models.novelty import NoveltyDetector
-from fadm.models.plus import plus_features
-from fadm.models.ridge import calibrate
-from fadm.models.two_views import TwoViewClassifier
-from fadm.models.variants import split_name
+from fadm.models.catalogue import named_model
+from fadm.persistence.settings import read_settings
+from fadm.report.model_printouts import training_printout
+from fadm.report.notes import sentence, sentences
+from fadm.report.table_files import write_table
 from fadm.support.errors import InputError, check_choice
-from fadm.support.parallel import Progress, Work, one_thread, silent
+from fadm.support.notes import Note
+from fadm.support.outputs import claim_file
+from fadm.support.parallel import Progress, Work, silent
+from fadm.support.printout import Printout
 from fadm.support.seeds import RandomState, as_seed
-from fadm.trained.model import Examples, TrainedModel, logits
-from fadm.workflows.compare import run_study, with_sources
+from fadm.trained.files import save_model
+from fadm.trained.model import TrainedModel
+from fadm.trained.training import as_records, fit_for_use
 from fadm.workflows.evaluate import evaluate
-
-EXAMPLES, EXAMPLES_A_CLASS = 256, (8, 64)
+from fadm.workflows.repeat import changed_study, load_again
 
 
 class Training(NamedTuple):
@@ -68,7 +64,7 @@ def train(
 
     Parameters
     ----------
-    dataset : Dataset, path, list of them, or Comparison
+    dataset : Dataset, path, DataFrame, (images, labels), list of them, or Comparison
         A comparison brings its photos, groups, seed and augmentation.
     model : str or estimator, default="plus"
         Whatever `compare` takes as one model, or the name of one of the comparison's rows.
@@ -108,86 +104,125 @@ def train(
     >>> fadm.train(comparison, "texture/knn")
     TrainedModel(texture/knn, 6 classes)
     """
-    question, seed = Question.of([model], None, vary, None), as_seed(random_state)
-    if isinstance(earlier := dataset, Comparison):
-        if not isinstance(model, str) or model not in earlier.rows:
-            raise InputError(f"Name one of the comparison's rows: {', '.join(earlier.rows)}.")
-        rows = earlier.sweep(model) or [replace(earlier.rows[model], sweep="")]
-        question, dataset, seed = Question(given=rows), earlier.dataset, earlier.settings["seed"]
-        augment = earlier.settings["augment"] if augment is None else augment
-    loaded = load_dataset(dataset, classes=classes, features=False)  # type: ignore[arg-type]
-    design = Design(folds=folds, augment=augment, seed=seed, group_by=group_by)
-    return validate_and_fit(loaded, question, design, split, Work(n_jobs, cache, progress)).model
+    work = Work(n_jobs, cache, progress)
+    study = Study(folds=folds, group_by=group_by, augment=augment, seed=as_seed(random_state))
+    if isinstance(dataset, Comparison):
+        rows = rows_behind(model, list(dataset.rows.values()))
+        assert dataset.study is not None
+        if augment is None:
+            study = replace(study, augment=dataset.study.images_a_class or None)
+        study, dataset = replace(study, seed=dataset.study.seed), dataset.dataset
+    else:
+        study = study.with_options(models=[model], vary=vary)
+        rows = make_rows(study, work)
+    loaded = load_dataset(dataset, classes=classes, features=False)
+    return validate_and_fit(rows, loaded, study, split, work).model
+
+
+def run_train(
+    data: list[Path],
+    out: Path,
+    model: str,
+    options: dict[str, Any],
+    *,
+    settings: Path | None,
+    split: str | None,
+    classes: Path | None,
+    legend: Path | None,
+    work: Work,
+) -> Printout:
+    """`fadm train`. The `options` are fields of `Study`, and replace those of any `settings`."""
+    if settings is None:
+        study = Study().with_options(models=[model], **options)
+        rows, dataset = make_rows(study, work), load_dataset(data, classes=classes, features=False)
+    else:
+        saved = read_settings(settings)
+        earlier = changed_study(saved, {k: options[k] for k in options.keys() & {"seed", "vary"}})
+        rows = rows_behind(model, make_rows(earlier, work))
+        augment = earlier.images_a_class or None
+        study = Study(group_by=earlier.group_by, augment=augment, seed=earlier.seed)
+        study = study.with_options(**options)
+        dataset = load_again(saved, study, data or None, classes, features=False)
+    dataset, by_source = dataset.with_legend(legend), out.with_name(f"{out.stem}.by_source.csv")
+    inputs = [*dataset.input_files(), classes, legend, settings]
+    output = claim_file("train", out, inputs, [by_source])
+
+    training = validate_and_fit(rows, dataset, study, split, work)
+    with output.writing() as draft:
+        save_model(training.model, draft / out.name)
+        if len(training.validation.by_source):
+            write_table(training.validation.by_source, draft / by_source.name)
+    return training_printout(*training, out, by_source)
 
 
 def validate_and_fit(
-    dataset: Dataset, question: Question, design: Design, split: str | None, work: Work
+    rows: list[Row], dataset: Dataset, study: Study, split: str | None, work: Work
 ) -> Training:
-    """The question holds one model, or one sweep. `split` is as for `train`."""
-    rows = question.rows(dataset, design.seed, work)
+    """The rows are one model, or one sweep. `split` is as for `train`."""
     if len({row.sweep or row.name for row in rows}) > 1:
         raise InputError("Name one model to train.")
-    name, named = rows[0].sweep or rows[0].name, CATALOGUE.get(split_name(rows[0].name)[0])
-    usual = "folds" if design.folds or not named else named.split
-    split = split or ("given" if _has_parts(dataset) else usual)
-    check_choice("split", split, ("folds", "single", "given"))
-    notes, test = [], None
-    if split == "given":
-        parts = given_split(dataset)
-        dataset, test = dataset.subset(parts != "test"), dataset.subset(parts == "test")
-        test = replace(test, left_out={})
-    elif {"valid", "test"} & set(dataset.columns.get("split", ())):
-        notes.append("The data's own split is not used: its valid and test photos are trained on.")
-    design = replace(design, split=usual if split == "given" else split)
-    extras = [GistFeatures(), SceneSignature()]
-    # A valid part is checked for copies of the train part, and may be too small for folds.
-    probe = (
-        replace(design, split="given", folds=None)
-        if test is not None and "valid" in parts
-        else design
-    )
-    study = prepare(dataset, Question(given=rows), probe, work, extras=extras)
-    fitted, splits = np.arange(len(study.photos)), None
-    if probe.split == "given":
-        splits, notes = _own_split(study, probe)
-        fitted, design = splits[0].train, probe
-    elif test is not None:
-        notes.append("The data's own split: trained and validated on train alone.")
-    validation = with_sources(run_study(study, design, work, splits=splits), study, design, work)
-    # `train` has no use for a note that points to another split.
-    notes += [note for note in validation.notes if "--split given" not in note]
-    if len(rows) > 1:
-        study = study.of(choose(study, [Split(0, 0, fitted, fitted[:0])], False, work))
-        notes.append(f"The setting chosen on the training photos is {study.contestants[0].name}.")
-    if columns := study.contestants[0].mask_columns():
-        notes.append(
-            f"New photos need their {' and '.join(sorted(columns))} too. For a model of plain "
-            "photos, train without those columns."
-        )
-    validation = replace(_only(validation, name), notes=notes)
-    trained = _fit(study, fitted, validation, work)
-    scored = _scored(trained, test, work) if test is not None and len(test) else None
-    return Training(trained, validation, scored)
+    if dataset.features is not None:
+        raise InputError("This needs photos, not a feature table. Load it with features=False.")
+    dataset, test, study, notes = _plan_validation(rows[0], dataset, study, split)
+    candidates = make_candidates(rows, dataset, work)
+    check_splits(study, dataset)
+    samples = make_samples(dataset, candidates, study, work, further=[GistFeatures()])
+
+    splits, split_notes = make_splits(study, samples)
+    fitted = samples.order
+    if study.split == "given":
+        splits, split_notes = _without_seen_scenes(splits[0], split_notes, samples)
+        fitted = splits[0].train
+    validation = score_candidates(candidates, samples, splits, study, work)
+    validation, source_notes = leave_sources_out(validation, candidates, samples, study, work)
+    notes += [*split_notes, *samples.data.notes, *source_notes]
+
+    best = candidates[0]
+    if len(candidates) > 1:
+        everything = Split(0, 0, fitted, fitted[:0])
+        best = candidates[choose(candidates, samples, [everything], study, work)[0]]
+        notes.append(Note("setting_chosen", row=best.name))
+    if columns := best.mask_columns():
+        notes.append(Note("needs_masks", columns=sorted(columns)))
+    validation = replace(_only(validation, rows[0].sweep or best.name), notes=sentences(notes))
+    model = fit_for_use(best, samples, fitted, validation, study.seed, work)
+    return Training(model, validation, _score_test_part(model, test, work) if len(test) else None)
 
 
-def _has_parts(dataset: Dataset) -> bool:
+def _plan_validation(
+    row: Row, dataset: Dataset, study: Study, split: str | None
+) -> tuple[Dataset, Dataset, Study, list[Note]]:
+    """The photos to validate and fit on, any kept for a final test, and how to validate."""
+    usual = named_model(row.recipe).split if row.recipe and not study.folds else "folds"
     parts = set(dataset.columns.get("split", ()))
-    return "train" in parts and len(parts) > 1 and parts <= {"train", "valid", "test"}
+    if split is None:
+        split = "given" if {"train"} < parts <= set(PARTS) else usual
+    check_choice("split", split, SPLITS)
+    if split != "given":
+        notes = [Note("all_parts_trained")] if parts & {"valid", "test"} else []
+        return dataset, dataset.subset(np.arange(0)), replace(study, split=split), notes
+    is_test = given_split(dataset) == "test"
+    dataset, test = dataset.subset(~is_test), replace(dataset.subset(is_test), left_out={})
+    if "valid" in parts:
+        return dataset, test, replace(study, split="given", folds=None), []
+    return dataset, test, replace(study, split=usual), [Note("train_part_only")]
 
 
-def _own_split(study: Study, design: Design) -> tuple[list[Split], list[str]]:
+def _without_seen_scenes(
+    split: Split, notes: list[Note], samples: Samples
+) -> tuple[list[Split], list[Note]]:
     """Train against valid, less the valid photos whose scene is in train."""
-    (split,), notes = design.splits(study.dataset, study.photos[len(study.dataset) :])
-    notes[0] = "The data's own split: trained on train alone, and validated on valid."
-    leaked = np.isin(study.kin[split.test], study.kin[study.photos[split.train]])
-    if leaked.all():
+    scenes = samples.data.related[samples.photos]
+    seen = np.isin(scenes[split.test], scenes[split.train])
+    if seen.all():
         raise InputError(
             "Every valid photo shares its scene with a train photo, so none can validate. Make "
             "new parts with `fadm split`, or use --split folds."
         )
-    if leaked.any():
-        notes.append(f"Not scored: {leaked.sum():,} valid photos whose scene is in train too.")
-    return [split._replace(test=split.test[~leaked])], notes
+    notes = [Note("train_and_valid"), *(note for note in notes if note.kind != "own_two_parts")]
+    if seen.any():
+        notes.append(Note("valid_photos_seen", count=int(seen.sum())))
+    return [split._replace(test=split.test[~seen])], notes
 
 
 def _only(comparison: Comparison, name: str) -> Comparison:
@@ -201,87 +236,15 @@ def _only(comparison: Comparison, name: str) -> Comparison:
         key: t[t["model"] == name].reset_index(drop=True) for key, t in tables.items() if len(t)
     }
     kept["paired"] = comparison.paired.iloc[:0]
-    return replace(comparison, **kept, rows={})
+    return replace(comparison, **kept, rows={name: comparison.rows[name]})
 
 
-def _fit(study: Study, fitted: np.ndarray, validation: Comparison, work: Work) -> TrainedModel:
-    """On these rows of the study's one contestant."""
-    (contestant,), (inputs,), (name,) = study.contestants, study.inputs, validation.results["model"]
-    ran = validation.rows.get(name)
-    if contestant.undeclared and ran and "standardise-features" not in ran.model.named_steps:
-        contestant, inputs = contestant.on_photos(), study.paths
-    photos = fitted[fitted < len(study.dataset)]
-    whole = len(fitted) == len(inputs) and not isinstance(inputs, StoredTable)
-    rows = inputs if whole else inputs.take(fitted, axis=0)
-    labels, groups = study.labels[fitted], pd.factorize(study.groups[fitted])[0]
-    with one_thread:  # So that the file does not depend on the number of cores.
-        learner = fit_copy(contestant.learner, rows, labels, groups, study.seed, work.progress)
-        novelty = NoveltyDetector().fit(study.extras[0][photos], groups=study.kin[photos])
-        # This classifier knows its own strangers, and a second discount would be too much.
-        tempered = isinstance(learner[-1], TwoViewClassifier)
-        sharpness = None if tempered else _sharpness(novelty, validation, study, photos)
-    info = {
-        "model": name,
-        "images": dict(sorted(Counter(study.labels[photos]).items())),
-        "validation": _records(validation.results)[0],
-        "per_class": _records(validation.per_class),
-        "settings": validation.settings,
-        "notes": validation.notes,
-    }
-    if len(validation.by_source):
-        info["by_source"] = _records(validation.by_source)
-    kept = _examples(study, photos, work), Fingerprints.of(study.extras[1][photos])
-    return TrainedModel(contestant.whole(learner), novelty, info, sharpness, *kept)
-
-
-def _scored(model: TrainedModel, test: Dataset, work: Work) -> Comparison | None:
+def _score_test_part(model: TrainedModel, test: Dataset, work: Work) -> Comparison | None:
+    """A test part that cannot be scored must not cost the user the trained model."""
     try:
-        scored = evaluate(model, test, n_jobs=work.n_jobs, cache=work.cache, progress=work.progress)
+        scored = evaluate(model, test, **vars(work))
     except InputError as error:
-        model.info["notes"].append(f"The test part is not scored. {error}")
+        model.info["notes"].append(sentence(Note("test_not_scored", cause=str(error))))
         return None
-    model.info["test"] = _records(scored.results)[0]
+    model.info["test"] = as_records(scored.results)[0]
     return scored
-
-
-def _sharpness(
-    novelty: NoveltyDetector, validation: Comparison, study: Study, photos: np.ndarray
-) -> float:
-    dataset, tested = study.dataset, validation.predictions.drop_duplicates("path")
-    classes, codes = np.unique(dataset.labels, return_inverse=True)
-    by_photo = tested.set_index("path").reindex(dataset.names)
-    held_out = logits(by_photo[[PROBABILITY + name for name in classes]].to_numpy())
-    if SCORE + classes[0] in by_photo:
-        held_out = log_softmax(by_photo[[SCORE + name for name in classes]].to_numpy(), axis=1)
-        held_out = np.maximum(held_out, np.log(1e-38))
-    elif np.isnan(held_out).all():  # As `class_shares` has it.
-        chosen = by_photo["predicted"].to_numpy(object)[:, None] == classes
-        held_out = np.where(chosen.any(axis=1, keepdims=True), chosen, np.nan)
-    if len(photos) == len(dataset):
-        return novelty.usual_sharpness(held_out, codes)
-    valid = np.isfinite(held_out).all(axis=1)
-    return 1 / calibrate(held_out[valid], codes[valid], None)[1] if valid.any() else 1.0
-
-
-def _examples(study: Study, photos: np.ndarray, work: Work) -> Examples:
-    """Some of these photos of each class, from as many scenes as there are."""
-    dataset, features = study.dataset, plus_features()
-    table = pd.DataFrame({"label": dataset.labels, "scene": study.kin}).iloc[photos]
-    table = table.sample(frac=1, random_state=study.seed)
-    table = table.iloc[table.groupby(["label", "scene"]).cumcount().argsort(kind="stable")]
-    most = np.clip(EXAMPLES // table["label"].nunique(), *EXAMPLES_A_CLASS)
-    chosen = np.sort(table.groupby("label").head(most).index)
-    extractor = study.contestants[0].extractor
-    if extractor and _identities(extractor) == _identities(features):
-        rows = np.asarray(study.inputs[0].take(chosen, axis=0))
-    else:
-        rows = read_tables(as_photos(dataset.paths[chosen]), [features.chains()], work).tables[0]
-    return Examples(rows.astype(np.float16), dataset.labels[chosen])
-
-
-def _identities(extractor: FeatureExtractor) -> list[list[str]]:
-    return [[stage.identity() for stage in chain] for chain in extractor.chains()]
-
-
-def _records(table: pd.DataFrame) -> list[dict[str, object]]:
-    return json.loads(table.drop(columns="model").to_json(orient="records"))

@@ -82,8 +82,10 @@ def test_a_new_family_runs_through_compare_the_workers_and_the_cache(cluster, le
 
 
 def test_networks_and_large_tables_are_spread_too(cluster, leaves, monkeypatch):
-    monkeypatch.setattr("fadm.evaluation.folds._PARALLEL_BYTES", 0)
-    monkeypatch.setattr("fadm.evaluation.folds.fit_copy", lambda *_: pytest.fail("fitted here"))
+    monkeypatch.setattr("fadm.evaluation.cross_validation._PARALLEL_BYTES", 0)
+    monkeypatch.setattr(
+        "fadm.evaluation.cross_validation.fit_clone", lambda *_: pytest.fail("fitted here")
+    )
     with distributed.Client(cluster), joblib.parallel_config(backend="dask"):
         found = fadm.compare(leaves, "gldm", folds=3)
     monkeypatch.undo()

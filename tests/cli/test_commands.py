@@ -32,6 +32,7 @@ def test_a_seed_gives_the_same_files_for_any_jobs_and_cache(run, leaves, tmp_pat
     run("compare", leaves, "--out", "three", *QUICK, "--augment", 20, "--jobs", 3)
     run("compare", leaves, "--out", "other", *QUICK, "--augment", 20, "--seed", 1)
     one, three, other = (digests(tmp_path / name) for name in ("one", "three", "other"))
+    del one[".fadm-record"], three[".fadm-record"]  # It has the digest of the timings.
     assert one == three
     assert one["predictions.csv"] != other["predictions.csv"]
     header = "model,n_features,accuracy,accuracy_std,sensitivity,specificity,precision,f_measure,"
@@ -114,7 +115,9 @@ def test_help_loads_no_heavy_library():
 def test_a_stopped_run_leaves_the_old_table_and_resumes(name, run, leaves, tmp_path, empty_cache):
     manifest = fadm.load_dataset(leaves).manifest(tmp_path)
     pd.concat([manifest] * 500).to_csv(tmp_path / "long.csv")
-    (out := tmp_path / "f.csv").write_text("old")
+    manifest.head(1).to_csv(tmp_path / "short.csv")
+    run("extract", "short.csv", "--out", out := tmp_path / "f.csv", "--no-cache")
+    old = out.read_text()
     command = [*FADM, "extract", tmp_path / "long.csv", "--out", out]
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)
@@ -124,11 +127,11 @@ def test_a_stopped_run_leaves_the_old_table_and_resumes(name, run, leaves, tmp_p
         process.send_signal(getattr(signal, name))
         lines = process.communicate()[1].splitlines()
     assert (process.returncode, len(lines)) == ((130, 1) if name == "SIGINT" else (-9, 0))
-    assert out.read_text() == "old"
+    assert out.read_text() == old
     run("extract", leaves, "--out", out)
     run("extract", leaves, "--out", "fresh.csv", "--no-cache")
     assert out.read_text() == (tmp_path / "fresh.csv").read_text()
-    assert not list(tmp_path.glob(".*"))
+    assert not list(tmp_path.glob(".*.partial"))
 
 
 def test_workbooks_go_in_and_out_and_text_stays_text(run, leaves, tmp_path):

@@ -51,7 +51,7 @@ def test_nothing_of_the_users_is_replaced(run, copied, tmp_path):
     for name, flags in (("train.csv", []), ("test/blast/mine.jpg", ["--folders"])):
         (mine := tmp_path / name[:4] / name).parent.mkdir(parents=True)
         mine.write_text("mine")
-        assert "would be lost" in run("split", copied, "--out", name[:4], *flags, code=1)
+        assert "would be overwritten" in run("split", copied, "--out", name[:4], *flags, code=1)
         assert mine.read_text() == "mine"
 
 

@@ -70,7 +70,9 @@ def test_only_a_clearly_worse_model_is_told_apart_from_the_best():
 
 
 def test_border_is_never_the_best_that_others_are_tied_with():
-    results = summarise(made_up_predictions({"border": 4, "good": 1.5, "poor": 0}, n=400))[0]
+    results = summarise(
+        made_up_predictions({"border": 4, "good": 1.5, "poor": 0}, n=400), None, ["border"]
+    )[0]
     assert list(results["tied_with_best"]) == [False, True, False]
 
 

@@ -38,6 +38,7 @@ from sklearn.svm import SVC
 
 import fadm
 from fadm import ELMClassifier, ImageFeatures, JoinedFeatures, SceneKFold, TextureFeatures
+from fadm.engine.transformer import PhotoPaths
 
 
 @pytest.fixture(scope="module")
@@ -132,9 +133,11 @@ ON_PHOTOS = {
         make_column_transformer((StandardScaler(), ["texture_std", "texture_max"])),
         GaussianNB(),
     ).set_output(transform="pandas"),
-    "function of paths": make_pipeline(FunctionTransformer(mean_colours), GaussianNB()),
-    "transformer of paths": make_pipeline(FunctionTransformer(), FileSizes(), GaussianNB()),
-    "classifier of paths": OpensPhotos(),
+    "function of paths": make_pipeline(
+        PhotoPaths(), FunctionTransformer(mean_colours), GaussianNB()
+    ),
+    "transformer of paths": make_pipeline(PhotoPaths(), FileSizes(), GaussianNB()),
+    "classifier of paths": make_pipeline(PhotoPaths(), OpensPhotos()),
     "own pipeline class": Reversed([("features", TextureFeatures()), ("end", GaussianNB())]),
     "oversampled": on_texture(SMOTE(k_neighbors=2, random_state=0), elm(), join=sampling),
     "search": on_texture(search(cv=3)),
@@ -217,7 +220,7 @@ def table(tmp_path_factory):
     random = np.random.default_rng(0)
     groups = random.permutation(np.repeat(np.arange(24), 3))
     path = tmp_path_factory.mktemp("table") / "table.csv"
-    columns = {"x": groups, "y": random.random(72), "z": random.random(72) + groups % 2}
+    columns = {"x": groups + 0.5, "y": random.random(72), "z": random.random(72) + groups % 2}
     pd.DataFrame({"label": groups % 2, "group": groups, **columns}).to_csv(path)
     return fadm.load_dataset(path)
 
@@ -275,9 +278,10 @@ def test_the_seed_fills_what_was_left_unset_and_nothing_else(data):
         )
 
     models = {"name": "dicdm", "made": fadm.make_model("dicdm"), "own": fadm.make_model("dicdm", 0)}
+    models |= {"seeded": fadm.make_model("dicdm", 5)}
     models |= {"unset": forest(None), "set": forest(5), "other": forest(1)}
     found = fadm.compare(data, models, folds=3, random_state=5).predictions
     sure = {name: list(rows["confidence"]) for name, rows in found.groupby("model")}
-    assert sure["made"] == sure["name"] != sure["own"]
+    assert sure["seeded"] == sure["name"] != sure["own"] == sure["made"]
     assert sure["unset"] == sure["set"] != sure["other"]
     assert models["unset"].estimator.random_state is None

@@ -13,7 +13,10 @@ from sklearn.preprocessing import StandardScaler
 
 import fadm
 from fadm.engine.photo import Photo
-from fadm.evaluation.design import Design, thinned
+from fadm.evaluation.samples import make_samples
+from fadm.evaluation.splits import make_splits, thinned
+from fadm.evaluation.study import Study
+from fadm.support.parallel import Work
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +130,8 @@ def test_repeats_draw_other_folds_and_curves_end_at_the_score(data):
 
 @given(st.integers(0, 99), st.integers(2, 5), st.floats(0.1, 1))
 def test_no_split_or_thinning_cuts_a_group(data, seed, folds, share):
-    splits, _ = Design(folds=folds, seed=seed).splits(data, np.empty(0, int))
+    study = Study(folds=folds, seed=seed)
+    splits, _ = make_splits(study, make_samples(data, [], study, Work(cache=True)))
     assert sorted(np.concatenate([split.test for split in splits])) == list(range(len(data)))
     for split in splits:
         train = thinned(split, data.labels, data.groups, share, seed).train

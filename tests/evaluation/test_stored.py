@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.svm import SVC
 
 import fadm
-from fadm.evaluation import folds, stored
+from fadm.evaluation import cross_validation, stored
 
 
 @given(st.lists(st.integers(0, 4999), max_size=40), st.integers(0, 5000))
@@ -23,7 +23,7 @@ def test_tables_on_disk_and_scaling_in_place_change_no_answer(leaves, monkeypatc
     options = {"folds": 3, "augment": 14}
     expected = fadm.compare(leaves, models, **options), fadm.train(leaves, "texture", **options)
     monkeypatch.setattr(stored, "MOST_IN_MEMORY", 0)
-    monkeypatch.setattr(folds, "_PARALLEL_BYTES", 0)
+    monkeypatch.setattr(cross_validation, "_PARALLEL_BYTES", 0)
     found = fadm.compare(leaves, models, **options), fadm.train(leaves, "texture", **options)
     pd.testing.assert_frame_equal(found[0].predictions, expected[0].predictions, atol=1e-5)
     np.testing.assert_array_equal(found[1].pipeline[-1].coef_, expected[1].pipeline[-1].coef_)

@@ -9,6 +9,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold, cross_va
 
 from fadm import SceneKFold, load_dataset
 from fadm.grouping.folds import fit_fold_count, grouped_folds
+from fadm.report.notes import sentence
 from fadm.support.errors import InputError
 
 
@@ -59,11 +60,11 @@ def test_each_seed_draws_other_folds_even_when_no_two_groups_are_of_one_size():
 
 
 def test_the_default_count_drops_to_the_scarcest_class_and_says_why():
-    assert fit_fold_count(*design(10), None) == (10, None)
-    assert fit_fold_count(*design(4), 2) == (2, None)
-    count, note = fit_fold_count(*design(4), None)
+    assert fit_fold_count(*design(10), None) == (10, [])
+    assert fit_fold_count(*design(4), 2) == (2, [])
+    count, (note,) = fit_fold_count(*design(4), None)
     assert count == 4
-    assert "8 images of class 'scald' form only 4 groups" in note
+    assert "8 images of class 'scald' form only 4 groups" in sentence(note)
 
 
 @pytest.mark.parametrize(

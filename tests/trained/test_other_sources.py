@@ -90,17 +90,16 @@ def test_each_source_is_scored_as_a_model_of_the_other_would(home, away, tmp_pat
     )
 
 
-@pytest.mark.parametrize("how", ["group_by", "hold_out"])
-def test_copies_across_a_columns_values_are_a_leak(home, tmp_path, how, run):
+def test_copies_across_a_columns_values_are_refused_or_counted(home, tmp_path, run):
     table = home.manifest().assign(group=range(len(home)), site=np.arange(len(home)) % 2)
     copies = table[table["site"] == 0].head(4).assign(site=1, group=[-1, -2, -3, -4])
     pd.concat([table, copies]).to_csv(tmp_path / "sites.csv", index=False)
-    printed = run(
-        "compare", "sites.csv", "--models=glcm", f"--{how.replace('_', '-')}=site", "--out=o"
-    )
+    command = "compare", "sites.csv", "--models=glcm", "--out=o"
+    assert "2 groups became 1" in run(*command, "--group-by=site", code=1)
+    printed = run(*command, "--hold-out=site")
     assert "17.4% of the tests" in printed  # 8 of 46
     assert "No group" not in printed
-    assert (tmp_path / "o/by_source.csv").exists() == (how == "hold_out")
+    assert (tmp_path / "o/by_source.csv").exists()
 
 
 def test_evaluate_keeps_out_training_photos_their_copies_and_unknown_classes(

@@ -1,7 +1,6 @@
 """Training, saving and opening pipelines with steps that are not fadm's."""
 
 import importlib
-import pkgutil
 import subprocess
 import sys
 
@@ -10,16 +9,17 @@ import pandas as pd
 import pytest
 from imblearn.over_sampling import RandomOverSampler
 from imblearn.pipeline import make_pipeline as with_sampler
+from pinned.pin import TRUSTED
+from scipy import stats
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import RidgeClassifier
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import fadm
 from fadm.features.paper import segmented
-from fadm.persistence.foreign import _PLUMBING
 
 MODULE = """
 import pathlib
@@ -108,9 +108,20 @@ def test_any_pipeline_is_trained_and_keeps_its_answers(name, leaves, tmp_path):
     assert fadm.explain(again, photos[0]).heat.any()
 
 
-def test_the_private_classes_that_files_name_stay_where_they_are():
-    for name in _PLUMBING:
-        assert isinstance(pkgutil.resolve_name(name), type)
+@pytest.mark.parametrize(
+    "columns",
+    [lambda df: df.columns[:2], lambda df: df.columns.array, lambda df: df.dtypes == "float64"],
+    ids=["index", "array", "mask"],
+)
+def test_a_search_over_distributions_and_columns_from_pandas_are_saved(columns, tmp_path):
+    table, y = pd.DataFrame(np.random.default_rng(0).random((20, 3)), columns=[*"abc"]), [0, 1] * 10
+    model = make_pipeline(make_column_transformer((StandardScaler(), columns(table))), SVC())
+    ranges = {"svc__C": stats.loguniform(1, 9), "svc__degree": stats.randint(low=1, high=4)}
+    search = RandomizedSearchCV(model, ranges, n_iter=2, cv=2, random_state=0).fit(table, y)
+    fadm.save_model(search, tmp_path / "m.fadm")
+    again = fadm.load_model(tmp_path / "m.fadm", trusted=TRUSTED)
+    np.testing.assert_array_equal(again.decision_function(table), search.decision_function(table))
+    assert again.fit(table, y).cv_results_["params"] == search.cv_results_["params"]
 
 
 def test_a_row_of_a_comparison_is_trained_as_it_was_compared(leaves):

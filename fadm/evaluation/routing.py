@@ -26,8 +26,8 @@ from fadm.support.parallel import Progress, silent
 _DEFAULT_INNER_FOLDS = 5
 
 
-def fit_copy(
-    learner: Pipeline,
+def fit_clone(
+    estimator: Pipeline,
     X: ArrayLike,
     y: np.ndarray,
     groups: np.ndarray,
@@ -35,23 +35,23 @@ def fit_copy(
     progress: Progress = silent,
 ) -> Pipeline:
     """A fitted clone. The result is the same whether or not the caller has routing switched on."""
-    model = clone(learner)
+    model = clone(estimator)
     name, last = model.steps[-1]
-    params: dict[str, object] = (
-        {"progress": progress} if isinstance(last, NetworkClassifier) else {}
-    )
+    params: dict[str, object] = {}
+    if isinstance(last, NetworkClassifier):
+        params["progress"] = progress
     if isinstance(last, Classifier) and all(is_ours(step) for _, step in model.steps):
         # Only the last wants anything, and working out routes takes as long as a small fit.
+        params["groups"] = groups
         with config_context(enable_metadata_routing=False):
-            params = {f"{name}__{key}": v for key, v in (params | {"groups": groups}).items()}
-            return model.fit(X, y, **params)
+            return model.fit(X, y, **{f"{name}__{key}": value for key, value in params.items()})
     with config_context(enable_metadata_routing=True):
         _ask_for_groups(model, y, groups, seed)
         params = params | {"groups": groups} if _takes_groups(model) else {}
     with config_context(enable_metadata_routing=bool(params)):
         model.fit(X, y, **params)
     for part in all_parts(model, frozen=False):  # The groups' names are not for a model's file.
-        if isinstance(folds := settings_of(part).get("cv"), _InnerFolds):
+        if isinstance(folds := settings_of(part).get("cv"), InnerFolds):
             part.cv = folds.splitter  # type: ignore[attr-defined]
     return model
 
@@ -79,22 +79,24 @@ def _ask_for_groups(part: object, y: np.ndarray, groups: np.ndarray, seed: int) 
         from sklearn.linear_model import LogisticRegression  # Stacking's default. Slow to load.
 
         final = part.final_estimator or LogisticRegression()
-        part.final_estimator = _FinalEstimator([("groups", _TakesGroups()), ("final", final)])
+        part.final_estimator = FinalEstimator([("groups", TakesGroups()), ("final", final)])
     if "cv" in settings and (splitter := _on_groups(part, settings["cv"], y, groups, seed)):
         part.set_params(cv=splitter)
 
 
-class _TakesGroups(FunctionTransformer):
+class TakesGroups(FunctionTransformer):
+    """Changes nothing, and accepts the groups that the step after it would refuse."""
+
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
-    def fit(self, X: ArrayLike, y: object = None, groups: object = None) -> "_TakesGroups":
+    def fit(self, X: ArrayLike, y: object = None, groups: object = None) -> "TakesGroups":
         return super().fit(X)
 
 
-class _FinalEstimator(Pipeline):
+class FinalEstimator(Pipeline):
     """Stacking hands its final estimator all that it was given, asked for or not."""
 
-    def set_params(self, **params: object) -> "_FinalEstimator":
+    def set_params(self, **params: object) -> "FinalEstimator":
         self[-1].set_params(**params)
         return self
 
@@ -105,7 +107,7 @@ def _can_ask(part: object) -> bool:
 
 def _refuse_groups(value: object) -> None:
     for part in all_parts(value, frozen=False):
-        if isinstance(part, _InnerFolds):
+        if isinstance(part, InnerFolds):
             part.routed = False
         elif _can_ask(part):
             part.set_fit_request(groups=False)  # type: ignore[attr-defined]
@@ -124,24 +126,25 @@ def _swaps_in_a_step_without_groups(settings: Mapping[str, object]) -> bool:
 
 
 def _takes_groups(part: object, method: str = "fit") -> bool:
+    """An estimator that routes nothing, such as AdaBoost, declares so by raising."""
     try:
         return bool(get_routing_for_object(part).consumes(method, ["groups"]))
-    except NotImplementedError:  # Such as AdaBoost, which routes nothing.
+    except NotImplementedError:
         return False
 
 
 def _on_groups(
     part: BaseEstimator, cv: object, y: np.ndarray, groups: np.ndarray, seed: int
-) -> "_InnerFolds | None":
+) -> "InnerFolds | None":
     """Folds of whole groups, unless the user chose a splitter that takes none."""
     by_count = cv is None or isinstance(cv, Integral)
     takes_splitters = is_from_library(type(part).__init__) and not isinstance(part, TargetEncoder)
     if by_count and takes_splitters and len(set(groups)) < len(groups):
         cv = SceneKFold(cv or _DEFAULT_INNER_FOLDS, seed)  # type: ignore[arg-type]
-    return _InnerFolds(cv, y, groups) if _takes_groups(cv, "split") else None
+    return InnerFolds(cv, y, groups) if _takes_groups(cv, "split") else None
 
 
-class _InnerFolds(BaseCrossValidator):
+class InnerFolds(BaseCrossValidator):
     """A splitter that knows the training rows' groups, for estimators that route it none."""
 
     __metadata_request__split: ClassVar[dict[str, bool]] = {"groups": True}

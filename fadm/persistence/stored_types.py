@@ -1,0 +1,33 @@
+"""Our private classes that end up inside other libraries' steps, under the names that files use.
+
+A file names each as an attribute of this module, so the classes themselves are free to move.
+"""
+
+from typing import Any
+
+from fadm.evaluation.routing import FinalEstimator, InnerFolds, TakesGroups
+
+
+class Distribution:
+    """One of SciPy's distributions in a randomised search, which skops cannot store as it is."""
+
+    def __init__(self, name: str, args: tuple, options: dict[str, Any]) -> None:
+        self.name, self.args, self.options = name, args, options
+
+    def rvs(self, random_state: object = None) -> Any:
+        from scipy import stats
+
+        if not isinstance(
+            family := vars(stats)[self.name], stats.rv_continuous | stats.rv_discrete
+        ):
+            raise TypeError(f"{self.name} is no distribution.")
+        return family.rvs(*self.args, **self.options, random_state=random_state)
+
+
+STORED_TYPES = {
+    kind.__name__: kind for kind in (Distribution, FinalEstimator, InnerFolds, TakesGroups)
+}
+FORMAT_2_NAMES = {
+    f"fadm.evaluation.fitting._{name}": name
+    for name in ("FinalEstimator", "InnerFolds", "TakesGroups")
+}

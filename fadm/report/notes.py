@@ -1,0 +1,103 @@
+"""The sentence for each kind of `Note`."""
+
+from collections.abc import Iterable
+from string import Formatter
+
+from fadm.report.text import count, listed
+from fadm.support.notes import Note
+
+_MOST_LISTED = 40
+SENTENCES = {
+    # The data and its groups
+    "groups_joined": "Some of your groups share near-duplicate photos, so they were joined: "
+    "{before:#group} became {after:,}. `fadm audit` lists those photos.",
+    "identical_rows_only": "The table names no groups and no images that can be opened, so only "
+    "identical rows are kept together. If rows share a leaf or a plot, add a 'group' column.",
+    "rows_without_photo": "No photo can be read for {count:,} of the rows, such as {first}. They "
+    "are used, each as a group of its own.",
+    "shared_background": "{links:,} matches between photos were taken for a shared background or "
+    "logo, and ignored: they would join too many photos to be one scene. If those photos do share "
+    "a plant or a plot, name it in a 'group' column, or the scores will be too high.",
+    "row_counters": "Left out of the features, as it only numbers the rows: {names}.",
+    "few_features": "The features are {names}. If one of them is not a feature, use --ignore.",
+    "numbers_unused": "The models ran on the images. To run them on {names}, use --features.",
+    "masks_incomplete": "The {column!r} column is not used, as some photos have none.",
+    "masks_unused": "The masks in {column!r} are not used, as none of these models takes a mask.",
+    "masks_used": "The masks in {column!r} are used by {users}.",
+    "masks_used_by_some": "The masks in {column!r} are used by {users}. Whole photos go to "
+    "{others}.",
+    # The splits
+    "fewer_folds": "There are {folds} folds, not 10, because the {images:#image} of class "
+    "'{label}' form only {folds} groups, and a group is never split. Its scores are rough: add "
+    "photos of other leaves or scenes to that class, or leave it out.",
+    "held_out": "The folds hold out each {column} in turn: {values}.",
+    "own_two_parts": "The data's own split: trained on train, and tested on {test}.",
+    "own_three_parts": "The data's own split: trained on train, validated on valid, and tested on "
+    "test.",
+    "own_split_unused": "The data's own train/test split is not used. For that, use --split given.",
+    "classes_never_trained": "Only {part} has {classes}, so no model can get it right.",
+    "no_source_left_out": "No source was left out. Without {source!r}, fewer than two classes are "
+    "left to train on.",
+    "not_scored": "No accuracy was measured. {cause}",
+    # A repeated study
+    "data_same": "The data is the same as in the first run.",
+    "data_resized": "The data has changed since the first run: it had {then:#image}, and now has "
+    "{now:,}.",
+    "data_changed": "The data has changed since the first run, in its {parts}.",
+    "data_unchecked": "The first run kept no checksum of its data, so a change may go unseen.",
+    "software_changed": "The software has changed, so scores may too: {changes}.",
+    # `split`
+    "split_replaced": "The data's own split is replaced, and kept as the column given_split.",
+    "part_lacks_classes": "{part} has no {classes}: there are too few groups of it.",
+    "part_off_target": "{part} has {share:.0%} of the photos, as groups stay whole.",
+    # `train`
+    "all_parts_trained": "The data's own split is not used: its valid and test photos are trained "
+    "on.",
+    "train_part_only": "The data's own split: trained and validated on train alone.",
+    "train_and_valid": "The data's own split: trained on train alone, and validated on valid.",
+    "valid_photos_seen": "Not scored: {count:#valid photo} whose scene is in train too.",
+    "setting_chosen": "The setting chosen on the training photos is {row}.",
+    "needs_masks": "New photos need their {columns} too. For a model of plain photos, train "
+    "without those columns.",
+    "test_not_scored": "The test part is not scored. {cause}",
+    # `evaluate`
+    "photos_seen": "Not scored: {count:#photo} that the model was trained on, or near-duplicates "
+    "of those.",
+    "none_seen": "The model was trained on none of these photos, and on no copy of one.",
+    "training_photos_unknown": "This model did not come from `fadm train`, so its training photos "
+    "cannot be recognised. Any that are among these make the scores too high.",
+    "format_1_knows_few": "This model's file knows at most 2,000 of its training photos, and not "
+    "their cropped, turned or relit copies. A newly trained one knows those too.",
+    "copies_may_be_missed": "The scores may be too high. The model's file can recognise a cropped "
+    "or turned copy of only {known:,} of its {trained:,} training photos. To be sure, run `fadm "
+    "audit` on the training photos and these together.",
+    "unknown_classes": "Not scored, as the model never learnt them: {classes}.",
+    "absent_classes": "{share:.1%} of the answers are classes that none of these photos has. If it "
+    "could choose only among their classes, the model would score {accuracy:.1%}.",
+    "another_source": "As a whole, these photos look like another source than the model's. `fadm "
+    "adapt` fits it to them, best with five labelled photos a class.",
+}
+
+
+class _Wording(Formatter):
+    """Lists are written out, and `{n:#photo}` gives "1 photo" or "2 photos"."""
+
+    def format_field(self, value: object, spec: str) -> str:
+        if isinstance(value, list):
+            return listed(value, _MOST_LISTED)
+        if spec.startswith("#"):
+            return count(int(str(value)), spec[1:])
+        return format(value, spec)
+
+
+def sentence(note: Note) -> str:
+    """The note in words.
+
+    >>> sentence(Note("masks_used", column="mask", users=["pca", "fft"]))
+    "The masks in 'mask' are used by pca and fft."
+    """
+    return _Wording().format(SENTENCES[note.kind], **note.details)
+
+
+def sentences(notes: Iterable[Note]) -> list[str]:
+    return list(map(sentence, notes))

@@ -1,0 +1,67 @@
+"""Train, valid and test parts, as manifests or as folders of copies."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pandas as pd
+
+from fadm.datasets.dataset import FILE_COLUMNS, Dataset
+from fadm.evaluation.splits import PARTS
+from fadm.report.folder import as_json, write_files
+from fadm.report.table_files import left_out_table
+from fadm.report.text import count
+from fadm.support.errors import InputError
+from fadm.support.outputs import Output
+from fadm.support.printout import Printout
+
+SPLIT_FILES = (*(f"{name}.csv" for name in (*PARTS, "all", "left_out")), "split.json")
+_UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.|[. ]$')
+
+
+def write_split(
+    dataset: Dataset, output: Output, folders: bool, settings: dict[str, object]
+) -> None:
+    table = dataset.manifest(None if folders else output.folder)
+    copies = _rename(table, dataset.labels.tolist()) if folders else {}
+    parts = {f"{part}.csv": rows.drop(columns="split") for part, rows in table.groupby("split")}
+    tables = {**parts, "all.csv": table, "left_out.csv": left_out_table(dataset.left_out)}
+    with output.writing() as draft:
+        for name, source in copies.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, draft / name)
+        write_files(draft, {name: rows for name, rows in tables.items() if len(rows)})
+        write_files(draft, {"split.json": as_json(settings)})
+
+
+def split_printout(dataset: Dataset, copies: set[str], notes: list[str], folder: Path) -> Printout:
+    """The `copies` were left out on purpose, so they are counted and not listed."""
+    counts = pd.crosstab(dataset.labels, dataset.column("split"), rownames=["Class"])
+    blocks = [counts[[part for part in PARTS if part in counts]].reset_index().astype(str), *notes]
+    if copies:
+        blocks.append(f"Left out {count(len(copies), 'copy', 'copies')}. left_out.csv lists them.")
+    blocks.append(f"No scene is in two parts. `fadm train {folder / 'all.csv'}` uses them.")
+    unused = {name: cause for name, cause in dataset.left_out.items() if name not in copies}
+    return Printout(blocks, unused)
+
+
+def _rename(table: pd.DataFrame, labels: list[str]) -> dict[str, str]:
+    """Point the table to each file's place in the folders, and give the source of each place."""
+    masks = [name for name in table if name.casefold() in FILE_COLUMNS]
+    safe = {label: _UNSAFE.sub("_", label)[:100] for label in labels}
+    if len({name.casefold() for name in safe.values()}) < len(safe):
+        raise InputError("Two classes would share a folder's name. Rename one with --classes.")
+    copies: dict[str, str] = {}
+    taken: set[str] = set()
+    for at, (label, part) in enumerate(zip(labels, table["split"], strict=True)):
+        stem = first = Path(part, safe[label], Path(table.at[at, "path"]).stem).as_posix()
+        number = 1
+        while stem.casefold() in taken:
+            stem = f"{first}-{(number := number + 1)}"
+        taken.add(stem.casefold())
+        for column in ("path", *masks):
+            if source := table.at[at, column]:
+                mark = "" if column == "path" else f"_{column.casefold()}"
+                table.at[at, column] = name = stem + mark + Path(source).suffix
+                copies[name] = source
+    return copies

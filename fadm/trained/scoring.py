@@ -1,0 +1,131 @@
+"""A saved model's scores on the photos that it has not seen."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fadm.datasets.dataset import Dataset
+from fadm.datasets.sources import SOURCE
+from fadm.evaluation.comparison import Comparison
+from fadm.evaluation.metrics import PROBABILITY, SCORE, summarise
+from fadm.evaluation.provenance import library_versions
+from fadm.evaluation.sources import score_rows
+from fadm.evaluation.tabulation import input_columns
+from fadm.support.errors import InputError
+from fadm.support.notes import Note
+from fadm.trained.model import TrainedModel
+from fadm.trained.overlap import AnsweredData
+from fadm.trained.prediction import confidence, is_another_source
+
+SEEN = "the model was trained on this photo, on a copy, or on a shot of its scene"
+
+
+def check_labels(model: TrainedModel, dataset: Dataset) -> None:
+    """Refuse data that cannot be scored, before any photo is read."""
+    if len(missing := dataset.names[dataset.labels == ""]):
+        raise InputError(f"Every photo needs a label for that, and {missing[0]} has none.")
+    if set(classes := list(map(str, model.classes_))).isdisjoint(dataset.labels):
+        raise InputError(
+            f"The model has none of these photos' classes. It has: {', '.join(classes)}. If some "
+            "are the same, pass --classes with a table of from,to."
+        )
+
+
+def score_answers(model: TrainedModel, answered: AnsweredData) -> tuple[Comparison, list[Note]]:
+    """Photos that it was trained on, and those of classes that it never learnt, are left out."""
+    dataset, answers = answered.data.dataset, answered.answers
+    unknown = ~np.isin(dataset.labels, list(map(str, model.classes_)))
+    seen, scored = answered.seen & ~unknown, ~answered.seen & ~unknown
+    if not scored.any():
+        raise InputError(
+            f"The model was trained on all {seen.sum():,} of these photos of its classes, or on "
+            "copies of them, so none is left to score it on."
+        )
+    table = _predictions(model, answered)
+    predictions = table[scored].reset_index(drop=True)
+    results, per_class, paired = summarise(predictions)
+    results.insert(1, "n_features", pd.array([None], "Int64"))
+    results["n_parameters"] = pd.array([None], "Int64")
+    causes = {
+        int(row): SEEN if seen[row] else f"the model never learnt {dataset.labels[row]}"
+        for row in np.flatnonzero(~scored)
+    }
+    unknown_classes = dict(sorted(Counter(dataset.labels[unknown]).items()))
+    settings = {
+        "data": dataset.name or None,
+        "protocol": "saved model",
+        "classes": dataset.class_map or None,
+        "n_images": len(predictions),
+        "n_groups": predictions["group"].nunique(),
+        "n_seen": int(seen.sum()),
+        "unknown_classes": unknown_classes,
+        "groups_given": answered.data.given_groups is not None,
+        "photos_matched": True,
+        "trained_on": model.info.get("settings", {}).get("data"),
+        "versions": library_versions(),
+    }
+    found = Comparison(results, predictions, per_class, paired, dataset.without(causes), settings)
+    if dataset.sources:
+        found = replace(found, by_source=score_rows(table, dataset.column(SOURCE), unknown))
+
+    notes = list(_overlap_notes(model, int(seen.sum())))
+    if unknown_classes:
+        counts = [f"{label} ({count:,})" for label, count in unknown_classes.items()]
+        notes.append(Note("unknown_classes", classes=counts))
+    if model.has_probabilities:
+        notes += _among_present(predictions)
+    if is_another_source(answers.novelty[scored], answers.rank[scored]):
+        notes.append(Note("another_source"))
+    return found, notes
+
+
+def _predictions(model: TrainedModel, answered: AnsweredData) -> pd.DataFrame:
+    dataset, answers = answered.data.dataset, answered.answers
+    name = str(model.info.get("model", "model"))
+    columns: dict[str, object] = {
+        "model": f"{name} (adapted)" if model.adaptation else name,
+        "path": dataset.names,
+        "fold": 0,
+        "label": dataset.labels,
+        "predicted": answers.predicted.astype(str).astype(object),
+        "confidence": confidence(model, answers),
+        "repeat": 0,
+        "group": dataset.groups,
+        "leaked": answered.seen,
+        "copy": 0,
+        **input_columns(dataset),
+    }
+    by_class = dict(zip(map(str, model.classes_), answers.probabilities.T, strict=True))
+    if model.has_probabilities:
+        return pd.DataFrame(columns | {PROBABILITY + c: values for c, values in by_class.items()})
+    # Without calibration they are no probabilities, but still rank the photos for ROC curves.
+    columns |= {PROBABILITY + label: np.nan for label in by_class}
+    return pd.DataFrame(columns | {SCORE + label: values for label, values in by_class.items()})
+
+
+def _overlap_notes(model: TrainedModel, n_seen: int) -> Iterator[Note]:
+    """The score is called clean only if a copy of every training photo would have been found."""
+    prints = model.fingerprints
+    if n_seen:
+        yield Note("photos_seen", count=n_seen)
+    if model.novelty is None:
+        yield Note("training_photos_unknown")
+    elif not model.has_ranks:
+        yield Note("format_1_knows_few")
+    elif prints and len(prints.keypoints) < len(prints.spectra):
+        yield Note("copies_may_be_missed", known=len(prints.keypoints), trained=len(prints.spectra))
+    elif not n_seen:
+        yield Note("none_seen")
+
+
+def _among_present(predictions: pd.DataFrame) -> Iterator[Note]:
+    """What the model would score if it could answer only with the classes of these photos."""
+    present = sorted(set(predictions["label"]))
+    absent = ~predictions["predicted"].isin(present)
+    if len(present) > 1 and absent.any():
+        chosen = predictions[[PROBABILITY + label for label in present]].to_numpy().argmax(axis=1)
+        accuracy = np.mean(np.array(present, object)[chosen] == predictions["label"])
+        yield Note("absent_classes", share=absent.mean(), accuracy=accuracy)

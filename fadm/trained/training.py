@@ -1,0 +1,109 @@
+"""Fitting a validated model for use, with what it must keep of its photos."""
+
+import json
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+from scipy.special import log_softmax
+
+from fadm.engine.photo import as_photos
+from fadm.engine.tables import read_tables
+from fadm.evaluation.candidates import Candidate
+from fadm.evaluation.comparison import Comparison
+from fadm.evaluation.failures import naming_causes
+from fadm.evaluation.metrics import PROBABILITY, SCORE
+from fadm.evaluation.routing import fit_clone
+from fadm.evaluation.samples import Samples
+from fadm.grouping.fingerprints import Fingerprints
+from fadm.models.novelty import NoveltyDetector
+from fadm.models.plus import plus_features
+from fadm.models.ridge import calibrate
+from fadm.models.two_views import TwoViewClassifier
+from fadm.support.parallel import Work, one_thread
+from fadm.trained.model import Examples, TrainedModel, logits
+
+EXAMPLES, EXAMPLES_A_CLASS = 256, (8, 64)
+"""The photos whose features a model keeps for `adapt`: in all, and the bounds for one class."""
+
+
+def fit_for_use(
+    candidate: Candidate,
+    samples: Samples,
+    rows: np.ndarray,
+    validation: Comparison,
+    seed: int,
+    work: Work,
+) -> TrainedModel:
+    """On these rows of the samples, whose one further table is that of `GistFeatures`."""
+    data, X = samples.data, samples.inputs[candidate.name]
+    photos, (gist,) = rows[rows < len(data.dataset)], data.tables
+    labels, groups = samples.labels[rows], samples.group_codes()[rows]
+    with one_thread:  # So that the file does not depend on the number of cores.
+        with naming_causes(candidate, X, data.dataset.names[samples.photos]):
+            table = X.take(rows, axis=0)
+            fitted = fit_clone(candidate.estimator, table, labels, groups, seed, work.progress)
+        del table
+        novelty = NoveltyDetector().fit(gist.take(photos, axis=0), groups=data.related[photos])
+        sharpness = None
+        if not isinstance(fitted[-1], TwoViewClassifier):  # That one lowers its own confidence.
+            sharpness = _sharpness(novelty, validation, samples, photos)
+    info = {
+        "model": validation.results["model"].item(),
+        "images": dict(sorted(Counter(samples.labels[photos]).items())),
+        "validation": as_records(validation.results)[0],
+        "per_class": as_records(validation.per_class),
+        "settings": validation.settings,
+        "notes": validation.notes,
+    }
+    if len(validation.by_source):
+        info["by_source"] = as_records(validation.by_source)
+    assert data.signatures is not None
+    fingerprints = Fingerprints.of(data.signatures.take(photos, axis=0))
+    examples = _examples(candidate, samples, photos, seed, work)
+    return TrainedModel(
+        candidate.pipeline(fitted), novelty, info, sharpness, examples, fingerprints
+    )
+
+
+def _sharpness(
+    novelty: NoveltyDetector, validation: Comparison, samples: Samples, photos: np.ndarray
+) -> float:
+    """What calibrates the log probabilities that the model gave to held-out photos."""
+    dataset, order = samples.dataset, samples.data.order
+    classes, codes = np.unique(dataset.labels[order], return_inverse=True)
+    tested = validation.predictions.drop_duplicates("path")
+    by_photo = tested.set_index("path").reindex(dataset.names[order])
+    held_out = logits(by_photo[[PROBABILITY + name for name in classes]].to_numpy())
+    if SCORE + classes[0] in by_photo:
+        held_out = log_softmax(by_photo[[SCORE + name for name in classes]].to_numpy(), axis=1)
+        held_out = np.maximum(held_out, np.log(1e-38))
+    elif np.isnan(held_out).all():  # As `classify` has it.
+        chosen = by_photo["predicted"].to_numpy(object)[:, None] == classes
+        held_out = np.where(chosen.any(axis=1, keepdims=True), chosen, np.nan)
+    if len(photos) == len(dataset):
+        return novelty.usual_sharpness(held_out, codes)
+    valid = np.isfinite(held_out).all(axis=1)
+    return 1 / calibrate(held_out[valid], codes[valid], None)[1] if valid.any() else 1.0
+
+
+def _examples(
+    candidate: Candidate, samples: Samples, photos: np.ndarray, seed: int, work: Work
+) -> Examples:
+    """Some of these photos of each class, from as many scenes as there are."""
+    dataset, features = samples.dataset, plus_features()
+    table = pd.DataFrame({"label": dataset.labels[photos], "scene": samples.data.related[photos]})
+    table = table.sample(frac=1, random_state=seed)
+    table = table.iloc[table.groupby(["label", "scene"]).cumcount().argsort(kind="stable")]
+    most = np.clip(EXAMPLES // table["label"].nunique(), *EXAMPLES_A_CLASS)
+    chosen = photos[np.sort(table.groupby("label").head(most).index)]
+    if candidate.extractor and candidate.extractor.output_identity() == features.output_identity():
+        rows = np.asarray(samples.inputs[candidate.name].take(chosen, axis=0))
+    else:
+        rows = read_tables(as_photos(dataset.paths[chosen]), [features.chains()], work).tables[0]
+    return Examples(rows.astype(np.float16), dataset.labels[chosen])
+
+
+def as_records(table: pd.DataFrame) -> list[dict[str, object]]:
+    """One model's table, as plain JSON values."""
+    return json.loads(table.drop(columns="model").to_json(orient="records"))
