@@ -26,6 +26,8 @@ numpydoc_show_class_members = False
 
 FAMILY_PICTURES = {
     **{f"{name}Features": name.lower() for name in ("Texture", "GLCM", "GLDM", "FFT", "DWT")},
+    **{f"{name}Features": name.lower() for name in ("LBP", "HOG", "Gabor", "Haralick", "Laws")},
+    **{f"{name}Features": name.lower() for name in ("GLRLM", "GLSZM", "NGTDM", "Colour", "Shape")},
     **{f"{name}Features": name.lower() for name in ("Portable", "Border", "Gist")},
     **{f"{name}Features": "regions" for name in ("Plus", "Scene", "Discolour", "Spot", "Lesion")},
     **dict.fromkeys(["RawPixels", "ProjectedPixels"], "pixels"),

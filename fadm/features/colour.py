@@ -14,23 +14,33 @@ from fadm.support.kernels import fast_kernel, helper
 CHANNELS = ("red", "green", "blue", "hue", "saturation", "value", "L", "a", "b")
 MOMENTS = ("mean", "std", "skewness")
 INDICES = ("exg", "exr", "exgr", "ngrdi", "gli", "vari", "mgrvi", "rgbvi")
-JOINT_BINS = (12, 3, 3)
-"""Of hue, saturation and value together."""
+JOINT_BINS = {"hsv": (12, 3, 3), "lab": (4, 8, 8)}
+"""Of a space's three channels together."""
 _HUE = CHANNELS.index("hue")
 _BYTES = np.arange(256.0)
 _VALUES = np.array(
     [*[_BYTES] * 3, 2 * _BYTES, *[_BYTES / 255] * 2, _BYTES * 100 / 255, *[_BYTES - 128] * 2]
 )
 """What each of OpenCV's bytes means, in each channel."""
-_RANGES = np.array([*[(0, 256)] * 3, (0, 180), *[(0, 256)] * 3, (80, 176), (96, 192)])
+_RANGES = np.array([*[(0, 256)] * 3, (0, 180), *[(0, 256)] * 3, (96, 160), (112, 192)])
 """The bytes that each histogram spans. Leaves use a small part of a* and b*."""
 _HUE_VECTORS = np.exp(1j * np.radians(_VALUES[_HUE]))
 _CHUNK = 512
 """The pixels whose indices are held at once."""
 
 
+def _equal_bins(ranges: np.ndarray, bins: int | tuple[int, ...]) -> np.ndarray:
+    """For each channel, each byte's bin. The end bins take what lies beyond the range."""
+    (low, high), counts = ranges.T[..., None], np.reshape(bins, (-1, 1))
+    return ((np.arange(256) - low) * counts // (high - low)).clip(0, counts - 1)
+
+
+_HSV_BIN = _equal_bins(_RANGES[3:6], JOINT_BINS["hsv"]).astype(np.uint8)
+_LAB_BIN = _equal_bins(_RANGES[6:], JOINT_BINS["lab"]).astype(np.uint8)
+
+
 class ColourFeatures(RegionalFeatures):
-    """Colour moments and histograms in RGB, HSV and L*a*b*, and vegetation indices: 295 columns.
+    """Colour moments and histograms in RGB, HSV and L*a*b*, and vegetation indices: 551 columns.
 
     The channels are ``red``, ``green`` and ``blue``, from 0 to 255; ``hue`` in degrees;
     ``saturation`` and ``value``, from 0 to 1; and ``L``, ``a`` and ``b``. They are OpenCV's 8-bit
@@ -38,9 +48,10 @@ class ColourFeatures(RegionalFeatures):
 
     - ``colour_CHANNEL_mean``, ``_std`` and ``_skewness`` [1]_. Hue is taken within 180° of its
       circular mean, so that 350° and 10° lie together. That mean runs from −120° to 240°.
-    - ``colour_CHANNEL_BIN``: the fraction of pixels in each equal bin. Those of ``a`` span −48 to
-      48, and those of ``b`` −32 to 64. Their end bins take what lies beyond.
-    - ``colour_hsv_HUE_SATURATION_VALUE``: the fractions in a joint histogram of 12 × 3 × 3 bins.
+    - ``colour_CHANNEL_BIN``: the fraction of pixels in each equal bin. Those of ``a`` span −32 to
+      32, and those of ``b`` −16 to 64. Their end bins take what lies beyond.
+    - ``colour_hsv_H_S_V`` and ``colour_lab_L_A_B``: the fractions in joint histograms, of
+      12 × 3 × 3 and of 4 × 8 × 8 bins.
     - ``colour_INDEX_mean`` and ``_std``, over the pixels. With r, g and b as fractions of their
       sum, ``exg`` is 2g − r − b, ``exr`` is 1.4r − g, ``exgr`` is the first less the second,
       ``ngrdi`` is (g − r) / (g + r), ``gli`` is (2g − r − b) / (2g + r + b), ``vari`` is
@@ -52,7 +63,7 @@ class ColourFeatures(RegionalFeatures):
     Parameters
     ----------
     bins : int, default=16
-        Those of each channel's histogram, up to 96.
+        Those of each channel's histogram, up to 64.
     region : {"photo", "leaf", "lesion"}, default="photo"
         The pixels that are described. An empty region gives zeros.
     segmenter : int or TaughtSegmenter, default=the newest method
@@ -107,27 +118,36 @@ class ColourFeatures(RegionalFeatures):
         names = [
             *(f"{channel}_{moment}" for channel in CHANNELS for moment in MOMENTS),
             *(f"{channel}_{number}" for channel in CHANNELS for number in range(self.bins)),
-            *("hsv_{}_{}_{}".format(*cell) for cell in np.ndindex(JOINT_BINS)),
+            *(
+                f"{space}_{first}_{second}_{third}"
+                for space, bins in JOINT_BINS.items()
+                for first, second, third in np.ndindex(bins)
+            ),
             *(f"{index}_{moment}" for index in INDICES for moment in MOMENTS[:2]),
         ]
         return [f"colour_{name}" for name in names]
 
     def measure(self, region: Region) -> np.ndarray:
-        rgb = as_rgb(region.image).reshape(1, -1, 3)
+        rgb = np.ascontiguousarray(as_rgb(region.image)).reshape(1, -1, 3)
         if region.mask is not None:
             rgb = rgb.compress(region.mask.ravel(), axis=1)
         hsv, lab = (cv2.cvtColor(rgb, code) for code in (cv2.COLOR_RGB2HSV, cv2.COLOR_RGB2LAB))
         counts = np.zeros((len(CHANNELS), 256), np.int64)
-        joint, index_sums = np.zeros(JOINT_BINS, np.int64), np.zeros((len(INDICES), 2))
-        _count(np.ascontiguousarray(rgb[0]), hsv[0], lab[0], counts, joint)
-        _sum_indices(
-            np.ascontiguousarray(rgb[0]), np.empty((len(INDICES), _CHUNK), "f4"), index_sums
-        )
+        in_hsv, in_lab = (np.zeros(bins, np.int64) for bins in JOINT_BINS.values())
+        _count(rgb[0], hsv[0], lab[0], counts, in_hsv, in_lab)
         fractions = counts / region.area
-        means, squares = index_sums.T / region.area
-        indices = np.column_stack([means, np.sqrt(np.maximum(squares - means**2, 0))])
-        parts = _moments(fractions), _histograms(fractions, self.bins), joint / region.area, indices
-        return np.concatenate(parts, axis=None)
+        histograms = np.bincount(_bin_of_bytes(self.bins), fractions.ravel())
+        joint = in_hsv / region.area, in_lab / region.area
+        return np.concatenate(
+            [_moments(fractions), histograms, *joint, _indices(rgb[0])], axis=None
+        )
+
+
+def _indices(pixels: np.ndarray) -> np.ndarray:
+    sums = np.zeros((len(INDICES), 2))
+    _sum_indices(pixels, np.empty((len(INDICES), _CHUNK), np.float32), sums)
+    means, squares = sums.T / len(pixels)
+    return np.column_stack([means, np.sqrt(np.maximum(squares - means**2, 0))])
 
 
 def _moments(fractions: np.ndarray) -> np.ndarray:
@@ -144,30 +164,28 @@ def _moments(fractions: np.ndarray) -> np.ndarray:
     return np.column_stack([means, deviations, skewness])
 
 
-def _histograms(fractions: np.ndarray, bins: int) -> np.ndarray:
-    return np.bincount(_bin_of_bytes(bins), fractions.ravel(), len(CHANNELS) * bins)
-
-
 @cache
 def _bin_of_bytes(bins: int) -> np.ndarray:
     """Each byte's bin, counted on through the channels."""
-    low, high = _RANGES.T[..., None]
-    within = ((np.arange(256) - low) * bins // (high - low)).clip(0, bins - 1)
-    return (within + bins * np.arange(len(CHANNELS))[:, None]).ravel()
+    return (_equal_bins(_RANGES, bins) + bins * np.arange(len(CHANNELS))[:, None]).ravel()
 
 
 @fast_kernel
 def _count(
-    rgb: np.ndarray, hsv: np.ndarray, lab: np.ndarray, counts: np.ndarray, joint: np.ndarray
+    rgb: np.ndarray,
+    hsv: np.ndarray,
+    lab: np.ndarray,
+    counts: np.ndarray,
+    in_hsv: np.ndarray,
+    in_lab: np.ndarray,
 ) -> None:
-    hues, saturations, values = JOINT_BINS
     for i in range(len(rgb)):
         for channel in range(3):
             counts[channel, rgb[i, channel]] += 1
             counts[3 + channel, hsv[i, channel]] += 1
             counts[6 + channel, lab[i, channel]] += 1
-        hue, saturation, value = hsv[i, 0], hsv[i, 1], hsv[i, 2]
-        joint[hue * hues // 180, saturation * saturations // 256, value * values // 256] += 1
+        in_hsv[_HSV_BIN[0, hsv[i, 0]], _HSV_BIN[1, hsv[i, 1]], _HSV_BIN[2, hsv[i, 2]]] += 1
+        in_lab[_LAB_BIN[0, lab[i, 0]], _LAB_BIN[1, lab[i, 1]], _LAB_BIN[2, lab[i, 2]]] += 1
 
 
 @fast_kernel

@@ -14,7 +14,7 @@ from fadm.models.parts import Steps
 from fadm.models.scaling import Standardizer
 from fadm.support.errors import InputError
 
-WIDEST = 300
+WIDEST = 600
 """With `equal_widths`, the most columns that a family gets. Of ours, only HOG has more."""
 _QUARTILE_ROWS = 4096
 """Enough to find a column's quartiles."""
@@ -37,7 +37,7 @@ class FamilyScaler(Standardizer):
         energies and rare bins have.
     equal_widths : bool, default=False
         Whether to also give each family the same number of columns, for a forest, which draws
-        columns evenly whatever their scale. A narrow family's are repeated, and one of over 300
+        columns evenly whatever their scale. A narrow family's are repeated, and one of over 600
         is cut to that many principal components.
 
     Attributes

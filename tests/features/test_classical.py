@@ -144,10 +144,15 @@ def test_colour_is_plain_numpys():
     for name, channel in channels.items():
         found = [ours[f"colour_{name}_{moment}"] for moment in ("mean", "std", "skewness")]
         assert found == pytest.approx([channel.mean(), channel.std(), stats.skew(channel)])
-    shares = np.histogram(channels["a"].clip(-48, 47), 16, (-48, 48))[0] / len(g)
+    shares = np.histogram(channels["a"].clip(-32, 31), 16, (-32, 32))[0] / len(g)
     assert [ours[f"colour_a_{number}"] for number in range(16)] == pytest.approx(shares)
     joint = np.histogramdd(hsv, (12, 3, 3), [(0, 180), (0, 256), (0, 256)])[0].ravel() / len(g)
     assert [value for name, value in ours.items() if "_hsv_" in name] == pytest.approx(joint)
+    spans = np.array([(0, 256), (96, 160), (112, 192)])
+    joint = np.histogramdd(lab.clip(spans[:, 0], spans[:, 1] - 1), (4, 8, 8), spans)[0] / len(g)
+    assert [value for name, value in ours.items() if "_lab_" in name] == pytest.approx(
+        joint.ravel()
+    )
     with np.errstate(all="ignore"):
         indices = {
             "exg": (2 * g - r - b) / (r + g + b),
