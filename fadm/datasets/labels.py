@@ -11,6 +11,7 @@ import pandas as pd
 from fadm.support.errors import InputError
 
 _WHOLE_WITH_ZEROS = re.compile(r"(-?\d+)(?:\.0+|,00?)")
+_INVISIBLE = re.compile(r"[\0\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _DECIMAL = re.compile(r"(-?\d+)[.,](\d+)")
 _MEASUREMENT = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?\s*%?", re.I)
 _MOST_FRACTIONAL_GRADES = 20
@@ -20,12 +21,14 @@ _FEWEST_LONE_FRACTIONS, _FEWEST_LONE_INTEGERS = 3, 10
 
 
 def spelling_key(name: object) -> str:
-    """The same for names that differ only in case, spacing, underscores, Unicode form or ".0".
+    """The same for names that differ only in case, spacing, underscores, Unicode form, or a
+    last "." or ".0".
 
     >>> spelling_key("Brown_Spot"), spelling_key("1.0"), spelling_key("01")
     ('brownspot', '1', '01')
     """
-    text = unicodedata.normalize("NFC", str(name)).strip()
+    text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", str(name))).strip()
+    text = text.rstrip(".") or text
     if whole := _WHOLE_WITH_ZEROS.fullmatch(text):
         return whole[1]
     words = text.casefold().replace("_", " ").split()

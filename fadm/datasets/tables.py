@@ -145,14 +145,17 @@ def _cell_name(origin: Origin, line: int, column: int) -> str:
 
 
 def name_columns(cells: Sequence[str]) -> list[str]:
-    """A header, with our name for each of the `HEADER_NAMES` that it has."""
+    """A header, with our name for each of the `HEADER_NAMES` that it has, and for "Leaf Mask"."""
     cells = [_plain(cell) for cell in cells]
     folded = [cell.casefold() for cell in cells]
-    chosen = {
-        next((name for name in names if name in folded), None): meaning
-        for meaning, names in HEADER_NAMES.items()
-    }
-    return [chosen.get(name, cell) for name, cell in zip(folded, cells, strict=True)]
+    loose = [re.sub(r"[\s_-]", "", name) for name in folded]
+    for meaning, names in (HEADER_NAMES | {"leaf_mask": ("leaf_mask",)}).items():
+        found = [folded.index(name) for name in names if name in folded]
+        found += [loose.index(key) for name in names if (key := name.replace("_", "")) in loose]
+        if found:
+            alike = folded[found[0]]
+            cells = [meaning if f == alike else cell for f, cell in zip(folded, cells, strict=True)]
+    return cells
 
 
 def _plain(cell: str) -> str:

@@ -24,6 +24,7 @@ _LATEST_START = 1000
 """A count of days starts below this. A larger number is a year, or a date without its marks."""
 _SPREADSHEET_DAYS = (36526, 54789)
 """A spreadsheet's own numbers for the days of the years 2000 to 2049."""
+_SPREADSHEET_ORIGIN = "1899-12-30"
 
 
 class Visit(NamedTuple):
@@ -42,7 +43,11 @@ def read_visits(cells: Iterable[str], column: str) -> dict[str, Visit]:
     cells = list(dict.fromkeys(cells))
     text = pd.Series([_CLOCK.sub("", cell) for cell in cells], dtype=object)
     numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce").astype(float)
-    if np.isfinite(numbers).all() and not text.str.fullmatch(_COMPACT_DATE).all():
+    if numbers.between(*_SPREADSHEET_DAYS).all():
+        whole = np.floor(numbers)  # The fraction is the clock time.
+        text = pd.to_datetime(whole, unit="D", origin=_SPREADSHEET_ORIGIN).dt.strftime("%Y-%m-%d")
+        days = whole - whole.min()
+    elif np.isfinite(numbers).all() and not text.str.fullmatch(_COMPACT_DATE).all():
         days = _from_numbers(numbers, text, column)
     else:
         days = _from_dates(text, numbers, column)
@@ -51,8 +56,6 @@ def read_visits(cells: Iterable[str], column: str) -> dict[str, Visit]:
 
 
 def _from_numbers(numbers: pd.Series, text: pd.Series, column: str) -> pd.Series:
-    if numbers.between(*_SPREADSHEET_DAYS).all():
-        return np.floor(numbers)  # The fraction is the clock time.
     if numbers.min() >= _LATEST_START or np.ptp(numbers.to_numpy()) > _LONGEST_TRIAL:
         cause = f"{text[0]!r} and the rest are neither numbers of days nor clear dates"
         raise _refusal(column, cause)

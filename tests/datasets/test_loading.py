@@ -211,3 +211,8 @@ def test_a_notebook_shows_each_classs_photos_and_groups_as_text(tmp_path):
     (path := tmp_path / "m.csv").write_text("path,label,group\n1.jpg,<i>,a\n2.jpg,<i>,a\n3.jpg,b,c")
     html = "".join(load_dataset(path)._repr_html_().split())
     assert "<td>&lt;i&gt;</td><td>2</td><td>1</td>" in html
+
+
+def test_a_header_in_words_is_understood(tmp_path):
+    data = load_dataset(table(tmp_path, "File Name,Class,Leaf Mask\n1.jpg,a,1.png\n"))
+    assert (data.names[0], data.mask_paths("leaf_mask")) == ("1.jpg", [str(tmp_path / "1.png")])

@@ -165,6 +165,10 @@ def test_times_as_people_write_them(cells):
     assert second.days - first.days == 9
 
 
+def test_a_spreadsheets_day_number_is_a_date():
+    assert read_visits(["46198.4"], "when") == {"46198.4": ("2026-06-25", 0)}
+
+
 def test_a_day_is_one_visit():
     visits = read_visits(["2026-06-25 09:00", "2026-06-25 17:30", "2026-6-25"], "when")
     assert set(visits.values()) == {("2026-06-25", 0)}
