@@ -134,8 +134,18 @@ class OpenPhoto:
         self._read_mask(column)
         mask = self.drawing().lesion if column == "mask" else self.drawing().leaf
         assert mask is not None
+        return self._placed(mask, shape)
+
+    def drawn(self, shape: tuple[int, ...]) -> Drawing:
+        """As `mask`, for whichever masks the photo has. A lesions' file may hold the leaves too."""
+        if not self.photo.masks:
+            return Drawing(None, None)
+        leaf, lesion = (None if m is None else self._placed(m, shape) for m in self.drawing())
+        return Drawing(leaf, lesion)
+
+    def _placed(self, mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         for stage in self.photo.stages:
-            if not stage.mask_columns():
+            if stage.moves_pixels:
                 mask = stage.transform_one(mask * np.uint8(255)) > 127
         return fit_mask(mask, shape)
 

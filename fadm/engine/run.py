@@ -9,7 +9,7 @@ from time import perf_counter
 
 import numpy as np
 
-from fadm.datasets.images import read_image
+from fadm.datasets.images import is_path, read_image
 from fadm.datasets.legends import NeedsLegend
 from fadm.engine.cache import RowCache, library_versions
 from fadm.engine.photo import OpenPhoto, Photo
@@ -45,6 +45,8 @@ class Plan:
     """A chain, with what is needed to run it worked out once for all photos."""
 
     def __init__(self, chain: Chain) -> None:
+        if chain[0].takes != IMAGE:
+            raise StageError(f"{type(chain[0]).__name__} takes {chain[0].takes}, not a photo.")
         for stage, following in pairwise(chain):
             if stage.gives != following.takes:
                 raise StageError(
@@ -54,6 +56,8 @@ class Plan:
         self.chain, self.size = chain, decode_size(chain)
         self.needs_backdrop = any(stage.needs_backdrop for stage in chain)
         self.mask_columns = {column for stage in chain for column in stage.mask_columns()}
+        readers = [at for at, stage in enumerate(chain) if stage.reads_masks()]
+        self._before_masks = chain[: readers[-1]] if readers else None
         self.keys = [f"read2({self.size})"]
         """Names the decoded image, and then each stage's output."""
         for stage in chain:
@@ -67,6 +71,19 @@ class Plan:
             return b""
         libraries = library_versions(*(name for stage in self.chain for name in stage.libraries))
         return hashlib.sha256(ascii(self.keys[-1] + libraries).encode()).digest()
+
+    def masks_read(self, photo: Photo) -> set[str]:
+        """The columns of the user's masks that this photo's output depends on."""
+        if self._before_masks is None or not photo.masks:
+            return self.mask_columns
+        for stage in self._before_masks:
+            if stage.moves_pixels:
+                raise StageError(
+                    f"Your masks may not fit a photo after {type(stage).__name__}. To resize, set "
+                    "the family's own size instead. A stage of yours that leaves each pixel in its "
+                    "place can declare that with the class attribute moves_pixels = False."
+                )
+        return {*self.mask_columns, *photo.masks}
 
     def input_of(self, step: int, value: object) -> object:
         """What that stage is given: the last one's output, read as a plain `Pipeline` reads it."""
@@ -82,9 +99,9 @@ class Plan:
         if not self.width:
             return output
         row = np.asarray(output, self.dtype).ravel()
-        if len(row) != self.width:  # No `InputError`, as it is no fault of the photo's.
+        if len(row) != self.width:
             name = type(self.chain[-1]).__name__
-            raise ValueError(f"{name} gave {len(row)} values for its {self.width} feature names.")
+            raise StageError(f"{name} gave {len(row)} values for its {self.width} feature names.")
         return row
 
 
@@ -103,7 +120,8 @@ def run(
                 f"manifest with a {column!r} column or, in Python, its Dataset. For plain "
                 "photos, train a model without that column."
             )
-    cache_keys = [plan.cache_key() if work.cache else b"" for plan in plans]
+    cached = work.cache and any(is_path(photo.source) for photo in photos)
+    cache_keys = [plan.cache_key() if cached else b"" for plan in plans]
     workers = count_workers(work.n_jobs)
     each = sum(plan.width * plan.dtype.itemsize or _IMAGE_BYTES for plan in plans)
     even = len(photos) // (8 * workers) if workers > 1 else len(photos)
@@ -155,9 +173,10 @@ class _Task:
     def _work_on(self, opened: OpenPhoto) -> Result:
         unmasked = tuple(stage for stage in opened.photo.stages if not stage.mask_columns())
         owns = [unmasked if plan.needs_backdrop else opened.photo.stages for plan in self.plans]
+        masks = [plan.masks_read(opened.photo) for plan in self.plans]
         keys = {
-            at: hashlib.sha256(opened.digest(owns[at], plan.mask_columns) + key).digest()[:20]
-            for at, (plan, key) in enumerate(zip(self.plans, self.cache_keys, strict=True))
+            at: hashlib.sha256(opened.digest(owns[at], masks[at]) + key).digest()[:20]
+            for at, key in enumerate(self.cache_keys)
             if key and opened.data is not None
         }
         stored, result = self.store.get(list(keys.values())), Result([])

@@ -43,6 +43,8 @@ class Stage(BaseEstimator):
     """Whether it sets the image's size, so that more pixels cannot reach a later stage."""
     needs_backdrop: ClassVar[bool] = False
     """Whether it must see the whole photo, even one that comes with a mask."""
+    moves_pixels: ClassVar[bool] = True
+    """Whether a place in its output, as a fraction of the frame, may be another in its input."""
     dtype: ClassVar[type] = np.float64
     """That of an extractor's row."""
 
@@ -69,6 +71,14 @@ class Stage(BaseEstimator):
     def mask_columns(self) -> tuple[str, ...]:
         """The user's masks that it cannot do without."""
         return ()
+
+    def reads_masks(self) -> bool:
+        """Whether it takes a region from the user's masks, where a photo has them."""
+        return False
+
+    def on_masks(self, columns: tuple[str, ...]) -> "Stage":
+        """If it `reads_masks`: the stage that needs these masks, and reads no others."""
+        return self
 
     def count_parameters(self) -> int:
         """The weights of any pretrained network in it."""

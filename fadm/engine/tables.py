@@ -81,7 +81,8 @@ def read_blocks(
                 np.concatenate([result.outputs[at] for at in layout], out=table[len(positions)])
             positions.append(position)
             for key, took in result.seconds.items():
-                seconds[key] += [took] * (len(seconds[key]) < _TIMED)
+                if len(seconds[key]) < _TIMED:
+                    seconds[key].append(took)
         tables = {
             layout: tables[host][: len(positions), columns]
             for layout, (host, columns) in hosts.items()

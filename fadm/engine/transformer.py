@@ -154,6 +154,7 @@ class ImageReader(ImageTransformer):
     """
 
     resizes = True
+    moves_pixels = False
 
     def __init__(self, size: int = 256, *, n_jobs: int | None = -1) -> None:
         self.size = size
@@ -231,6 +232,8 @@ class PhotoPaths(TransformerMixin, BaseEstimator):
 
 class UserMask(Stage):
     """Black out what lies outside any of the user's masks in these columns."""
+
+    moves_pixels = False
 
     def __init__(self, columns: Sequence[str] = ("mask",)) -> None:
         self.columns = columns

@@ -48,7 +48,7 @@ class BorderFeatures(FeatureExtractor):
     def check_params(self) -> None:
         check_whole("width", self.width, 1, WORKING_SIZE // 2)
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         return f"a colour histogram of the photo's outer {self.width} pixels"
 
     def feature_names(self) -> list[str]:

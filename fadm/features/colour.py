@@ -110,9 +110,9 @@ class ColourFeatures(RegionalFeatures):
         super().check_params()
         check_whole("bins", self.bins, 1, int(np.ptp(_RANGES, axis=1).min()))
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         features = "vegetation indices, and histograms and moments in RGB, HSV and L*a*b*,"
-        return self._phrase(features, "Stricker and Orengo 1995")
+        return self._in_region(features, "Stricker and Orengo 1995")
 
     def feature_names(self) -> list[str]:
         names = [

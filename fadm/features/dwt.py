@@ -79,7 +79,7 @@ class DWTFeatures(Described):
 
             check_choice("wavelet", self.wavelet, pywt.wavelist(kind="discrete"))
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         transform = f"a {self.levels}-level {self.wavelet} wavelet transform"
         return f"14 statistics of each band of {transform} (Mallat 1989)"
 

@@ -50,7 +50,7 @@ class FFTFeatures(Described):
     1       2.0    3.497    2.833
     """
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         return "14 statistics of the log Fourier spectrum (Prity et al. 2025)"
 
     def feature_names(self) -> list[str]:

@@ -89,9 +89,9 @@ class GaborFeatures(RegionalFeatures):
         check_values("frequencies", self.frequencies, _check_frequency)
         check_whole("angles", self.angles, 1, 36)
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         bank = f"{self.angles} angles and {listed(self.frequencies)} cycles a pixel"
-        return self._phrase(f"Gabor magnitudes at {bank}", "Manjunath and Ma 1996")
+        return self._in_region(f"Gabor magnitudes at {bank}", "Manjunath and Ma 1996")
 
     def feature_names(self) -> list[str]:
         return [

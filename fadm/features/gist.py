@@ -45,7 +45,7 @@ class GistFeatures(FeatureExtractor):
     def __init__(self, *, n_jobs: int | None = -1) -> None:
         self.n_jobs = n_jobs
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         return "histograms of the photo's colours and edge strengths"
 
     def feature_names(self) -> list[str]:

@@ -75,7 +75,7 @@ class GLCMFeatures(Described):
         super().check_params()
         check_whole("distance", self.distance, 1)
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         matrices = f"grey-level co-occurrence matrices at distance {self.distance}"
         return f"14 statistics of each of four {matrices} (Haralick et al. 1973)"
 

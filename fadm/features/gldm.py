@@ -67,7 +67,7 @@ class GLDMFeatures(Described):
         super().check_params()
         check_whole("distance", self.distance, 1)
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         histograms = f"grey-level difference histograms at distance {self.distance}"
         return f"14 statistics of each of four {histograms} (Weszka et al. 1976)"
 

@@ -51,9 +51,9 @@ class GLRLMFeatures(GreyLevelFeatures):
     0                 0.875                      2.0
     """
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         features = f"run-length statistics of {self.levels} grey levels"
-        return self._phrase(features, "Zwanenburg et al. 2016")
+        return self._in_region(features, "Zwanenburg et al. 2016")
 
     def feature_names(self) -> list[str]:
         return patch_names("glrlm", "run", "short", "long", "length")

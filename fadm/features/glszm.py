@@ -52,9 +52,9 @@ class GLSZMFeatures(GreyLevelFeatures):
     0                  0.333                       10.0
     """
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         features = f"size-zone statistics of {self.levels} grey levels"
-        return self._phrase(features, "Zwanenburg et al. 2016")
+        return self._in_region(features, "Zwanenburg et al. 2016")
 
     def feature_names(self) -> list[str]:
         return patch_names("glszm", "zone", "small", "large", "size")

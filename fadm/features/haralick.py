@@ -15,6 +15,8 @@ STATISTICS = (
     "asm", "contrast", "correlation", "variance", "homogeneity", "sum_average", "sum_variance",
     "sum_entropy", "entropy", "difference_variance", "difference_entropy", "imc1", "imc2",
 )  # fmt: skip
+_COPIES = 2
+"""Neighbours often fall in one cell. With a table each, their increments need not queue."""
 
 
 class HaralickFeatures(GreyLevelFeatures):
@@ -96,9 +98,9 @@ class HaralickFeatures(GreyLevelFeatures):
         check_values("distances", self.distances, lambda d: check_whole("A distance", d, 1, 256))
         check_choice("directions", self.directions, ("mean", "each"))
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         matrix = f"{self.levels} grey levels at distance {listed(self.distances)}"
-        return self._phrase(f"13 co-occurrence statistics of {matrix}", "Haralick et al. 1973")
+        return self._in_region(f"13 co-occurrence statistics of {matrix}", "Haralick et al. 1973")
 
     def feature_names(self) -> list[str]:
         angles = [""] if self.directions == "mean" else [f"_{angle}" for angle in ANGLES]
@@ -112,11 +114,11 @@ class HaralickFeatures(GreyLevelFeatures):
     def measure(self, region: Region) -> np.ndarray:
         rows = []
         for distance in as_values(self.distances):
-            counts = np.zeros((self.levels + 1, self.levels + 1, len(ANGLES)), np.int32)
+            counts = np.zeros((_COPIES, self.levels + 1, self.levels + 1, len(ANGLES)), np.int32)
             by_angle = np.zeros((len(ANGLES), len(STATISTICS)))
             levels, margins = region.levels(self.levels, distance), np.empty((3, 2 * self.levels))
             _count_pairs(levels, distance, counts)
-            n_angles = _describe_angles(counts, margins, by_angle)
+            n_angles = _describe_angles(counts[0] + counts[1], margins, by_angle)
             if self.directions == "each":
                 rows.append(by_angle.ravel())
             else:
@@ -134,10 +136,11 @@ def _count_pairs(levels: np.ndarray, distance: int, counts: np.ndarray) -> None:
         for x in range(len(right)):
             level = here[x]
             if level:
-                counts[level, right[x], 0] += 1
-                counts[level, up_right[x], 1] += 1
-                counts[level, up[x], 2] += 1
-                counts[level, up_left[x], 3] += 1
+                copy = np.uint64(x) % np.uint64(_COPIES)
+                counts[copy, level, right[x], 0] += 1
+                counts[copy, level, up_right[x], 1] += 1
+                counts[copy, level, up[x], 2] += 1
+                counts[copy, level, up_left[x], 3] += 1
 
 
 @kernel

@@ -84,9 +84,11 @@ class HOGFeatures(RegionalFeatures):
         check_whole("cells", self.cells, BLOCK, 64)
         check_whole("orientations", self.orientations, 1, 36)
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         grid = f"{self.orientations} directions, {self.cells} × {self.cells} cells"
-        return self._phrase(f"histograms of oriented gradients ({grid})", "Dalal and Triggs 2005")
+        return self._in_region(
+            f"histograms of oriented gradients ({grid})", "Dalal and Triggs 2005"
+        )
 
     def footprint(self) -> int:
         return 80 * self.cells**2 * BLOCK**2 * self.orientations  # Its names.

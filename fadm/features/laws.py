@@ -53,8 +53,8 @@ class LawsFeatures(RegionalFeatures):
     {'laws_LR': 64.0}
     """
 
-    def method(self) -> str:
-        return self._phrase("texture energies of 5 × 5 masks", "Laws 1980")
+    def phrase(self) -> str:
+        return self._in_region("texture energies of 5 × 5 masks", "Laws 1980")
 
     def feature_names(self) -> list[str]:
         return [f"laws_{VECTORS[i]}{VECTORS[j]}" for i, j in zip(*_PAIRS, strict=True)]

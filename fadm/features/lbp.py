@@ -82,9 +82,9 @@ class LBPFeatures(RegionalFeatures):
         super().check_params()
         check_values("radii", self.radii, lambda radius: check_whole("A radius", radius, 1, 64))
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         patterns = f"uniform local binary patterns at radii {listed(self.radii)}"
-        return self._phrase(patterns, "Ojala et al. 2002")
+        return self._in_region(patterns, "Ojala et al. 2002")
 
     def feature_names(self) -> list[str]:
         return [

@@ -55,9 +55,9 @@ class NGTDMFeatures(GreyLevelFeatures):
     0.3
     """
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         features = f"grey-tone difference statistics of {self.levels} grey levels"
-        return self._phrase(features, "Zwanenburg et al. 2016")
+        return self._in_region(features, "Zwanenburg et al. 2016")
 
     def feature_names(self) -> list[str]:
         return [f"ngtdm_{statistic}" for statistic in STATISTICS]

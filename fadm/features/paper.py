@@ -97,9 +97,6 @@ class PaperFeatures(CombinedFeatures):
         self.bins = bins
         self.n_jobs = n_jobs
 
-    def method(self) -> str:
-        return "; ".join(part.method() for part in self.parts())  # type: ignore[attr-defined]
-
     def before(self) -> list[ImageTransformer]:
         return [_Grey()]
 

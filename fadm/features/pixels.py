@@ -52,7 +52,7 @@ class RawPixels(FeatureExtractor):
     def footprint(self) -> int:
         return 80 * self.size**2  # Its names.
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         return f"the grey levels of {self.size} × {self.size} pixels"
 
     def feature_names(self) -> list[str]:
@@ -114,7 +114,7 @@ class ProjectedPixels(FeatureExtractor):
     def footprint(self) -> int:
         return self.n_hidden * (80 + self.size**2 // 8)
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         return f"{self.n_hidden} random projections of {self.size} × {self.size} grey pixels"
 
     def feature_names(self) -> list[str]:

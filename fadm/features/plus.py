@@ -35,7 +35,7 @@ class _RegionFeatures(CombinedFeatures):
         self.n_jobs = n_jobs
         self.cache = cache
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         regions = ", ".join(self.regions)
         return f"covariances of local colour and texture by region: {regions} (Tuzel et al. 2006)"
 

@@ -60,7 +60,7 @@ class PortableFeatures(CombinedFeatures):
         self.n_jobs = n_jobs
         self.cache = cache
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         return "the lesions' colour and texture, against their own leaf's green and width"
 
     def parts(self) -> list[FeatureExtractor]:

@@ -102,8 +102,8 @@ class RegionalFeatures(FeatureExtractor):
             value = stage.apply(value, None)  # type: ignore[arg-type]
         return value
 
-    def _phrase(self, features: str, source: str) -> str:
-        """For `method`: these features, where they are measured, and their source."""
+    def _in_region(self, features: str, source: str) -> str:
+        """For `phrase`: these features, where they are measured, and their source."""
         where = {"photo": "of the whole photo", "leaf": "in the leaf", "lesion": "in the lesions"}
         return f"{features} {where[self.region]} ({source})"
 

@@ -157,7 +157,6 @@ class FindMasks(Stage):
 
     gives = "a segmented photo"
     needs_backdrop = True
-    reads_masks = True
 
     def __init__(
         self, segmenter: Segmenter, size: int | None, columns: Sequence[str] | None = None
@@ -175,6 +174,9 @@ class FindMasks(Stage):
     def mask_columns(self) -> tuple[str, ...]:
         return tuple(self.columns or ())
 
+    def reads_masks(self) -> bool:
+        return self.columns is None or len(self.columns) > 0
+
     def on_masks(self, columns: tuple[str, ...]) -> "FindMasks":
         return FindMasks(self.segmenter, self.size, columns)
 
@@ -183,7 +185,7 @@ class FindMasks(Stage):
 
     def _drawn(self, photo: OpenPhoto, shape: tuple[int, ...]) -> Drawing:
         if self.columns is None:
-            return photo.drawn(shape) if photo.photo.masks else Drawing(None, None)
+            return photo.drawn(shape)
         masks = {column: photo.mask(column, shape) for column in self.columns}
         if "mask" in masks and "leaf_mask" not in photo.photo.masks:
             return photo.drawn(shape)  # The lesions' file may hold the outline too.

@@ -95,7 +95,7 @@ class ShapeFeatures(RegionalFeatures):
         super().check_params()
         check_whole("degree", self.degree, 2, 20)
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         parts = " and ".join(f"{part} masks" for part in self._parts())
         return f"sizes, outlines and moments of the {parts} (Hu 1962; Teague 1980)"
 

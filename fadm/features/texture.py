@@ -44,7 +44,7 @@ class TextureFeatures(Described):
     0           2.0           3.0          1.0            20.0
     """
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         return "14 statistics of the grey levels (Prity et al. 2025)"
 
     def feature_names(self) -> list[str]:

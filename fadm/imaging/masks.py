@@ -17,10 +17,11 @@ from fadm.support.files import PathLike
 
 
 class MaskedFeatures(CombinedFeatures):
-    """An extractor's features, with your own masks wherever it has a `LabSegmenter`.
+    """An extractor's features, with your own masks wherever it has a `LabSegmenter` or a region.
 
-    The photo is blacked out first, and is not equalised, which would lift the black. With a
-    ``leaf_mask`` alone, the paper's mask is found inside the leaf.
+    For a `LabSegmenter`, the photo is blacked out first, and is not equalised, which would lift the
+    black. With a ``leaf_mask`` alone, the paper's mask is found inside the leaf. A family with a
+    ``region`` takes it from these masks, and its segmenter finds the rest.
 
     Parameters
     ----------
@@ -28,6 +29,7 @@ class MaskedFeatures(CombinedFeatures):
         It must learn nothing.
     columns : sequence of {"mask", "leaf_mask"}, default=("mask",)
         The masks that every photo must come with: give it a `Dataset`, or ``with_masks(dataset)``.
+        No others are used, so with ``()`` a region is always the segmenter's.
     n_jobs : int or None, default=-1
         Threads: -1 is one a core. It changes no result.
     cache : bool, default=True
@@ -66,15 +68,18 @@ class MaskedFeatures(CombinedFeatures):
 
     def check_params(self) -> None:
         super().check_params()
-        for column in self.columns or [""]:
+        for column in self.columns:
             check_choice("mask column", column, MASK_COLUMNS)
         if not self.extractor.learns_nothing():
             raise InputError("MaskedFeatures needs an extractor that learns nothing.")
 
     def _chains_of_parts(self) -> list[Chain]:
-        return [self._masked(c) if _segments(c) else c for c in self.extractor.chains()]
+        return [self._masked(chain) for chain in self.extractor.chains()]
 
     def _masked(self, chain: Chain) -> Chain:
+        chain = tuple(stage.on_masks(tuple(self.columns)) for stage in chain)
+        if not (self.columns and _segments(chain)):
+            return chain
         plain = {"equalize": False, "normalize": False}
         stages = [
             clone(stage).set_params(**plain) if type(stage) is Preprocessor else stage
@@ -90,10 +95,15 @@ def _segments(chain: Chain) -> bool:
 
 def on_masks(extractor: FeatureExtractor, dataset: Dataset) -> FeatureExtractor:
     """The extractor as every command runs it on this dataset."""
-    if isinstance(extractor, MaskedFeatures) or not any(map(_segments, extractor.chains())):
+    if isinstance(extractor, MaskedFeatures):
         return extractor
-    columns = _columns_in_full(dataset)
-    return MaskedFeatures(extractor, columns) if columns else extractor
+    chains = extractor.chains()
+    if any(stage.reads_masks() for chain in chains for stage in chain):
+        # Even with no columns: a model must not use masks that it was not trained on.
+        return MaskedFeatures(extractor, _columns_in_full(dataset))
+    if any(map(_segments, chains)) and (columns := _columns_in_full(dataset)):
+        return MaskedFeatures(extractor, columns)
+    return extractor
 
 
 def _columns_in_full(dataset: Dataset) -> tuple[str, ...]:
@@ -108,9 +118,10 @@ def _columns_in_full(dataset: Dataset) -> tuple[str, ...]:
 
 
 class MaskedImage(Photo):
-    """A photo that stages see black outside its mask, unless they are there for the backdrop.
+    """A photo that stages see black outside its mask, unless they are there for the background.
 
-    Neither file is read until a stage needs it.
+    A family with a ``region`` sees the whole photo, and takes the leaves or lesions from these
+    masks. Neither file is read until a stage needs it.
 
     Parameters
     ----------

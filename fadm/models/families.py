@@ -71,7 +71,7 @@ class FamilyScaler(Standardizer):
         self.compress = compress
         self.equal_widths = equal_widths
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         tails = "asinh compression of long tails and " if self.compress else ""
         return f"{tails}standardisation, with the same total variance for each feature family"
 

@@ -61,7 +61,7 @@ class BlockScaler(Standardizer):
         self.block = block
         self.starts = starts
 
-    def method(self) -> str:
+    def phrase(self) -> str:
         return "Pareto scaling, with a total variance of 1 a family (van den Berg et al. 2006)"
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
