@@ -19,6 +19,8 @@ import families_baseline as baseline
 import mahotas
 import numpy as np
 import pyfeats
+import skimage.measure
+from mahotas.features import zernike_moments
 from measuring import HERE, print_row
 
 import fadm
@@ -78,7 +80,7 @@ def peers_values(grey, mask):
     if mask is None:
         names = ["LBP", "HOG", "Haralick", "Gabor", "Laws"]
         return values | {name: np.array(baseline.FAMILIES[name](grey), float) for name in names}
-    zernike = mahotas.features.zernike_moments(mask, _radius(mask) + 1e-9)[2:]
+    zernike = zernike_moments(mask, _radius(mask) + 1e-9)[2:]
     return values | {"Laws": pyfeats.lte_measures(grey, mask, 5)[0], "Zernike": zernike}
 
 
@@ -164,12 +166,27 @@ def time_family(name, greys, leaves):
     return milliseconds(theirs, len(greys), 2), milliseconds(ours, len(greys), 10)
 
 
+def shape_by_peers(grey, leaf):
+    properties = "area", "perimeter_crofton", "eccentricity", "solidity"
+    skimage.measure.regionprops_table(skimage.measure.label(leaf), properties=properties)
+    return cv2.HuMoments(cv2.moments(leaf.view(np.uint8))), zernike_moments(leaf, _radius(leaf))
+
+
+def time_shape(greys, leaves):
+    pairs, shape = list(zip(greys, leaves, strict=True)), fadm.ShapeFeatures(region="leaf")
+    theirs = milliseconds(lambda: [shape_by_peers(*pair) for pair in pairs], len(pairs), 2)
+    ours = milliseconds(lambda: [shape.describe(g, leaf=leaf) for g, leaf in pairs], len(pairs), 10)
+    return theirs, ours
+
+
 def speed(manifest, side=256, masked=False):
     greys, leaves = read(manifest, 24 if int(side) <= 256 else 3, int(side))
     print_row("Family", "Peer (ms)", "fadm (ms)", "Ratio")
     with one_thread:
         times = {name: time_family(name, greys, leaves if masked else []) for name in OURS}
-        if not masked:
+        if masked:
+            times["Shape"] = time_shape(greys, leaves)
+        else:
             joined = fadm.JoinedFeatures([family() for family in OURS.values()], n_jobs=1)
             together = milliseconds(lambda: joined.transform(greys), len(greys), 10)
             times["Together"] = sum(theirs for theirs, _ in times.values()), together

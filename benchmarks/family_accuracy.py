@@ -73,7 +73,7 @@ def variants(name):
 def regions(manifests):
     """Each cell is the mean over the manifests."""
     print_row("Model", *variants("classical"))
-    for name in FAMILIES:
+    for name in ("classical", *FAMILIES[:-1]):  # The first fills the cache for the others.
         means = [np.mean([score(model, m) for m in manifests]) for model in variants(name).values()]
         print_row(f"`{name}`", *(f"{mean:.1f}" for mean in means))
 

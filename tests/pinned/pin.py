@@ -42,8 +42,18 @@ def segmented(extractor):
     return fadm.ImageFeatures(extractor, fadm.Preprocessor(), fadm.LabSegmenter())
 
 
-def families():
+def classical():
+    """Each on the whole photo, and on the lesions of the masks that never change."""
+    names = "LBP", "HOG", "Gabor", "Haralick", "GLRLM", "GLSZM", "NGTDM", "Laws", "Colour", "Shape"
     return {
+        f"{name.lower()}-{region}": getattr(fadm, f"{name}Features")(region=region, segmenter=1)
+        for name in names
+        for region in ("photo", "lesion")
+    }
+
+
+def families():
+    return classical() | {
         "paper": segmented(fadm.PaperFeatures()),
         "paper-unsegmented": fadm.PaperFeatures(wavelet="sym4", skip_zeros=False),
         "raw-pixels": fadm.RawPixels(16),
