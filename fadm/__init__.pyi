@@ -40,7 +40,6 @@ from .imaging.segment import lab_mask as lab_mask
 from .imaging.stages import LabSegmenter as LabSegmenter
 from .imaging.stages import Preprocessor as Preprocessor
 from .models.adaptation import FewLabelAdapter as FewLabelAdapter
-from .models.adapter import SourceAdapter as SourceAdapter
 from .models.autoencoders import SparseAutoencoder as SparseAutoencoder
 from .models.autoencoders import StackedAutoencoder as StackedAutoencoder
 from .models.catalogue import MODELS as MODELS
@@ -64,6 +63,7 @@ from .models.two_views import TwoViewClassifier as TwoViewClassifier
 from .networks.classifier import CNNClassifier as CNNClassifier
 from .networks.classifier import DenseClassifier as DenseClassifier
 from .networks.pretrained import PretrainedFeatures as PretrainedFeatures
+from .persistence.frozen.source_adapter import SourceAdapter as SourceAdapter
 from .report.audit import write_audit as write_audit
 from .report.figures import plot as plot
 from .report.heat_map import write_heat_map as write_heat_map
@@ -85,6 +85,8 @@ from .workflows.adapt import adapt as adapt
 from .workflows.audit import audit as audit
 from .workflows.compare import compare as compare
 from .workflows.evaluate import evaluate as evaluate
+from .workflows.info import describe_model as describe_model
+from .workflows.pick import pick as pick
 from .workflows.repeat import repeat as repeat
 from .workflows.segment import segment as segment
 from .workflows.split import split as split

@@ -16,16 +16,26 @@ from fadm.cli.options import (
     Trust,
 )
 
+Unlabelled = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="DATA",
+        help="More photos to learn from, which need no labels: the collection that you picked "
+        "from. It can be repeated.",
+    ),
+]
+
 
 def adapt(
     model_file: ModelFile,
     data: Annotated[
-        Path,
+        list[Path],
         typer.Argument(
-            metavar="DATA", help="A few of your photos: class folders, one folder, or a manifest."
+            metavar="DATA...", help="A few of your photos: class folders, one folder, or manifests."
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The new model's file.")],
+    unlabelled: Unlabelled = None,
     classes: Classes = None,
     seed: Seed = 0,
     legend: Legend = None,
@@ -41,6 +51,7 @@ def adapt(
             model_file,
             data,
             out,
+            unlabelled=unlabelled or [],
             classes=classes,
             legend=legend,
             trusted=trust.split(","),

@@ -20,7 +20,9 @@ from fadm.cli.demo import demo
 from fadm.cli.evaluate import evaluate
 from fadm.cli.explain import explain
 from fadm.cli.extract import extract
+from fadm.cli.info import info
 from fadm.cli.options import RUNNING
+from fadm.cli.pick import pick
 from fadm.cli.predict import predict
 from fadm.cli.segment import segment
 from fadm.cli.split import split
@@ -59,11 +61,13 @@ for command in (
     teach,
     audit,
     split,
+    pick,
     train,
     predict,
     evaluate,
     adapt,
     explain,
+    info,
     cache,
     demo,
 ):

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from fadm.cli.adapt import Unlabelled
 from fadm.cli.common import show, work_with
 from fadm.cli.options import (
     NO_DATA,
@@ -32,6 +33,7 @@ def train(
     model: Annotated[
         str, typer.Option(metavar="NAME", help="Any model or row of compare.")
     ] = "plus",
+    unlabelled: Unlabelled = None,
     vary: Vary = None,
     from_: From = None,
     folds: Folds = None,
@@ -56,19 +58,25 @@ def train(
     """Measure a model on held-out scenes, then train it and save it."""
     if not (data or from_):
         raise typer.BadParameter(NO_DATA)
-    from fadm.workflows.train import run_train
+    from fadm.workflows.train import run_train, run_train_with_unlabelled
 
     options = typed(context, vary=vary, folds=folds, group_by=group_by, augment=augment, seed=seed)
     with work_with(jobs, not no_cache, scheduler) as work:
-        printout = run_train(
-            data or [],
-            out,
-            model,
-            options,
-            settings=from_,
-            split=split,
-            classes=classes,
-            legend=legend,
-            work=work,
-        )
+        if unlabelled:
+            options |= {"split": split, "--from": from_, "legend": legend}
+            printout = run_train_with_unlabelled(
+                data or [], unlabelled, out, model, options, classes=classes, work=work
+            )
+        else:
+            printout = run_train(
+                data or [],
+                out,
+                model,
+                options,
+                settings=from_,
+                split=split,
+                classes=classes,
+                legend=legend,
+                work=work,
+            )
     show(printout)

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 
 from fadm.models.collection_kernel import column_scales, directions, even_contrast
 from fadm.models.few_labels import (
+    MOST_GUESSES,
     NO_LABEL,
     Evidence,
     FewLabelClassifier,
@@ -18,22 +19,26 @@ from fadm.models.few_labels import (
     self_train,
     temperature_for,
 )
+from fadm.support.notes import Note
 
 TRUST_AT_HOME = 0.5
 """The old model's part in choosing among its classes, on its own source."""
 TRUST_ABROAD = (0.0, 0.35)
-"""The same on another source, if its answers there are no better than guesses, and if all right."""
+"""The same on another source, from a merit of 0 to a merit of 1."""
 EXAMPLES_WEIGHT = (0.2, 2.5)
 """Likewise, what a class's old examples count together, in labels."""
 ABSENT_WEIGHT = 0.12
 """For a class with no label, against one that has some. More would cost the others their photos."""
 UNTESTED_MERIT = 0.3
+"""Before two of the old classes have labels. It is about the mean over the sources tried."""
 FEWEST_SCENES = 6
 """For each class, to learn from a collection without labels."""
 LEAST_COHERENCE, COHERENCE_NOISE = 0.48, 1.0
 """Between what collections of one class and those of all reach, and its error for one scene."""
 SMALLEST_FRACTION = 0.18
 """The least of an equal part that each class must get, to be taken as present."""
+_Learnt = tuple[FewLabelLearner, np.ndarray]
+"""A learner, and the weights of a ridge on its points."""
 
 
 class FewLabelAdapter(BaseEstimator):
@@ -94,57 +99,64 @@ class OldSource(NamedTuple):
     """What the old model brings. Its classes are numbered in the order of their names."""
 
     probabilities: np.ndarray
-    """For each row of the new collection."""
+    """For the new collection's rows. The labelled rows of an earlier adaptation have none."""
     rows: np.ndarray
-    """Its examples, as rows of `plus_features`. There may be none."""
+    """Its examples, as rows of `plus_features`. A model of format 1 has none."""
     codes: np.ndarray
     is_another: bool
     """Whether the new collection looks like another source."""
 
 
 class Adapted(NamedTuple):
-    """An adapter, what it was learnt on, and why any unlabelled rows were not used."""
+    """An adapter and its outputs for the collection, or None if there was nothing to learn."""
 
     adapter: FewLabelAdapter | None
     outputs: np.ndarray | None
-    """For each row of the collection."""
-    why_unused: str
+    why_unused: Note | None
+    """Why rows without labels, if there are any, were not learnt from."""
 
 
 class AdaptationLearner:
     """A collection and an old model, prepared once, for whichever of the rows have labels.
 
-    `rows` have been through `even_contrast`.
+    `rows` have been through `even_contrast`. Any rows of an earlier adaptation come last.
     """
 
     def __init__(self, rows: np.ndarray, scenes: np.ndarray, old: OldSource) -> None:
         self._rows, self._scenes, self._old = rows, scenes, old
         self._examples = even_contrast(old.rows)
+        self._n_new, n_known = old.probabilities.shape
+        unasked = np.full((len(rows) - self._n_new, n_known), 1 / n_known)
+        self._probabilities = np.vstack([old.probabilities, unasked])
 
     def learn(self, codes: np.ndarray, classes: np.ndarray, known: np.ndarray) -> Adapted:
         """`codes` are positions in `classes`, or `NO_LABEL`. `known` marks the old model's."""
         labelled = np.isin(np.arange(len(classes)), codes)
         # Photos of one class would draw the whole source to it, so they do not overrule the model.
-        comparable = np.count_nonzero(labelled & known) > 1
+        comparable = bool(np.count_nonzero(labelled & known) > 1)
+        why_unused = None
         if not self._old.is_another:
-            why_unused = "they look like the model's own source"
-        else:
-            why_unused = "" if comparable else self._why_not_mixed
+            why_unused = Note("unlabelled_own_source")
+        elif not comparable:
+            why_unused = self._why_not_mixed
         if why_unused and not labelled.any():
             return Adapted(None, None, why_unused)
 
         if why_unused:
-            learner, coef = self._beside_examples(codes, known)
             trust = TRUST_AT_HOME if comparable else 1.0
-        else:
-            merit = self._merit(codes, known) if comparable else UNTESTED_MERIT
+            learner, coef = self._beside_examples(codes, known)
+        elif comparable:
+            merit = self._merit(codes[: self._n_new], known)
             trust = float(np.interp(merit, (0, 1), TRUST_ABROAD))
-            learner, coef = self._on_new_source(codes, known, comparable, merit, trust)
+            learner, coef = self._from_labels(codes, known, merit, trust)
+        else:
+            trust = float(np.interp(UNTESTED_MERIT, (0, 1), TRUST_ABROAD))
+            learner, coef = self._from_old_answers(codes, known, trust)
         temperature = temperature_for(codes)
         classifier = FewLabelClassifier().adopt(learner.kernel, coef, classes, temperature)
         adapter = FewLabelAdapter(classifier, known, trust)
-        outputs = adapter.blend(learner.outputs(coef), self._old.probabilities)
-        return Adapted(adapter, outputs, why_unused)
+        outputs = adapter.blend(learner.outputs(coef), self._probabilities)
+        return Adapted(adapter, outputs[: self._n_new], why_unused)
 
     @property
     def usual(self) -> FewLabelLearner:
@@ -152,57 +164,55 @@ class AdaptationLearner:
         return (self._moved if self._old.is_another else self._in_place)[0]
 
     def prepare(self) -> None:
-        """Do now all the work that `learn` would do on first need."""
-        _ = self.usual, self._in_place
-        if self._old.is_another:
-            _ = self._why_not_mixed
+        """Do now the work that `learn` would do on first need."""
+        _ = self.usual, self._in_place, self._why_not_mixed
 
     def _merit(self, codes: np.ndarray, known: np.ndarray) -> float:
         """From 0 if the old model gets the labels no more right than a guess, to 1 if all right.
 
-        It is squared, as a few labels often flatter a model by chance.
+        It is squared, as a few labels often make a model look good by chance.
         """
         answers = np.flatnonzero(known)[self._old.probabilities.argmax(axis=1)]
         classes = np.intersect1d(codes, np.flatnonzero(known))
+        if len(classes) < 2:
+            return UNTESTED_MERIT
         recall = np.mean([np.mean(answers[codes == code] == code) for code in classes])
         chance = 1 / len(classes)
         return float(max(recall - chance, 0) / (1 - chance)) ** 2
 
-    def _beside_examples(
-        self, codes: np.ndarray, known: np.ndarray
-    ) -> tuple[FewLabelLearner, np.ndarray]:
+    def _beside_examples(self, codes: np.ndarray, known: np.ndarray) -> _Learnt:
         """The examples count as labels of the same source."""
         learner, points = self._in_place
-        examples = Evidence(
-            points, np.eye(len(known))[known][self._old.codes], np.ones(len(points))
-        )
+        examples = Evidence(points, _spread(known)[self._old.codes], np.ones(len(points)))
         return learner, fit_ridge([balanced(joined([learner.labels(codes, len(known)), examples]))])
 
-    def _on_new_source(
-        self, codes: np.ndarray, known: np.ndarray, comparable: bool, merit: float, trust: float
-    ) -> tuple[FewLabelLearner, np.ndarray]:
+    def _from_labels(
+        self, codes: np.ndarray, known: np.ndarray, merit: float, trust: float
+    ) -> _Learnt:
         """The collection is learnt as by `train`, with the old source as a slight prior."""
-        learner, points = self._moved
-        targets = np.eye(len(known))[known][self._old.codes]
-        totals = np.full(len(known), np.interp(merit, (0, 1), EXAMPLES_WEIGHT))
-        if comparable:
-            counts = np.bincount(codes[codes != NO_LABEL], minlength=len(known))
-            totals[counts == 0] = ABSENT_WEIGHT * counts[counts > 0].mean()
-        weights = targets @ (totals / np.maximum(targets.sum(axis=0), 1))
-        examples = [Evidence(points, targets, weights)]
-        probabilities = self._old.probabilities @ np.eye(len(known))[known]
-        hints = trust * probabilities
-        if comparable:
-            return learner, learner.learn(codes, len(known), besides=examples, hints=hints)
-        # The labels cannot make the first guesses, so the old model does.
-        bare = codes[learner.sample] == NO_LABEL
-        rows, labels = learner.sample[bare], learner.labels(codes, len(known))
-        if not len(rows):
-            return learner, fit_ridge([labels, *examples])
+        counts = np.bincount(codes[codes != NO_LABEL], minlength=len(known))
+        absent = ABSENT_WEIGHT * counts[counts > 0].mean()
+        totals = np.where(counts > 0, np.interp(merit, (0, 1), EXAMPLES_WEIGHT), absent)
+        learner, examples = self._moved[0], self._moved_examples(known, totals)
+        hints = trust * self._probabilities @ _spread(known)
+        return learner, learner.learn(codes, len(known), besides=[examples], hints=hints)
+
+    def _from_old_answers(self, codes: np.ndarray, known: np.ndarray, trust: float) -> _Learnt:
+        """The labels cannot make the first guesses, so the old model does."""
+        totals = np.full(len(known), np.interp(UNTESTED_MERIT, (0, 1), EXAMPLES_WEIGHT))
+        learner, examples = self._moved[0], self._moved_examples(known, totals)
+        labels, bare = learner.labels(codes, len(known)), codes[learner.sample] == NO_LABEL
+        if not bare.any():
+            return learner, fit_ridge([labels, examples])
+        guesses = self._probabilities[learner.sample[bare]] @ _spread(known)
         points, sizes = learner.sample_points[bare], known / known.sum()
-        return learner, self_train(
-            labels, points, probabilities[rows], sizes, examples, hints[rows]
-        )
+        return learner, self_train(labels, points, guesses, sizes, [examples], trust * guesses)
+
+    def _moved_examples(self, known: np.ndarray, totals: np.ndarray) -> Evidence:
+        """With weights that add up to each class's total."""
+        targets = _spread(known)[self._old.codes]
+        weights = targets @ (totals / np.maximum(targets.sum(axis=0), 1))
+        return Evidence(self._moved[1], targets, weights)
 
     @cached_property
     def _in_place(self) -> tuple[FewLabelLearner, np.ndarray]:
@@ -213,28 +223,34 @@ class AdaptationLearner:
         """With the examples shifted by the gap between the two sources' means."""
         if not len(self._examples):
             return self._in_place
-        gap = self._rows.mean(axis=0, dtype=float) - self._examples.mean(axis=0, dtype=float)
-        return self._with_examples(self._examples + gap.astype(np.float32))
+        new, old = self._rows[: self._n_new], self._examples
+        gap = new.mean(axis=0, dtype=float) - old.mean(axis=0, dtype=float)
+        return self._with_examples(old + gap.astype(np.float32))
 
     def _with_examples(self, examples: np.ndarray) -> tuple[FewLabelLearner, np.ndarray]:
+        """A learner whose kernel covers them too, and their points."""
         learner = FewLabelLearner(self._rows, self._scenes, examples)
         return learner, learner.kernel.points(learner.kernel.values_of(examples))
 
     @cached_property
-    def _why_not_mixed(self) -> str:
-        """Why the collection cannot be taken to hold every old class. Empty if it can."""
-        learner, count = self.usual, self._old.probabilities.shape[1]
-        firsts = learner.sample[: len(np.unique(self._scenes))]
+    def _why_not_mixed(self) -> Note | None:
+        """Why the collection cannot be taken to hold every old class, if it cannot."""
+        probabilities, count = self._old.probabilities, self._old.probabilities.shape[1]
+        firsts = np.unique(self._scenes[: self._n_new], return_index=True)[1][:MOST_GUESSES]
         if len(firsts) < FEWEST_SCENES * count:
-            return f"it takes at least {FEWEST_SCENES * count} scenes"
-        answers = self._old.probabilities.argmax(axis=1)
-        fractions = np.bincount(answers, minlength=count) / len(answers)
+            return Note("unlabelled_too_few", scenes=FEWEST_SCENES * count)
+        fractions = np.bincount(probabilities.argmax(axis=1), minlength=count) / self._n_new
         if fractions.max() > (1 + 1 / count) / 2 or fractions.min() < SMALLEST_FRACTION / count:
-            return "they seem not to hold a fair part of every class"
-        found = coherence(self._rows[firsts], self._old.probabilities[firsts])
-        if found < LEAST_COHERENCE + COHERENCE_NOISE / len(firsts) ** 0.5:
-            return "photos that look alike get different answers, as when all are of one class"
-        return ""
+            return Note("unlabelled_uneven")
+        least = LEAST_COHERENCE + COHERENCE_NOISE / len(firsts) ** 0.5
+        if coherence(self._rows[firsts], probabilities[firsts]) < least:
+            return Note("unlabelled_incoherent")
+        return None
+
+
+def _spread(known: np.ndarray) -> np.ndarray:
+    """A row for each of the old model's classes, which marks its place among all the classes."""
+    return np.eye(len(known))[known]
 
 
 def coherence(rows: np.ndarray, probabilities: np.ndarray) -> float:

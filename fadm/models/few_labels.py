@@ -132,7 +132,7 @@ class FewLabelClassifier(OutputClassifier):
     ) -> Self:
         """Become the classifier that `FewLabelLearner.learn` found."""
         self.classes_, self.n_features_in_ = classes, sum(BLOCKS)
-        self.mean_, self.factor_, self.landmarks_ = kernel.mean, kernel.factor, kernel.landmarks
+        self.centre_, self.factor_, self.landmarks_ = kernel.mean, kernel.factor, kernel.landmarks
         self.dual_coef_, self.intercept_ = kernel.on_landmarks(coef)
         self.temperature_ = temperature
         return self
@@ -142,7 +142,7 @@ class FewLabelClassifier(OutputClassifier):
         return self.dual_coef_.size + self.intercept_.size
 
     def _outputs(self, X: np.ndarray) -> np.ndarray:
-        rows = directions(even_contrast(X), self.mean_, self.factor_)
+        rows = directions(even_contrast(X), self.centre_, self.factor_)
         return gaussian(rows, self.landmarks_.astype(X.dtype)) @ self.dual_coef_ + self.intercept_
 
 

@@ -33,6 +33,12 @@ class TextureNovelty(BaseEstimator):
     one of these on `SceneFeatures`, beside a `NoveltyDetector`. The measure is what is left of a
     row after a ridge regression on up to 400 training rows.
 
+    Parameters
+    ----------
+    trim : bool, default=False
+        Whether to drop the training rows that are themselves past the limit. Photos that nobody
+        has labelled may include some that show no leaf.
+
     Attributes
     ----------
     references_ : ndarray of shape (n_references, 690)
@@ -51,6 +57,9 @@ class TextureNovelty(BaseEstimator):
     """
 
     __metadata_request__fit = {"groups": True}  # noqa: RUF012
+
+    def __init__(self, trim: bool = False) -> None:
+        self.trim = trim
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Keep the rows, and set the limit.
@@ -82,6 +91,8 @@ class TextureNovelty(BaseEstimator):
                 usual[~rest] = _Span(rows[rest]).residuals(rows[~rest])
         limit = MARGIN * np.quantile(usual, USUAL, method="higher")
         self.limit_ = float(np.clip(limit, *LIMITS))
+        if self.trim and np.median(usual) <= self.limit_:
+            self.references_ = self.references_[usual <= self.limit_]
         return self
 
     def novelty(self, X: Any) -> np.ndarray:

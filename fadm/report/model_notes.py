@@ -11,6 +11,34 @@ MODEL_SENTENCES = {
     "needs_masks": "New photos need their {columns} too. For a model of plain photos, train "
     "without those columns.",
     "test_not_scored": "The test part is not scored. {cause}",
+    "too_few_to_validate": "No accuracy was measured: that takes labelled photos of two scenes or "
+    "more in each class, and {label!r} has one. To measure it, label some photos from `fadm pick "
+    "--random`, and give them to `fadm evaluate`.",
+    "few_groups_to_validate": "There are only {folds} folds, as {label!r} has only {folds} groups. "
+    "The scores are rough: add photos of other leaves or scenes to that class.",
+    # `pick`
+    "picked_sample": "Picked photos are no random sample: the first are typical, and later ones "
+    "are the hardest. A score on them shows which classes get confused, but not the accuracy on "
+    "the collection, nor how common each class is. For those, label about 30 photos from `fadm "
+    "pick --random`, and give them to `fadm evaluate` before you train on them.",
+    "collection_labels_unused": "Any labels or class folders in DATA played no part. To use "
+    "labels, give them with --labelled.",
+    "scenes_ran_out": "Only {count:#scene} had no labelled or skipped photo.",
+    # `adapt`
+    "unlabelled_own_source": "The photos without labels were not used: they look like the model's "
+    "own source.",
+    "unlabelled_too_few": "The photos without labels were not used: that takes {scenes} scenes, or "
+    "labels of two of the model's classes.",
+    "unlabelled_uneven": "The photos without labels were not used: they seem not to hold every "
+    "class. With labels of two of the model's classes, they would be.",
+    "unlabelled_incoherent": "The photos without labels were not used: photos that look alike get "
+    "different answers, as when all are of one class. With labels of two of the model's classes, "
+    "they would be.",
+    "old_classes_as_before": "It chooses among its old classes as before: to change that takes "
+    "photos of two or more.",
+    "classes_without_labels": "No label is of {classes}, which it may now name much less often. If "
+    "your photos have any, label one or two.",
+    "too_few_new_scenes": "No accuracy was measured: that takes labelled photos of two new scenes.",
     # `evaluate`
     "photos_seen": "Not scored: {count:#photo} that the model was trained on, or near-duplicates "
     "of those.",
@@ -26,5 +54,5 @@ MODEL_SENTENCES = {
     "absent_classes": "{share:.1%} of the answers are classes that none of these photos has. If it "
     "could choose only among their classes, the model would score {accuracy:.1%}.",
     "another_source": "As a whole, these photos look like another source than the model's. `fadm "
-    "adapt` fits it to them, best with five labelled photos a class.",
+    "pick` chooses a few to label, and `fadm adapt` fits the model to them.",
 }

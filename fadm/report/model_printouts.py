@@ -1,17 +1,26 @@
 """What the commands that make and use a trained model print."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sized
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from fadm.datasets.dataset import Dataset
+from fadm.datasets.partly_labelled import AT_RANDOM, LEAST_SURE, SPREAD
 from fadm.evaluation.comparison import Comparison
 from fadm.report.findings import best_model
-from fadm.report.notes import sentence
+from fadm.report.model_description import (
+    adaptation_findings,
+    class_scores,
+    class_sizes,
+    interval,
+    training_size,
+)
+from fadm.report.notes import sentence, sentences
 from fadm.report.printouts import finding_blocks, titled
 from fadm.report.tables import class_table, data_size
-from fadm.report.text import MISSING, count, points
+from fadm.report.text import MISSING, count
 from fadm.support.notes import Note
 from fadm.support.printout import Printout
 from fadm.trained.explanation import Explanation
@@ -20,19 +29,27 @@ from fadm.trained.model import TrainedModel
 UNFAMILIAR = "unlike anything the model was trained on, so do not trust the label or confidence"
 _ROWS_BESIDE_A_FILE = 20
 """More photos than this are counted by class, if their table is also written to a file."""
+_PICKED = {
+    SPREAD: "a spread over the collection",
+    LEAST_SURE: "those that would teach most, given the labels so far",
+    AT_RANDOM: "a random sample, to measure a model on",
+}
 _FAITHFUL = 0.5
 """A heat map that accounts for less of the model's reactions is only a rough guide."""
 
 
 def training_printout(
-    model: TrainedModel, validation: Comparison, test: Comparison | None, file: Path, sources: Path
+    model: TrainedModel,
+    validation: Comparison,
+    test: Comparison | None,
+    left_out: dict[str, str],
+    file: Path,
+    sources: Path,
 ) -> Printout:
     title = f"{data_size(validation)}. Scores on held-out groups, in percent:"
     blocks = [title, class_table(validation), *finding_blocks(validation)]
-    left_out = dict(validation.dataset.left_out)
     if test:
         blocks.append(f"On the {len(test.predictions):,} test photos, {best_model(test)}")
-        left_out |= test.dataset.left_out
     n_fitted = sum(model.info["images"].values())
     which = "all " if n_fitted == len(validation.dataset) and not test else ""
     blocks.append(f"Trained on {which}{n_fitted:,} photos, and saved to {file}")
@@ -41,42 +58,62 @@ def training_printout(
     return Printout(blocks, left_out)
 
 
+def few_labels_printout(model: TrainedModel, left_out: dict[str, str], file: Path) -> Printout:
+    """For a model that learnt from unlabelled photos too, or had too few labels to validate on."""
+    info = model.info
+    blocks = [f"Learnt from {training_size(info)}.", class_scores(model)]
+    if "validation" in info:
+        blocks.append(
+            f"Accuracy on the labelled photos, each held out: {interval(info['validation'])}."
+        )
+    return Printout([*blocks, *info["notes"], f"Saved to {file}"], left_out)
+
+
+def pick_printout(
+    positions: Sized,
+    how: str,
+    collection: Dataset,
+    notes: list[Note],
+    for_old_model: bool,
+    file: Path,
+    sheet: Path,
+) -> Printout:
+    found = f"Picked {len(positions):,} of {count(len(collection), 'photo')}: {_PICKED[how]}."
+    blocks = [found, *sentences(notes), f"Wrote {file}, and the numbered photos to {sheet}"]
+    step = "Fill in the 'label' column, and leave it empty where you cannot tell. Then run "
+    if how == AT_RANDOM:
+        blocks.append(f"{step}`fadm evaluate` on it.")
+    else:
+        command = "adapt" if for_old_model else "train"
+        blocks.append(
+            f"{step}`fadm {command}` on it with --unlabelled, or pick again with --labelled."
+        )
+    return Printout(list(blocks), collection.left_out)
+
+
 def evaluation_printout(comparison: Comparison, folder: Path) -> Printout:
     blocks = [
         f"{data_size(comparison)}. Scores in percent:",
         class_table(comparison),
         *finding_blocks(comparison),
+        *titled("What it called the classes that it never learnt:", _unknown_called(comparison)),
         f"The report is {folder / 'report.html'}",
     ]
     return Printout(blocks, comparison.dataset.left_out)
+
+
+def _unknown_called(comparison: Comparison) -> pd.DataFrame:
+    rows = [
+        (label, f"{sum(answers.values()):,}", class_sizes(answers))
+        for label, answers in comparison.settings["unknown_called"].items()
+    ]
+    return pd.DataFrame(rows, columns=["Class", "Photos", "Called"])
 
 
 def adaptation_printout(
     report: Mapping[str, Any], left_out: dict[str, str], file: Path
 ) -> Printout:
     return Printout([*adaptation_findings(report), f"Saved to {file}"], left_out)
-
-
-def adaptation_findings(report: Mapping[str, Any]) -> Iterator[str]:
-    """From an adapted model's `info["adaptation"]`."""
-    if images := report["images"]:
-        sizes = ", ".join(f"{label} ({n:,})" for label, n in images.items())
-        yield f"Learnt from {count(sum(images.values()), 'labelled photo')}: {sizes}."
-    if report["new_classes"]:
-        yield f"New to the model: {', '.join(report['new_classes'])}."
-    if "after" in report:
-        before, after = (
-            "{}% (95% interval {} to {})".format(*map(points, report[when].values()))
-            for when in ("before", "after")
-        )
-        yield f"Accuracy on them before: {before}. After, cross-validated by scene: {after}."
-    if report["aligned"]:
-        yield f"Aligned to {count(report['unlabelled'], 'photo')} without labels."
-    yield from report["notes"]
-    if not report["changed"]:
-        yield "The model's answers are unchanged. Five labelled photos a class would adapt it."
-    elif not images:
-        yield "Without labels the gain cannot be measured. `fadm evaluate` does that."
 
 
 def prediction_printout(

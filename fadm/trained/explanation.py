@@ -159,7 +159,7 @@ def explain(
     random = np.random.default_rng(as_seed(random_state, None))
     hidden = random.random((samples, regions.max() + 1)) < HIDDEN_SHARE
     # Hiding regions makes a photo strange, which must not count for or against them.
-    model = replace(model, sharpness=None) if model.adaptation is None else model
+    model = replace(model, sharpness=model.sharpness if model.adaptation else None, texture=None)
     odds: list[float] = []
     for start in range(0, samples, BATCH):
         masks = (row.view(np.uint8)[regions] for row in hidden[start : start + BATCH])

@@ -1,15 +1,9 @@
-"""Model files: a ZIP of JSON and arrays, which runs no code when it is opened."""
+"""Saving a model, and opening one without running any code from its file."""
 
 import copy
-import io
-import json
-import math
-import zipfile
-import zlib
 from collections.abc import Collection
 from pathlib import Path
-from tokenize import TokenError
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -17,7 +11,6 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-import fadm
 from fadm.engine.stage import is_ours
 from fadm.engine.transformer import ImageTransformer
 from fadm.features.gist import GistFeatures
@@ -36,26 +29,25 @@ from fadm.models.plus import BLOCKS, plus_features
 from fadm.networks.classifier import CNNClassifier
 from fadm.networks.pretrained import PretrainedFeatures
 from fadm.networks.weights import NETWORKS
+from fadm.persistence.archive import DAMAGE, Archive, check_claim, read_archive, write_archive
 from fadm.persistence.codec import Decoder, Encoder
 from fadm.persistence.foreign import check_trust, readable
 from fadm.persistence.migrations import migrate_header, migrate_model
-from fadm.support.drafts import atomic
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
 from fadm.trained.model import Adaptation, Examples, TrainedModel
 
-FORMAT, FORMAT_VERSION = "fadm-model", 3
-HEADER = "model.json"
-_KEPT = ("novelty", "sharpness", "examples", "fingerprints", "adaptation")
+_KEPT = ("novelty", "sharpness", "examples", "fingerprints", "adaptation", "texture")
+"""The fields of a `TrainedModel` that are encoded beside its pipeline."""
 Saved: TypeAlias = TrainedModel | BaseEstimator
-MAX_BYTES, MAX_HEADER_BYTES = 2**31, 2**24
-MAX_CLAIM, CLAIM_A_BYTE = 2**26, 256
-"""The memory that a file's settings may call for, and how much more for each byte of arrays."""
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, TokenError, SyntaxError, RuntimeError),
-    *(ValueError, TypeError, LookupError, AttributeError, ImportError, ArithmeticError),
-    MemoryError,
-)
+
+
+class ModelFile(NamedTuple):
+    """An opened model, its file's format, and the fadm that wrote it."""
+
+    model: Saved
+    version: int
+    written_by: str
 
 
 def save_model(model: Saved, path: PathLike) -> None:
@@ -82,12 +74,9 @@ def save_model(model: Saved, path: PathLike) -> None:
     trained, core = model if isinstance(model, TrainedModel) else None, _core(model)
     encoder = Encoder()
     header = {
-        "format": FORMAT,
-        "version": FORMAT_VERSION,
-        "written_by": f"fadm {fadm.__version__}",
         "info": trained.info if trained else None,
         "model": encoder.encode(core),
-        **{name: encoder.encode(getattr(trained, name, None)) for name in _KEPT},
+        **{name: encoder.encode(vars(trained)[name] if trained else None) for name in _KEPT},
     }
     try:
         check_is_fitted(core)
@@ -95,14 +84,7 @@ def save_model(model: Saved, path: PathLike) -> None:
         raise InputError("Only a fitted model can be saved. Call its fit first.") from error
     header["foreign"] = encoder.foreign
     header["stages"] = _stage_versions(model)
-    if sum(array.nbytes for array in encoder.arrays) > MAX_BYTES - MAX_HEADER_BYTES:
-        raise InputError(f"The model is larger than a file's limit of {MAX_BYTES >> 30} GiB.")
-    with atomic(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-        text = json.dumps(header, indent=1, allow_nan=False)
-        archive.writestr(zipfile.ZipInfo(HEADER), text, zipfile.ZIP_DEFLATED)
-        for number, array in enumerate(encoder.arrays):
-            with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w") as entry:
-                np.save(entry, array, allow_pickle=False)
+    write_archive(path, header, encoder.arrays)
 
 
 def load_model(path: PathLike, *, trusted: Collection[str] = (), n_jobs: int | None = -1) -> Saved:
@@ -130,15 +112,20 @@ def load_model(path: PathLike, *, trusted: Collection[str] = (), n_jobs: int | N
     >>> fadm.load_model("scale.fadm").transform([[3]]).tolist()
     [[2.0]]
     """
+    return open_model_file(path, trusted, n_jobs).model
+
+
+def open_model_file(path: PathLike, trusted: Collection[str], n_jobs: int | None) -> ModelFile:
     if not Path(path).is_file():
         raise InputError(f"There is no model file {path}. `fadm train` makes one.")
     with Path(path).open("rb") as file:
         try:
-            with zipfile.ZipFile(file) as archive:
-                model = _read(archive, [trusted] if isinstance(trusted, str) else trusted)
+            archive = read_archive(file)
+            model = _decode(archive, [trusted] if isinstance(trusted, str) else trusted)
+            opened = ModelFile(model, archive.header["version"], str(archive.header["written_by"]))
         except InputError as error:
             raise InputError(f"Cannot use {path}. {error}") from error
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise InputError(
                 f"{path} is damaged, or is not a fadm model file ({type(error).__name__}: "
                 f"{error}). Copy it again, or train a new one."
@@ -149,45 +136,19 @@ def load_model(path: PathLike, *, trusted: Collection[str] = (), n_jobs: int | N
     for part in all_parts(_core(model)):
         if isinstance(part, ImageTransformer) and "cache" in settings_of(part):
             part.set_params(cache=False)
-    return model
+    return opened
 
 
-def _read(archive: zipfile.ZipFile, trusted: Collection[str]) -> Saved:
-    entries = {entry.filename: entry for entry in archive.infolist()}
-    header_entry = entries.pop(HEADER)
-    packed = any(entry.compress_type != zipfile.ZIP_STORED for entry in entries.values())
-    size = sum(entry.file_size for entry in entries.values())
-    if header_entry.file_size > MAX_HEADER_BYTES or size > MAX_BYTES:
-        raise InputError(
-            f"It is over the limits: {MAX_BYTES >> 30} GiB of arrays, and "
-            f"{MAX_HEADER_BYTES >> 20} MiB of settings."
-        )
-    if header_entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ValueError("unknown compression")
-    with archive.open(header_entry) as entry:
-        text = entry.read(MAX_HEADER_BYTES).decode("ascii")
-    _check_claim(100 * sum(map(text.count, "[{:,")), size)
-    header = json.loads(text)
-    if header["format"] != FORMAT:
-        raise ValueError("another format")
-    if header["version"] > FORMAT_VERSION:
-        raise InputError(
-            f"It has the newer format {header['version']}, and this fadm reads format "
-            f"{FORMAT_VERSION}. Upgrade fadm."
-        )
-    header = migrate_header(header)
-    if packed:  # Stored as they are, the arrays cannot outgrow the file.
-        raise ValueError("its arrays are compressed")
-    arrays = {int(name.removesuffix(".npy")): _array(archive.read(name)) for name in entries}
+def _decode(archive: Archive, trusted: Collection[str]) -> Saved:
+    header, arrays = migrate_header(archive.header), archive.arrays
     foreign = {number: readable(arrays.pop(number)) for number in header.get("foreign", ())}
-    ours_alone, decoder = (
-        not foreign,
-        Decoder(arrays, foreign, check_trust(foreign.values(), trusted)),
-    )
+    ours_alone = not foreign
+    decoder = Decoder(arrays, foreign, check_trust(foreign.values(), trusted))
     model = decoder.decode(header["model"])
     if header["info"] is not None:
-        model = _trained(model, dict(header["info"]), *(decoder.decode(header[n]) for n in _KEPT))
-    _check_stages(model, size)
+        kept = (decoder.decode(header.get(name)) for name in _KEPT)
+        model = _trained(model, dict(header["info"]), *kept)
+    _check_stages(model, archive.array_bytes)
     migrate_model(_core(model), header["version"])
     current = _stage_versions(model)
     if changed := [name for name, now in current.items() if header["stages"].get(name, now) != now]:
@@ -203,29 +164,11 @@ def _read(archive: zipfile.ZipFile, trusted: Collection[str]) -> Saved:
 
 
 def _trained(pipeline: Pipeline, info: dict, *kept: Any) -> TrainedModel:
-    novelty, sharpness, examples, prints, adaptation = kept
+    novelty, sharpness, examples, prints, adaptation, texture = kept
     if adaptation:
         adaptation = Adaptation(*adaptation)._replace(taught=Examples(*adaptation[-1]))
     examples, prints = examples and Examples(*examples), prints and Fingerprints(*prints)
-    return TrainedModel(pipeline, novelty, info, sharpness, examples, prints, adaptation)
-
-
-def _array(data: bytes) -> np.ndarray:
-    read_header = np.lib.format.read_array_header_1_0
-    shape, _, dtype = read_header(io.BytesIO(data[np.lib.format.MAGIC_LEN :]))
-    if math.prod(max(side, 1) for side in shape) * max(dtype.itemsize, 1) > max(
-        len(data), 2**16
-    ):  # An array may have no rows.
-        raise ValueError("an array is smaller than it claims")
-    return np.lib.format.read_array(io.BytesIO(data))
-
-
-def _check_claim(claimed: float, array_bytes: int) -> None:
-    if claimed > (limit := MAX_CLAIM + CLAIM_A_BYTE * array_bytes):
-        raise InputError(
-            f"Its settings call for {claimed / 2**20:,.0f} MiB of memory, over the limit of "
-            f"{limit >> 20} MiB for a file of its size. No trained model does that."
-        )
+    return TrainedModel(pipeline, novelty, info, sharpness, examples, prints, adaptation, texture)
 
 
 def _check_stages(model: Saved, array_bytes: int) -> None:
@@ -236,7 +179,7 @@ def _check_stages(model: Saved, array_bytes: int) -> None:
                 f"It needs the network {network!r}, and a file may not choose what is downloaded. "
                 f"If you trust it, run: hf download {network} --local-dir {network}"
             )
-    _check_claim(2**16 * len(stages), array_bytes)
+    check_claim(2**16 * len(stages), array_bytes)
     for stage in stages:
         stage.check_params()
     columns = sum(
@@ -244,7 +187,7 @@ def _check_stages(model: Saved, array_bytes: int) -> None:
         for part in all_parts(_core(model))
         if isinstance(part, BaseEstimator)
     )
-    _check_claim(sum(stage.footprint() for stage in stages) + 64 * columns, array_bytes)
+    check_claim(sum(stage.footprint() for stage in stages) + 64 * columns, array_bytes)
 
 
 def _core(model: Saved) -> BaseEstimator:
@@ -265,7 +208,7 @@ def _extractors_beside(model: Saved) -> list[ImageTransformer]:
     extractors: list[ImageTransformer] = []
     if model.novelty or model.adaptation:
         extractors.append(GistFeatures())
-    if model.examples or model.adaptation:
+    if model.examples or model.adaptation or model.texture:
         extractors.append(plus_features())
     if model.fingerprints:
         extractors.append(SceneSignature())
@@ -274,8 +217,10 @@ def _extractors_beside(model: Saved) -> list[ImageTransformer]:
 
 def _rehearse_additions(model: TrainedModel) -> None:
     count = len(model.pipeline.classes_)
-    blanks = np.zeros((1, len(GistFeatures().feature_names()))), np.zeros((1, sum(BLOCKS)))
-    row = model.finish(np.full((1, count), 1 / count), *blanks)[0][0]
+    widths = {"gist": len(GistFeatures().feature_names()), "plus": sum(BLOCKS), "scene": BLOCKS[0]}
+    blanks = {name: np.zeros((1, width)) for name, width in widths.items()}
+    guess = model.pipeline.classes_[:1], np.full((1, count), 1 / count)
+    row = model.adjusted(model.calibrated(*guess, blanks["gist"]), blanks).probabilities[0]
     if not np.isfinite(row).all() or row.shape != model.classes_.shape:
         raise ValueError("its outputs do not match its classes")
     for kept in filter(None, [model.examples, model.adaptation and model.adaptation.taught]):

@@ -14,8 +14,9 @@ from fadm.engine.extractors import FeatureExtractor
 from fadm.engine.photo import Photo, Photos, as_photos
 from fadm.engine.tables import read_blocks
 from fadm.features.gist import GistFeatures
+from fadm.features.plus import SceneFeatures
 from fadm.grouping.fingerprints import Fingerprints
-from fadm.models.adapter import SourceAdapter
+from fadm.models.adaptation import FewLabelAdapter
 from fadm.models.novelty import NoveltyDetector
 from fadm.models.parts import (
     Parts,
@@ -27,6 +28,8 @@ from fadm.models.parts import (
     split_model,
 )
 from fadm.models.plus import plus_features
+from fadm.models.texture_novelty import TextureNovelty, towards_a_guess
+from fadm.persistence.frozen.source_adapter import SourceAdapter
 from fadm.support.display import notebook_html
 from fadm.support.errors import InputError
 from fadm.support.parallel import Work
@@ -45,7 +48,7 @@ class Examples(NamedTuple):
 class Adaptation(NamedTuple):
     """What `adapt` adds to a model: the adapter, its classes, and its photos' look and rows."""
 
-    adapter: SourceAdapter
+    adapter: FewLabelAdapter | SourceAdapter
     classes: np.ndarray
     novelty: NoveltyDetector
     taught: Examples
@@ -59,7 +62,7 @@ class Answers(NamedTuple):
     probabilities: np.ndarray
     novelty: np.ndarray
     rank: np.ndarray
-    """The share of the training photos that are less novel. NaN where that is unknown."""
+    """The fraction of the training photos that are less novel. NaN where that is unknown."""
 
     @classmethod
     def joined(cls, blocks: Iterable["Answers"]) -> "Answers":
@@ -76,11 +79,12 @@ class TrainedModel:
         From paths or images to labels, as it was trained. The model's own methods add its
         calibration and any adaptation.
     novelty : NoveltyDetector or None
-        What tells an unfamiliar photo.
+        What tells a photo of unfamiliar colours.
     info : dict
         `model`, the training `images` of each class, `validation` scores, `per_class` scores,
         the validation's `settings`, and `notes`. With several sources, `by_source` too; with a
-        test part, `test`; and after `adapt`, `adaptation`.
+        test part, `test`; and after `adapt`, `adaptation`. `describe_model` words it.
+        Where the labels were too few to validate on, `validation` and `per_class` are absent.
     sharpness : float or None
         What multiplies the pipeline's log probabilities on a familiar photo. None leaves them.
     examples : Examples or None
@@ -89,6 +93,8 @@ class TrainedModel:
         By which `evaluate` knows the training photos.
     adaptation : Adaptation or None
         What `adapt` has added.
+    texture : TextureNovelty or None
+        What tells a picture of unfamiliar texture. Files of formats 1 and 2 have none.
 
     Examples
     --------
@@ -106,6 +112,7 @@ class TrainedModel:
     examples: Examples | None = None
     fingerprints: Fingerprints | None = None
     adaptation: Adaptation | None = None
+    texture: TextureNovelty | None = None
 
     def __repr__(self) -> str:
         return f"TrainedModel({self.info.get('model', 'custom')}, {len(self.classes_)} classes)"
@@ -158,7 +165,7 @@ class TrainedModel:
         ndarray of shape (n_photos, n_classes)
             In the order of ``classes_``.
         """
-        if self.sharpness is None and self.adaptation is None:
+        if self.sharpness is None and self.adaptation is None and self.texture is None:
             return classify(self.pipeline, X)[1]
         settings = settings_of(live_steps(self.pipeline)[0][1])
         work = Work(settings.get("n_jobs"), bool(settings.get("cache")))  # type: ignore[arg-type]
@@ -194,6 +201,8 @@ class TrainedModel:
             extractors["own"] = own
         if self.adaptation:
             extractors["plus"] = plus_features()
+        if self.texture:
+            extractors["scene"] = SceneFeatures()
         return extractors
 
     def answer(self, photos: Sequence[Photo], tables: Mapping[str, np.ndarray]) -> Answers:
@@ -202,12 +211,7 @@ class TrainedModel:
             nothing = np.zeros(0)
             return Answers(self.classes_[:0], np.zeros((0, len(self.classes_))), nothing, nothing)
         predicted, probabilities = _classify(_as_fitted(self.pipeline), photos, tables.get("own"))
-        probabilities, novelty, rank = self.finish(
-            probabilities, tables["gist"], tables.get("plus")
-        )
-        if self.adaptation:
-            predicted = self.classes_[probabilities.argmax(axis=1)]
-        return Answers(predicted, probabilities, novelty, rank)
+        return self.adjusted(self.calibrated(predicted, probabilities, tables["gist"]), tables)
 
     def read_and_answer(
         self, photos: Sequence[Photo], work: Work, skip: bool = False
@@ -222,10 +226,10 @@ class TrainedModel:
             blocks.append(self.answer([photos[row] for row in block.positions], tables))
         return Answers.joined(blocks), causes
 
-    def finish(
-        self, probabilities: np.ndarray, gist: np.ndarray, plus_rows: np.ndarray | None
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The pipeline's probabilities as the model gives them, with novelty and its rank."""
+    def calibrated(
+        self, predicted: np.ndarray, probabilities: np.ndarray, gist: np.ndarray
+    ) -> Answers:
+        """The pipeline's answers, calibrated on the source that it was trained on."""
         novelty = rank = np.full(len(gist), np.nan)
         if self.novelty:
             novelty = self.novelty.novelty(gist)
@@ -233,14 +237,24 @@ class TrainedModel:
         if self.novelty and self.sharpness:
             sharpness = self.sharpness * self.novelty.sharpness(novelty, FOREIGN_SHARPNESS)
             probabilities = softmax(logits(probabilities) * sharpness[:, None])
+        return Answers(predicted, probabilities, novelty, rank)
+
+    def adjusted(self, calibrated: Answers, tables: Mapping[str, np.ndarray]) -> Answers:
+        """Those answers after any adaptation, and less sure the stranger a picture is."""
+        predicted, probabilities, novelty, rank = calibrated
         if self.adaptation:
-            assert plus_rows is not None
-            adapter, _, detector, _ = self.adaptation
-            here = detector.novelty(gist)
+            adapter, classes, detector, _ = self.adaptation
+            here = detector.novelty(tables["gist"])
             novelty, rank = np.fmin(novelty, here), np.fmin(rank, detector.rank(here))
-            outputs = adapter.outputs(plus_rows, probabilities) / adapter.temperature_
-            probabilities = softmax(outputs * detector.sharpness(novelty, 1)[:, None])
-        return probabilities, novelty, rank
+            outputs = adapter.outputs(tables["plus"], probabilities) / adapter.temperature_
+            if isinstance(adapter, SourceAdapter):  # As format 2 lowered its confidence.
+                outputs *= detector.sharpness(novelty, 1)[:, None]
+            probabilities = softmax(outputs)
+            predicted = classes[probabilities.argmax(axis=1)]
+        if self.texture:
+            novelty = np.fmax(novelty, self.texture.novelty(tables["scene"]))
+            probabilities = towards_a_guess(probabilities, novelty)
+        return Answers(predicted, probabilities, novelty, rank)
 
 
 def logits(probabilities: np.ndarray) -> np.ndarray:

@@ -33,11 +33,8 @@ def answer_dataset(
 ) -> AnsweredData:
     needed = model.extractors()
     data = prepare(dataset, [*needed.values(), *further], work)
-    photos, tables, blocks = (
-        as_photos(data.dataset),
-        dict(zip(needed, data.tables, strict=False)),
-        [],
-    )
+    photos, blocks = as_photos(data.dataset), []
+    tables = dict(zip(needed, data.tables, strict=False))
     for start in range(0, len(photos), _ROWS_AT_ONCE):
         rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(photos)))
         some = {name: table.take(rows, axis=0) for name, table in tables.items()}
@@ -48,6 +45,6 @@ def answer_dataset(
     if model.fingerprints:
         seen[data.order] = model.fingerprints.recognise(np.asarray(data.signatures)[data.order])
     if model.novelty and not model.has_ranks:  # All that format 1 keeps of its photos.
-        seen |= answers.novelty * model.novelty.limit_ < SAME_GIST
+        seen |= model.novelty.novelty(np.asarray(tables["gist"])) * model.novelty.limit_ < SAME_GIST
     data = replace(data, tables=data.tables[len(needed) :])
     return AnsweredData(data, answers, np.isin(data.scenes, data.scenes[seen]))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fadm.datasets.dataset import Dataset
+from fadm.datasets.partly_labelled import is_picked_sample
 from fadm.datasets.sources import SOURCE
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.metrics import PROBABILITY, SCORE, summarise
@@ -62,6 +63,10 @@ def score_answers(model: TrainedModel, answered: AnsweredData) -> tuple[Comparis
         "n_groups": predictions["group"].nunique(),
         "n_seen": int(seen.sum()),
         "unknown_classes": unknown_classes,
+        "unknown_called": {
+            label: _most_common(rows["predicted"])
+            for label, rows in table[unknown].groupby("label")
+        },
         "groups_given": answered.data.given_groups is not None,
         "photos_matched": True,
         "trained_on": model.info.get("settings", {}).get("data"),
@@ -75,11 +80,17 @@ def score_answers(model: TrainedModel, answered: AnsweredData) -> tuple[Comparis
     if unknown_classes:
         counts = [f"{label} ({count:,})" for label, count in unknown_classes.items()]
         notes.append(Note("unknown_classes", classes=counts))
+    if is_picked_sample(dataset):
+        notes.append(Note("picked_sample"))
     if model.has_probabilities:
         notes += _among_present(predictions)
     if is_another_source(answers.novelty[scored], answers.rank[scored]):
         notes.append(Note("another_source"))
     return found, notes
+
+
+def _most_common(answers: pd.Series) -> dict[str, int]:
+    return dict(Counter(sorted(answers)).most_common())
 
 
 def _predictions(model: TrainedModel, answered: AnsweredData) -> pd.DataFrame:

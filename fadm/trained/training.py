@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,16 @@ from fadm.evaluation.candidates import Candidate
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.failures import naming_causes
 from fadm.evaluation.metrics import PROBABILITY, SCORE
+from fadm.evaluation.preparation import PreparedData
+from fadm.evaluation.provenance import library_versions
 from fadm.evaluation.routing import fit_clone
 from fadm.evaluation.samples import Samples
+from fadm.features.plus import FAMILY_WIDTH
 from fadm.grouping.fingerprints import Fingerprints
 from fadm.models.novelty import NoveltyDetector
 from fadm.models.plus import plus_features
 from fadm.models.ridge import calibrate
+from fadm.models.texture_novelty import TextureNovelty
 from fadm.models.two_views import TwoViewClassifier
 from fadm.support.parallel import Work, one_thread
 from fadm.trained.model import Examples, TrainedModel, logits
@@ -31,11 +36,15 @@ def fit_for_use(
     candidate: Candidate,
     samples: Samples,
     rows: np.ndarray,
-    validation: Comparison,
+    validation: Comparison | None,
+    info: dict[str, Any],
     seed: int,
     work: Work,
 ) -> TrainedModel:
-    """On these rows of the samples, whose one further table is that of `GistFeatures`."""
+    """On these rows of the samples, whose one further table is that of `GistFeatures`.
+
+    The classes' sizes are added to `info`.
+    """
     data, X = samples.data, samples.inputs[candidate.name]
     photos, (gist,) = rows[rows < len(data.dataset)], data.tables
     labels, groups = samples.labels[rows], samples.group_codes()[rows]
@@ -45,12 +54,28 @@ def fit_for_use(
             fitted = fit_clone(candidate.estimator, table, labels, groups, seed, work.progress)
         del table
         novelty = NoveltyDetector().fit(gist.take(photos, axis=0), groups=data.related[photos])
-        sharpness = None
-        if not isinstance(fitted[-1], TwoViewClassifier):  # That one lowers its own confidence.
-            sharpness = _sharpness(novelty, validation, samples, photos)
+        examples, texture = _examples_and_texture(candidate, samples, photos, seed, work)
+        if isinstance(fitted[-1], TwoViewClassifier):  # That one lowers its own confidence.
+            sharpness = None
+        else:
+            sharpness = _sharpness(novelty, validation, samples, photos) if validation else 1.0
+    images = dict(sorted(Counter(samples.labels[photos]).items()))
+    assert data.signatures is not None
+    return TrainedModel(
+        candidate.pipeline(fitted),
+        novelty,
+        info | {"images": images},
+        sharpness,
+        examples,
+        Fingerprints.of(data.signatures.take(photos, axis=0)),
+        texture=texture,
+    )
+
+
+def validation_info(validation: Comparison) -> dict[str, Any]:
+    """What a model's `info` keeps of it."""
     info = {
         "model": validation.results["model"].item(),
-        "images": dict(sorted(Counter(samples.labels[photos]).items())),
         "validation": as_records(validation.results)[0],
         "per_class": as_records(validation.per_class),
         "settings": validation.settings,
@@ -58,12 +83,17 @@ def fit_for_use(
     }
     if len(validation.by_source):
         info["by_source"] = as_records(validation.by_source)
-    assert data.signatures is not None
-    fingerprints = Fingerprints.of(data.signatures.take(photos, axis=0))
-    examples = _examples(candidate, samples, photos, seed, work)
-    return TrainedModel(
-        candidate.pipeline(fitted), novelty, info, sharpness, examples, fingerprints
-    )
+    return info
+
+
+def plain_settings(data: PreparedData, seed: int) -> dict[str, Any]:
+    """In place of a study's settings, for a model that no study validated."""
+    return {
+        "data": data.dataset.name or None,
+        "classes": data.dataset.class_map or None,
+        "seed": seed,
+        "versions": library_versions(),
+    }
 
 
 def _sharpness(
@@ -87,21 +117,26 @@ def _sharpness(
     return 1 / calibrate(held_out[valid], codes[valid], None)[1] if valid.any() else 1.0
 
 
-def _examples(
-    candidate: Candidate, samples: Samples, photos: np.ndarray, seed: int, work: Work
-) -> Examples:
-    """Some of these photos of each class, from as many scenes as there are."""
-    dataset, features = samples.dataset, plus_features()
-    table = pd.DataFrame({"label": dataset.labels[photos], "scene": samples.data.related[photos]})
-    table = table.sample(frac=1, random_state=seed)
+def choose_examples(labels: np.ndarray, scenes: np.ndarray, seed: int) -> np.ndarray:
+    """The positions of some photos of each class, from as many scenes as there are."""
+    table = pd.DataFrame({"label": labels, "scene": scenes}).sample(frac=1, random_state=seed)
     table = table.iloc[table.groupby(["label", "scene"]).cumcount().argsort(kind="stable")]
     most = np.clip(EXAMPLES // table["label"].nunique(), *EXAMPLES_A_CLASS)
-    chosen = photos[np.sort(table.groupby("label").head(most).index)]
+    return np.sort(table.groupby("label").head(most).index)
+
+
+def _examples_and_texture(
+    candidate: Candidate, samples: Samples, photos: np.ndarray, seed: int, work: Work
+) -> tuple[Examples, TextureNovelty]:
+    """Both are made from the `plus` features of the same few photos."""
+    dataset, scenes, features = samples.dataset, samples.data.related, plus_features()
+    chosen = photos[choose_examples(dataset.labels[photos], scenes[photos], seed)]
     if candidate.extractor and candidate.extractor.output_identity() == features.output_identity():
         rows = np.asarray(samples.inputs[candidate.name].take(chosen, axis=0))
     else:
         rows = read_tables(as_photos(dataset.paths[chosen]), [features.chains()], work).tables[0]
-    return Examples(rows.astype(np.float16), dataset.labels[chosen])
+    texture = TextureNovelty().fit(rows[:, :FAMILY_WIDTH], groups=scenes[chosen])
+    return Examples(rows.astype(np.float16), dataset.labels[chosen]), texture
 
 
 def as_records(table: pd.DataFrame) -> list[dict[str, object]]:

@@ -54,8 +54,9 @@ def evaluate(
     Returns
     -------
     Comparison
-        Of one model on one fold. Its `settings` hold `n_seen`, and `unknown_classes` with their
-        counts. `write_comparison` writes its report.
+        Of one model on one fold. Its `settings` hold `n_seen`, `unknown_classes` with their
+        counts, and `unknown_called`: how often each of those got each answer.
+        `write_comparison` writes its report.
 
     Examples
     --------

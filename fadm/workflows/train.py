@@ -9,8 +9,9 @@ import pandas as pd
 
 from fadm.datasets.classes import ClassMap
 from fadm.datasets.dataset import Dataset
-from fadm.datasets.loading import Data, load_dataset
-from fadm.evaluation.candidates import make_candidates
+from fadm.datasets.loading import Data, load_dataset, load_photos
+from fadm.datasets.partly_labelled import is_picked_sample, load_labels, with_labels_of
+from fadm.evaluation.candidates import Candidate, make_candidates
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.rows import Row, make_rows, rows_behind
 from fadm.evaluation.samples import Samples, make_samples
@@ -21,10 +22,10 @@ from fadm.evaluation.sweeps import choose
 from fadm.features.gist import GistFeatures
 from fadm.models.catalogue import named_model
 from fadm.persistence.settings import read_settings
-from fadm.report.model_printouts import training_printout
+from fadm.report.model_printouts import few_labels_printout, training_printout
 from fadm.report.notes import sentence, sentences
 from fadm.report.table_files import write_table
-from fadm.support.errors import InputError, check_choice
+from fadm.support.errors import InputError, check_choice, check_whole
 from fadm.support.notes import Note
 from fadm.support.outputs import claim_file
 from fadm.support.parallel import Progress, Work, silent
@@ -32,23 +33,29 @@ from fadm.support.printout import Printout
 from fadm.support.seeds import RandomState, as_seed
 from fadm.trained.files import save_model
 from fadm.trained.model import TrainedModel
-from fadm.trained.training import as_records, fit_for_use
+from fadm.trained.new_collection import NewCollection, check_two_classes, pooled_scores
+from fadm.trained.training import as_records, fit_for_use, plain_settings, validation_info
 from fadm.workflows.evaluate import evaluate
 from fadm.workflows.repeat import changed_study, load_again
 
+_FEWEST_GROUPS = {"folds": 3, "single": 5}
+"""That each class needs, for the usual validation of each kind."""
+
 
 class Training(NamedTuple):
-    """A trained model, its validation in full, and its scores on the data's own test part."""
+    """A trained model, any validation in full, and its scores on the data's own test part."""
 
     model: TrainedModel
-    validation: Comparison
+    validation: Comparison | None
     test: Comparison | None
+    left_out: dict[str, str]
 
 
 def train(
     dataset: Data | Comparison,
     model: Model = "plus",
     *,
+    unlabelled: Data | None = None,
     vary: Vary = None,
     classes: ClassMap = None,
     folds: int | None = None,
@@ -68,12 +75,17 @@ def train(
         A comparison brings its photos, groups, seed and augmentation.
     model : str or estimator, default="plus"
         Whatever `compare` takes as one model, or the name of one of the comparison's rows.
+    unlabelled : Dataset, path, DataFrame, images, or list of them, optional
+        More photos of the same source to learn from, such as the collection that `pick` chose
+        from. Their labels play no part, and those of `dataset` may then be empty. It goes with
+        "plus" alone, and with none of `vary`, `split` and `augment`.
     vary : dict of str to list, optional
         Values of parameters to choose from, on inner folds.
     classes : path or dict, optional
         A class map, as for `load_dataset`.
     folds : int, optional
-        By default 10, or fewer if a class has fewer groups.
+        By default 10, or fewer if a class has fewer groups. If a class has only one, the model is
+        fitted all the same, but not validated.
     split : {"folds", "single", "given"}, optional
         The first two validate on folds or on one 80/20 split, and then fit all the photos. The
         third fits the data's own train part, validates on valid, and scores test. The default
@@ -106,6 +118,11 @@ def train(
     """
     work = Work(n_jobs, cache, progress)
     study = Study(folds=folds, group_by=group_by, augment=augment, seed=as_seed(random_state))
+    if unlabelled is not None:
+        source = dataset.dataset if isinstance(dataset, Comparison) else dataset
+        _check_unlabelled_options(model, {"vary": vary, "split": split, "augment": augment})
+        labelled = load_labels(source, classes)
+        return _train_on_collection(labelled, load_photos(unlabelled), study, work)[0]
     if isinstance(dataset, Comparison):
         rows = rows_behind(model, list(dataset.rows.values()))
         assert dataset.study is not None
@@ -147,12 +164,71 @@ def run_train(
     inputs = [*dataset.input_files(), classes, legend, settings]
     output = claim_file("train", out, inputs, [by_source])
 
-    training = validate_and_fit(rows, dataset, study, split, work)
+    trained, validation, test, left_out = validate_and_fit(rows, dataset, study, split, work)
     with output.writing() as draft:
-        save_model(training.model, draft / out.name)
-        if len(training.validation.by_source):
-            write_table(training.validation.by_source, draft / by_source.name)
-    return training_printout(*training, out, by_source)
+        save_model(trained, draft / out.name)
+        if validation and len(validation.by_source):
+            write_table(validation.by_source, draft / by_source.name)
+    if validation is None:
+        return few_labels_printout(trained, left_out, out)
+    return training_printout(trained, validation, test, left_out, out, by_source)
+
+
+def run_train_with_unlabelled(
+    data: list[Path],
+    unlabelled: list[Path],
+    out: Path,
+    model: str,
+    options: dict[str, Any],
+    *,
+    classes: Path | None,
+    work: Work,
+) -> Printout:
+    """`fadm train --unlabelled`. The `options` are those that the user typed, by their names."""
+    usable = {name: options[name] for name in options.keys() & {"folds", "group_by", "seed"}}
+    _check_unlabelled_options(model, {k: v for k, v in options.items() if k not in usable})
+    labelled, collection = load_labels(data, classes), load_photos(unlabelled)
+    output = claim_file("train", out, [*labelled.input_files(), *collection.input_files(), classes])
+    trained, left_out = _train_on_collection(labelled, collection, Study(**usable), work)
+    with output.writing() as draft:
+        save_model(trained, draft / out.name)
+    return few_labels_printout(trained, left_out, out)
+
+
+def _check_unlabelled_options(model: Model, others: dict[str, Any]) -> None:
+    if not (isinstance(model, str) and model == "plus"):
+        raise InputError(
+            "Only the model plus can be trained with unlabelled photos. For another, train it on "
+            "the labels, or leave the model out."
+        )
+    for name, value in others.items():
+        if value is not None:
+            raise InputError(f"Training with unlabelled photos takes no {name}. Leave one out.")
+
+
+def _train_on_collection(
+    labelled: Dataset, unlabelled: Dataset, study: Study, work: Work
+) -> tuple[TrainedModel, dict[str, str]]:
+    """The model, and the files left out, whose names have no place in a model file."""
+    if study.folds is not None:
+        check_whole("folds", study.folds, 2)
+    check_two_classes(labelled.labels)
+    given = labelled.column(study.group_by) if study.group_by else labelled.groups
+    collection = NewCollection(with_labels_of(labelled, unlabelled), work)
+    labels = collection.dataset.labels
+    check_two_classes(labels)  # Some photos may have been unreadable.
+    groups = collection.groups_joined_with(labelled, given)
+    notes = list(collection.data.notes)
+    info = {"settings": plain_settings(collection.data, study.seed) | {"data": labelled.name}}
+    scarcest, n_groups = _scarcest_class(labels[labels != ""], groups[labels != ""])
+    if n_groups < 2:
+        notes.append(Note("too_few_to_validate", label=scarcest))
+    else:
+        folds = collection.folds(labels, labels != "", groups, study.folds or 10, study.seed)
+        info |= pooled_scores(collection.held_out(labels, folds, groups))
+    notes += _sample_notes(labelled)
+    model = collection.model(labels, info | {"notes": sentences(notes)}, study.seed)
+    return model, collection.dataset.left_out
 
 
 def validate_and_fit(
@@ -163,11 +239,53 @@ def validate_and_fit(
         raise InputError("Name one model to train.")
     if dataset.features is not None:
         raise InputError("This needs photos, not a feature table. Load it with features=False.")
+    asked = split or study.folds or study.group_by
     dataset, test, study, notes = _plan_validation(rows[0], dataset, study, split)
+    must_validate = bool(
+        asked or study.split == "given" or len(rows) > 1 or not all(dataset.labels)
+    )
     candidates = make_candidates(rows, dataset, work)
-    check_splits(study, dataset)
+    if must_validate:
+        check_splits(study, dataset)
+    else:
+        check_two_classes(dataset.labels)
     samples = make_samples(dataset, candidates, study, work, further=[GistFeatures()])
+    notes += _sample_notes(dataset)
 
+    scarcest, n_groups = _scarcest_class(samples.dataset.labels, samples.data.groups)
+    if n_groups < _FEWEST_GROUPS.get(study.split, 0) and not must_validate:
+        if n_groups < 2:
+            notes += [*samples.data.notes, Note("too_few_to_validate", label=scarcest)]
+            return _fit_unvalidated(candidates[0], samples, study, notes, work)
+        study = replace(study, split="folds", folds=n_groups)
+        notes.append(Note("few_groups_to_validate", label=scarcest, folds=n_groups))
+    model, validation = _fit_validated(rows[0], candidates, samples, study, notes, work)
+    scored = _score_test_part(model, test, work) if len(test) else None
+    left_out = samples.dataset.left_out | (scored.dataset.left_out if scored else {})
+    return Training(model, validation, scored, left_out)
+
+
+def _fit_unvalidated(
+    candidate: Candidate, samples: Samples, study: Study, notes: list[Note], work: Work
+) -> Training:
+    check_two_classes(samples.dataset.labels)
+    info = {
+        "model": candidate.name,
+        "settings": plain_settings(samples.data, study.seed),
+        "notes": sentences(notes + _mask_notes(candidate)),
+    }
+    model = fit_for_use(candidate, samples, samples.order, None, info, study.seed, work)
+    return Training(model, None, None, samples.dataset.left_out)
+
+
+def _fit_validated(
+    row: Row,
+    candidates: list[Candidate],
+    samples: Samples,
+    study: Study,
+    notes: list[Note],
+    work: Work,
+) -> tuple[TrainedModel, Comparison]:
     splits, split_notes = make_splits(study, samples)
     fitted = samples.order
     if study.split == "given":
@@ -182,11 +300,25 @@ def validate_and_fit(
         everything = Split(0, 0, fitted, fitted[:0])
         best = candidates[choose(candidates, samples, [everything], study, work)[0]]
         notes.append(Note("setting_chosen", row=best.name))
-    if columns := best.mask_columns():
-        notes.append(Note("needs_masks", columns=sorted(columns)))
-    validation = replace(_only(validation, rows[0].sweep or best.name), notes=sentences(notes))
-    model = fit_for_use(best, samples, fitted, validation, study.seed, work)
-    return Training(model, validation, _score_test_part(model, test, work) if len(test) else None)
+    notes += _mask_notes(best)
+    validation = replace(_only(validation, row.sweep or best.name), notes=sentences(notes))
+    info = validation_info(validation)
+    return fit_for_use(best, samples, fitted, validation, info, study.seed, work), validation
+
+
+def _scarcest_class(labels: np.ndarray, groups: np.ndarray) -> tuple[str, int]:
+    """The class that has the fewest groups, and their number."""
+    counts = pd.Series(groups).groupby(labels).nunique()
+    return str(counts.idxmin()), int(counts.min())
+
+
+def _sample_notes(dataset: Dataset) -> list[Note]:
+    return [Note("picked_sample")] if is_picked_sample(dataset) else []
+
+
+def _mask_notes(candidate: Candidate) -> list[Note]:
+    columns = candidate.mask_columns()
+    return [Note("needs_masks", columns=sorted(columns))] if columns else []
 
 
 def _plan_validation(

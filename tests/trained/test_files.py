@@ -16,8 +16,8 @@ from sklearn.preprocessing import FunctionTransformer
 import fadm
 from fadm import InputError, load_model, save_model
 from fadm.models.catalogue import DEFAULT_MODELS
+from fadm.persistence.archive import FORMAT_VERSION
 from fadm.persistence.codec import Decoder, Encoder
-from fadm.trained import files
 
 SAVED = Path(__file__).parents[1] / "models/saved"
 X, y = np.random.default_rng(0).normal(size=(30, 4)), np.arange(30) % 3
@@ -99,7 +99,7 @@ def test_any_plain_value_survives_json(value):
 
 
 def test_the_current_format_has_a_saved_file():
-    assert list(SAVED.glob(f"format-{files.FORMAT_VERSION}-*.fadm"))
+    assert list(SAVED.glob(f"format-{FORMAT_VERSION}-*.fadm"))
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
 import fadm
-from fadm.trained.files import FORMAT_VERSION
+from fadm.persistence.archive import FORMAT_VERSION
 
 KEPT = ["healthy", "leaf_scald"]
 

@@ -1,4 +1,4 @@
-"""Fitting a model's answers to a new source, from a few of its photos."""
+"""The adapter that model files of format 2 hold."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -11,16 +11,11 @@ from fadm.models.low_rank import rbf_kernel
 from fadm.models.plus import BLOCKS
 
 RIDGE = 0.1
-GUESSED_WEIGHT, MOVED_WEIGHT, OLD_WEIGHT = 0.05, 0.07, 0.007
-"""Against a labelled row of the new source: an unlabelled one, and the two forms of an example."""
+MOVED_WEIGHT, OLD_WEIGHT = 0.07, 0.007
+"""Against a labelled row of the new source: the two forms of an example."""
 FAMILY_WEIGHTS = (1, 2, 2, 1, 0.5, 0.5)
 """Most goes to the families that the portable view of `plus` has not already used."""
 NEW_CLASS_LIFT = 4
-ROUNDS = 4
-FEWEST_UNLABELLED = 6
-"""For each class."""
-LEAST_COHERENCE, COHERENCE_NOISE = 0.48, 1.0
-"""Between what batches of one class and batches of all reach, and its error for one scene."""
 _GUESS_SHARPNESS = 6
 _EVENING = 0.7
 """The power of its spread that a column is divided by."""
@@ -30,7 +25,8 @@ class SourceAdapter(BaseEstimator):
     """A kernel ridge on the features of ``plus``, added to another model's probabilities.
 
     It learns from the new source's rows, and from the old source's examples, both where they are
-    and moved by the difference between the sources. `adapt` fits one, and is the way to use it.
+    and moved by the difference between the sources. Models that fadm 0.2 adapted hold one.
+    `adapt` now fits a `FewLabelAdapter`.
 
     Parameters
     ----------
@@ -171,43 +167,3 @@ def _moved(old: np.ndarray, one_hot: np.ndarray, X: np.ndarray, targets: np.ndar
     common = gaps.sum(axis=0) / max(counts.sum(), 1)
     own = (gaps - counts * common) / (counts + 5)
     return (old + common + one_hot @ own).astype(np.float32)
-
-
-def evened(probabilities: np.ndarray) -> np.ndarray:
-    """The probabilities, with the batch's classes brought most of the way to equal shares."""
-    wanted = probabilities.mean(axis=0) ** 0.3
-    for _ in range(5):
-        probabilities = probabilities * wanted / np.maximum(probabilities.mean(axis=0), 1e-12)
-        probabilities /= probabilities.sum(axis=1, keepdims=True)
-    return probabilities
-
-
-def why_not_mixed(X: np.ndarray, probabilities: np.ndarray, groups: np.ndarray) -> str:
-    """Why unlabelled rows cannot be taken to hold every class. Empty if they can."""
-    count = probabilities.shape[1]
-    scenes = np.unique(groups, return_index=True)[1]
-    if len(scenes) < FEWEST_UNLABELLED * count:
-        return f"it takes at least {FEWEST_UNLABELLED * count} scenes"
-    shares = np.bincount(probabilities.argmax(axis=1), minlength=count) / len(X)
-    if shares.max() > (1 + 1 / count) / 2 or shares.min() < 0.18 / count:
-        return "they seem not to hold a fair share of every class"
-    if (
-        coherence(X[scenes], probabilities[scenes])
-        < LEAST_COHERENCE + COHERENCE_NOISE / len(scenes) ** 0.5
-    ):
-        return "photos that look alike get different answers, as when all are of one class"
-    return ""
-
-
-def coherence(X: np.ndarray, probabilities: np.ndarray) -> float:
-    """The share of the answers' variance that each row's likest tenth of the others repeats.
-
-    A model that is wrong at random spreads one class over all, but not by how the photos look.
-    """
-    looks = _directions((X - X.mean(axis=0)) * _factors(X), [1] * len(BLOCKS))
-    likeness = looks @ looks.T - 3 * np.eye(len(X))
-    nearest = np.argsort(-likeness, axis=1)[:, : max(len(X) // 10, 3)]
-    answers = probabilities - probabilities.mean(axis=0)
-    return float(
-        (answers * answers[nearest].mean(axis=1)).sum() / (np.square(answers).sum() + 1e-9)
-    )

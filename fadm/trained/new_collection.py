@@ -1,0 +1,136 @@
+"""A model from a few labels and the rest of their collection, with no old model."""
+
+from collections import Counter
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn.pipeline import Pipeline
+
+from fadm.datasets.dataset import Dataset
+from fadm.evaluation.metrics import PROBABILITY, summarise
+from fadm.evaluation.preparation import prepare
+from fadm.features.gist import GistFeatures
+from fadm.grouping.fingerprints import Fingerprints
+from fadm.models.few_labels import FewLabelClassifier, FewLabelLearner, temperature_for
+from fadm.models.novelty import NoveltyDetector
+from fadm.models.plus import plus_features
+from fadm.models.texture_novelty import TextureNovelty, towards_a_guess
+from fadm.support.errors import InputError
+from fadm.support.parallel import Work, one_thread
+from fadm.trained.collection import Collection, Scores, Sorting, as_codes
+from fadm.trained.model import Examples, TrainedModel
+from fadm.trained.training import as_records, choose_examples
+
+NAME = "plus-unlabelled"
+
+
+class NewCollection(Collection):
+    """The photos of a dataset, whose own labels play no part."""
+
+    def __init__(self, dataset: Dataset, work: Work) -> None:
+        data = prepare(dataset, [plus_features(), GistFeatures()], work)
+        super().__init__(data, *data.tables)
+
+    def prepare(self) -> None:
+        with one_thread:
+            _ = self._learner, self._novelty
+
+    def sort(self, labels: np.ndarray) -> Sorting | None:
+        with one_thread:
+            if not (scores := self._scores(labels[self._order])):
+                return None
+            probabilities = softmax(scores.outputs[self._place] / scores.temperature, axis=1)
+            novelty = self._novelty
+        return Sorting(scores.classes, towards_a_guess(probabilities, novelty), novelty)
+
+    def held_out(
+        self, labels: np.ndarray, folds: list[np.ndarray], groups: np.ndarray
+    ) -> pd.DataFrame:
+        """The predictions for each fold's photos, from the labels of the other folds."""
+        tables, classes = [], _classes(labels)
+        for number, fold in enumerate(folds):
+            hidden = labels.copy()
+            hidden[fold] = ""
+            with one_thread:
+                codes = as_codes(hidden[self._order], classes)
+                outputs = self._learner.outputs(self._learner.learn(codes, len(classes)))
+            probabilities = softmax(outputs[self._place[fold]] / temperature_for(codes), axis=1)
+            columns = {
+                **{"model": NAME, "repeat": 0, "fold": number},
+                **{"group": groups[fold], "label": labels[fold]},
+                "predicted": classes[probabilities.argmax(axis=1)],
+                "confidence": probabilities.max(axis=1),
+                **{PROBABILITY + name: probabilities[:, at] for at, name in enumerate(classes)},
+            }
+            tables.append(pd.DataFrame(columns))
+        return pd.concat(tables, ignore_index=True)
+
+    def model(self, labels: np.ndarray, info: dict[str, Any], seed: int) -> TrainedModel:
+        """The model whose answers `sort` gives. `info` is added to its own."""
+        classes, rows = _classes(labels), self._order[labels[self._order] != ""]
+        check_two_classes(labels)
+        with one_thread:  # So that the file does not depend on the number of cores.
+            codes = as_codes(labels[self._order], classes)
+            coef = self._learner.learn(codes, len(classes))
+            classifier = FewLabelClassifier().adopt(
+                self._learner.kernel, coef, classes, temperature_for(codes)
+            )
+            gist, texture = self._detectors
+        kept = rows[choose_examples(labels[rows], self.data.related[rows], seed)]
+        own = {
+            "model": NAME,
+            "images": dict(sorted(Counter(labels[rows]).items())),
+            "unlabelled": len(labels) - len(rows),
+        }
+        return TrainedModel(
+            Pipeline([("features", plus_features()), ("classifier", classifier)]),
+            gist,
+            own | info,
+            examples=Examples(self._plus.take(kept, axis=0).astype(np.float16), labels[kept]),
+            fingerprints=Fingerprints.of(self._signatures(rows)),
+            texture=texture,
+        )
+
+    def _scores(self, labels: np.ndarray) -> Scores | None:
+        if len(classes := _classes(labels)) < 2:
+            return None
+        codes = as_codes(labels, classes)
+        outputs = self._learner.outputs(self._learner.learn(codes, len(classes)))
+        return Scores(classes, outputs, temperature_for(codes))
+
+    @cached_property
+    def _learner(self) -> FewLabelLearner:
+        return FewLabelLearner(self._even_rows(), self._scenes)
+
+    @cached_property
+    def _detectors(self) -> tuple[NoveltyDetector, TextureNovelty]:
+        gist = NoveltyDetector().fit(self._gist.take(self._order, axis=0), groups=self._scenes)
+        rows, scenes = self._texture_sample
+        return gist, TextureNovelty(trim=True).fit(rows, groups=scenes)
+
+    @cached_property
+    def _novelty(self) -> np.ndarray:
+        gist, texture = self._detectors
+        scenes = self._scene_columns(np.arange(len(self.dataset)))
+        return np.maximum(gist.novelty(np.asarray(self._gist)), texture.novelty(scenes))
+
+
+def pooled_scores(predictions: pd.DataFrame) -> dict[str, Any]:
+    """For a model's `info`. The folds count as one, as each has too few photos for a score."""
+    results, per_class, _ = summarise(predictions.assign(fold=0))
+    return {"validation": as_records(results)[0], "per_class": as_records(per_class)}
+
+
+def check_two_classes(labels: np.ndarray) -> None:
+    if len(classes := _classes(labels)) < 2:
+        found = f"is only one class, {classes[0]!r}" if len(classes) else "are no labels"
+        raise InputError(
+            f"There {found}. At least two classes are needed. `fadm pick` chooses photos to label."
+        )
+
+
+def _classes(labels: np.ndarray) -> np.ndarray:
+    return np.array(sorted(set(labels) - {""}), object)
