@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from fadm.cli.common import Jobs, Legend, Scheduler, show, working
+from fadm.cli.common import show, working
+from fadm.cli.options import Jobs, Legend, Scheduler
 
 _MEASURING, _TRIAL, _PICTURES = "Measuring", "A field trial", "Pictures"
 

@@ -19,7 +19,9 @@ OUTPUT_MARK = ".fadm-output"
 
 
 def is_litter(name: str) -> bool:
-    """Whether an operating system, Excel or a notebook made this file or folder."""
+    """Whether an operating system, Excel or a notebook made it, or it is `pick`'s contact sheet."""
+    if name.endswith(".sheet.jpg"):
+        return True
     return name.startswith((".", "~$")) or name.casefold() in {
         "__macosx",
         "thumbs.db",

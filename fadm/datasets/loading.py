@@ -72,6 +72,7 @@ def load_dataset(
     (12, 'sheath_blight', 'sheath_blight/0001.png')
     """
     loaded = load_each(source, Wanted(features, metadata, labelled))
+    check_class_map(classes, loaded)
     dataset = join_sources([with_classes(one, classes) for one in loaded])
     if labelled:
         check_classes(dataset.labels)

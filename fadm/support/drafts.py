@@ -90,15 +90,6 @@ def put_in_place(new: Path, written: Iterable[str], removed: Iterable[str]) -> N
         _remove_empty_parents(folder, [name for name in plan if not plan[name]])
 
 
-@contextmanager
-def together(folder: PathLike, names: Iterable[str]) -> Iterator[Path]:
-    """Yield an empty folder to write some of `names` in. The others are removed from `folder`."""
-    names = list(names)
-    with draft_folder(Path(folder)) as new:
-        yield new
-        put_in_place(new, [name for name in names if (new / name).exists()], names)
-
-
 def _replace(draft: Path, name: str, is_written: bool) -> None:
     target = draft.parent / name
     try:

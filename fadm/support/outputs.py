@@ -21,15 +21,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from fadm.support.drafts import (
-    atomic,  # noqa: F401
-    check_writable,
-    discard_drafts,  # noqa: F401
-    draft_folder,
-    held_open,
-    put_in_place,
-    together,  # noqa: F401
-)
+from fadm.support.drafts import check_writable, draft_folder, held_open, put_in_place
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
 

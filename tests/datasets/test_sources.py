@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 import fadm
 from fadm.datasets.classes import check_near_misses, look_alike, read_class_map
-from fadm.datasets.loading import load_for_model
 
 
 def manifest(folder, name, labels, **columns):
@@ -142,7 +141,7 @@ def test_one_rule_for_names_holds_in_every_column_that_groups(cells, names):
 def test_a_class_map_row_that_matches_nothing_is_refused(tmp_path, classes, cause):
     data = manifest(tmp_path, "a.csv", ["Leaf Blast", "healthy"])
     with pytest.raises(fadm.InputError, match=cause):
-        load_for_model(data, classes, [])
+        fadm.load_dataset(data, classes=classes)
 
 
 def test_a_map_that_lists_every_class_may_serve_other_sources_too(tmp_path):
