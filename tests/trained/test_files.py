@@ -157,7 +157,7 @@ def test_a_cut_or_flipped_file_is_refused_or_unharmed(saved, share, cut):
 
 
 def test_a_file_over_the_limit_is_refused(saved, monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", 100)
+    monkeypatch.setattr("fadm.persistence.archive.MAX_BYTES", 100)
     with pytest.raises(InputError, match="over the limits"):
         load_model(saved)
 
