@@ -7,6 +7,7 @@ from numbers import Real
 
 import cv2
 import numpy as np
+from numba.extending import register_jitable
 
 from fadm.features.regional import RegionalFeatures, as_values, check_values, listed
 from fadm.features.regions import DEFAULT_SEGMENTER, Region, Segmenter
@@ -17,6 +18,8 @@ SIGMA, REACH = 0.56, 1.7
 """The Gaussian's deviation, which passes one octave, and where it is cut off, in wavelengths."""
 LOWEST, HIGHEST = 0.01, 0.5
 _TAPS_A_PASS = 4
+_PAGE = 1024
+"""In values of float32."""
 _STRIP = 4096
 """About this many pixels are filtered at a time, which is few enough to stay in the cache."""
 
@@ -115,7 +118,7 @@ class GaborFeatures(RegionalFeatures):
             padded = surrounded[rows, columns].astype(np.float32)
             counted = np.zeros((height, padded.shape[1]), np.uint8)
             counted[:, reach:-reach] = 1 if region.mask is None else region.mask[region.box]
-            strips = np.zeros((6, _STRIP + padded.shape[1]), np.float32)
+            strips = _aligned_rows(6, _STRIP + padded.shape[1])
             _sum_magnitudes(padded.ravel(), counted, taps, strips, own_sums)
         means, squares = np.moveaxis(sums[:, :-1] / region.area, 2, 0)
         return np.stack([means, np.sqrt(np.maximum(squares - means**2, 0))], axis=2).ravel()
@@ -124,6 +127,14 @@ class GaborFeatures(RegionalFeatures):
 def _check_frequency(frequency: object) -> None:
     if not (isinstance(frequency, Real) and LOWEST <= float(frequency) <= HIGHEST):
         raise InputError(f"A frequency must be from {LOWEST} to {HIGHEST}, not {frequency!r}.")
+
+
+def _aligned_rows(count: int, length: int) -> np.ndarray:
+    """Rows of float32 that each start a page of memory, which makes the filters a sixth faster."""
+    length = _PAGE * math.ceil(length / _PAGE)
+    spare = np.zeros(count * length + _PAGE, np.float32)
+    start = -(spare.ctypes.data // spare.itemsize) % _PAGE
+    return spare[start : start + count * length].reshape(count, length)
 
 
 def _surrounded(region: Region, margin: int) -> np.ndarray:
@@ -184,7 +195,8 @@ def _sum_magnitudes(
             _add_magnitudes(strips, np.float32(1), weights, sums[angle])
 
 
-@helper
+# As a `helper` it would be optimised twice for the stored kernel, which is then a quarter slower.
+@register_jitable(inline="always")
 def _filter(
     source: np.ndarray, start: int, step: int, taps: np.ndarray, even: np.ndarray, odd: np.ndarray
 ) -> None:
