@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from fadm.engine.stage import LOCAL_SETTINGS
 from fadm.models.parts import live_steps
 from fadm.persistence.foreign import pack, public_class, unpack
+from fadm.persistence.stored_types import FROZEN
 
 _STATE = re.compile(r"[a-zA-Z]\w*_")
 
@@ -122,5 +123,5 @@ class Decoder:
 
 
 def _find_class(name: str) -> type | None:
-    found = public_class(name)
+    found = FROZEN.get(name) or public_class(name)
     return found if found and issubclass(found, BaseEstimator) else None

@@ -6,6 +6,7 @@ A file names each as an attribute of this module, so the classes themselves are 
 from typing import Any
 
 from fadm.evaluation.routing import FinalEstimator, InnerFolds, TakesGroups
+from fadm.persistence.frozen.segmenters import LesionSegmenterV1, TaughtSegmenterV1
 
 
 class Distribution:
@@ -24,7 +25,9 @@ class Distribution:
         return family.rvs(*self.args, **self.options, random_state=random_state)
 
 
-STORED_TYPES = {
+FROZEN = {kind.__name__: kind for kind in (LesionSegmenterV1, TaughtSegmenterV1)}
+"""Estimators that only older files hold. They have no public name, but can be saved again."""
+STORED_TYPES = FROZEN | {
     kind.__name__: kind for kind in (Distribution, FinalEstimator, InnerFolds, TakesGroups)
 }
 FORMAT_2_NAMES = {

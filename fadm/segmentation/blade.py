@@ -28,6 +28,17 @@ _BARRED = np.where(_WIDTHS > 0, 0, _NEVER)
 _BLUNT = _BARRED - _WIDTHS
 
 
+def roughness(lab: np.ndarray) -> np.ndarray:
+    """Contrast in the smoothest direction, which veins and lone edges do not raise."""
+    return np.sqrt(np.maximum(cv2.cornerMinEigenVal(np.log(lab[..., 0] + 16), 5), 0))
+
+
+def fill_outline(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The boolean mask of an outline from `find_blade`, at any size."""
+    sixteenths = np.rint((outline * shape[::-1] - 0.5) * 16).astype(np.int32)
+    return cv2.fillPoly(np.zeros(shape, np.uint8), [sixteenths], 1, shift=4).view(bool)
+
+
 def find_blade(lab: np.ndarray, roughness: np.ndarray) -> tuple[np.ndarray, float]:
     """The leaf's outline as (x, y) shares of the frame, and how clear its edges are, 0 to 1.
 

@@ -1,6 +1,7 @@
-"""Masks of each leaf and of its lesions, on any backdrop."""
+"""Masks of each leaf and of its lesions, on any background."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -10,58 +11,93 @@ from fadm.datasets.images import as_rgb
 from fadm.datasets.masks import fit_mask
 from fadm.engine.photo import pixels
 from fadm.engine.transformer import ImageTransformer
-from fadm.imaging.preprocess import within_area
-from fadm.imaging.quantiles import median
 from fadm.imaging.segment import overlay
-from fadm.segmentation.backdrop import Scene, fill_holes, find_leaf
-from fadm.segmentation.first_masks import first_masks, smooth_lab
-from fadm.segmentation.lesions import find_holes, find_lesions
-from fadm.segmentation.objects import Box, Piece, leaves_on, pieces
-from fadm.segmentation.sheet import SQUARE, flood, read_sheet
+from fadm.segmentation import doubts
+from fadm.segmentation.first_masks import first_masks
+from fadm.segmentation.found import Doubt, Leaf, Leaves
+from fadm.segmentation.lesions import Tissue
+from fadm.segmentation.outlines import Outline, drawn_outlines, find_outlines
+from fadm.segmentation.pieces import Box, as_one_piece, halved
 from fadm.support.errors import check_choice
 
-SEARCH_AREA = 512**2
-"""Leaves are looked for in a copy of this many pixels."""
-LEAF_AREA = 2_000_000
-"""Each is then measured in the photo's own pixels, or at this many if its box holds more."""
+LEAF_AREA = 1_000_000
+"""A leaf is measured in the photo's own pixels, or halved until it has no more than this."""
 DETAIL = 750
 """The decoded size for measuring. It leaves 300 dpi of an A4 scan, and 3 of 12 megapixels."""
-DOUBTS = {
-    Scene.CANOPY: "no single leaf stands out from the foliage",
-    Scene.FAINT_BLADE: "its edges are faint against the plants behind it",
-}
+FIELD_SIDE = 200
+"""The pixels a side at which a leaf's colours are compared with those of the field around it."""
+MARGIN = 8
+"""The pixels of the search that a crop has around its leaf."""
 
 
-class Leaves(NamedTuple):
-    """Boolean masks of a photo's leaves and lesions, and any reason to doubt the outlines.
+class Crop(NamedTuple):
+    """A leaf's box in the photo, its mask there, and both at the size that it is measured at."""
 
-    A hole is no part of its leaf. With `single`, all of `leaf` counts as one, even in pieces.
-    """
-
+    box: Box
+    mask: np.ndarray
+    rgb: np.ndarray
     leaf: np.ndarray
-    lesion: np.ndarray
-    doubt: str = ""
-    single: bool = False
+    outline: Outline
 
 
-LesionFinder = Callable[[np.ndarray, np.ndarray], np.ndarray]
+LesionFinder = Callable[[Crop], tuple[np.ndarray, Doubt | None]]
+"""Gives the lesions at the size of `Crop.leaf`, and any doubt that it can judge this leaf."""
 
 
-def find_leaves(
-    rgb: np.ndarray, leaf: np.ndarray | None = None, lesions: LesionFinder = find_lesions
-) -> Leaves:
+def default_lesions(crop: Crop) -> tuple[np.ndarray, Doubt | None]:
+    tissue = Tissue(crop.rgb, crop.leaf)
+    return tissue.lesions(), doubts.of_colour(tissue.healthy)
+
+
+def find_leaves(rgb: np.ndarray, leaf: np.ndarray | None = None) -> Leaves:
     """Find each leaf, unless `leaf` is given, and then the lesions of each on its own."""
-    if leaf is None:
-        outlines, scene = _outlines(within_area(rgb, SEARCH_AREA))
-        crops = _crops(rgb, outlines, scene)
-    else:
-        scene, crops = Scene.SHEET, leaf_crops(rgb, leaf := fit_mask(leaf, rgb.shape))
-    found, lesion = np.zeros((2, *rgb.shape[:2]), bool)
-    for box, crop, own in crops:
-        found[box] |= fit_mask(own, found[box].shape)
-        lesion[box] |= fit_mask(lesions(crop, own), found[box].shape)
-    found = found if leaf is None else leaf
-    return Leaves(found, lesion & found, DOUBTS.get(scene, ""), scene != Scene.SHEET)
+    outlines = find_outlines(rgb) if leaf is None else drawn_outlines(fit_mask(leaf, rgb.shape))
+    return with_lesions(rgb, outlines, default_lesions)
+
+
+def with_lesions(rgb: np.ndarray, outlines: list[Outline], find: LesionFinder) -> Leaves:
+    leaves = [_measured(crop, find, rgb) for crop in crops(rgb, outlines)]
+    return Leaves.in_reading_order(rgb.shape, leaves)
+
+
+def crops(rgb: np.ndarray, outlines: list[Outline]) -> list[Crop]:
+    found = []
+    for outline in outlines:
+        wider = outline.piece.with_margin(MARGIN, outline.frame)
+        rows, columns = (
+            slice(round(part.start * full / side), round(part.stop * full / side))
+            for part, side, full in zip(wider.box, outline.frame, rgb.shape, strict=False)
+        )
+        small = np.ascontiguousarray(rgb[rows, columns])
+        mask = fit_mask(wider.mask, small.shape)
+        while wider.mask.mean() * small[..., 0].size > LEAF_AREA:
+            small = halved(small)
+        own = mask if small.shape[:2] == mask.shape else fit_mask(wider.mask, small.shape)
+        if own.any() and mask.any():
+            found.append(Crop((rows, columns), mask, small, own, outline))
+    return found
+
+
+def _measured(crop: Crop, find: LesionFinder, rgb: np.ndarray) -> Leaf:
+    lesion, own_doubt = find(crop)
+    tight = as_one_piece(crop.mask)
+    leaf = Leaf(
+        tight.moved(crop.box).box,
+        tight.mask,
+        tight.area,
+        fit_mask(lesion, crop.mask.shape)[tight.box] & tight.mask,
+        doubt=crop.outline.doubt or own_doubt,
+        shows_holes=not crop.outline.in_field,
+    )
+    if leaf.doubt or crop.outline.is_drawn:
+        return leaf
+    zoom = max(np.count_nonzero(crop.leaf) / crop.outline.piece.area, 1) ** 0.5
+    doubt = doubts.of_lesions(crop.rgb, crop.leaf, lesion, zoom)
+    if crop.outline.in_field and not doubt:
+        whole, step = Leaves(rgb.shape[:2], (leaf,)), max(rgb.shape) // FIELD_SIDE + 1
+        maps = (image[::step, ::step] for image in (rgb, whole.leaf, whole.lesion))
+        doubt = doubts.of_field_lesions(*maps)
+    return replace(leaf, doubt=doubt)
 
 
 def at_detail(image: np.ndarray) -> np.ndarray:
@@ -69,90 +105,6 @@ def at_detail(image: np.ndarray) -> np.ndarray:
     while min(image.shape[:2]) >= 4 * DETAIL:
         image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return as_rgb(image)
-
-
-def leaf_crops(rgb: np.ndarray, leaf: np.ndarray) -> Iterator[tuple[Box, np.ndarray, np.ndarray]]:
-    """Each known leaf's box, and its picture and mask at the size that it is measured at."""
-    for piece in pieces(leaf, 9):
-        box, own = _enlarged(piece, leaf.shape, leaf.shape)
-        crop = within_area(rgb[box], LEAF_AREA)
-        yield box, crop, fit_mask(own, crop.shape)
-
-
-def _crops(
-    rgb: np.ndarray, outlines: np.ndarray, scene: Scene
-) -> Iterator[tuple[Box, np.ndarray, np.ndarray]]:
-    whole = Piece((slice(0, len(outlines)), slice(0, outlines.shape[1])), outlines, 0)
-    for piece in pieces(outlines) if scene == Scene.SHEET else [whole]:
-        box, outline = _enlarged(piece, outlines.shape, rgb.shape)
-        crop = within_area(rgb[box], LEAF_AREA)
-        own = fit_mask(outline, crop.shape)
-        if scene == Scene.SHEET:
-            own = _sharpened(crop, own, crop.shape[1] / outline.shape[1])
-            own = own & ~find_holes(crop, own)
-        yield box, crop, own
-
-
-def _outlines(small: np.ndarray) -> tuple[np.ndarray, Scene]:
-    sheet = read_sheet(small) if min(small.shape[:2]) > 8 else None
-    leaves = None
-    if sheet and sheet.rim_share > 0.7:
-        leaves = leaves_on(sheet, small)
-        weeds = (sheet.green & ~sheet.things).mean() + (
-            sheet.green & sheet.things & ~leaves
-        ).mean() / 20
-        # Soil is as plain as a table, but scraps of green lie about on it.
-        if (sheet.rim_share > 0.85 and weeds < 0.012) or weeds < 0.002:
-            return leaves, Scene.SHEET
-    found, scene = find_leaf(smooth_lab(small))
-    on_sheet = scene == Scene.SHEET and sheet and sheet.rim_share > 0.45
-    if scene == Scene.CANOPY or (not on_sheet and _is_foliage(small, found)):
-        # The gaps between leaves are dark, and show soil and straw.
-        return found & (small[..., 1] > 0.6 * median(small[..., 1].ravel())), Scene.CANOPY
-    if sheet and scene in (Scene.SHEET, Scene.CLOSE_UP):
-        leaves = leaves_on(sheet, small) if leaves is None else leaves
-        if leaves.any():
-            return leaves, Scene.SHEET
-    return found, Scene.CLOSE_UP if scene == Scene.SHEET else scene
-
-
-def _is_foliage(rgb: np.ndarray, found: np.ndarray) -> bool:
-    """Whether a large outline has dark green gaps in it, as there are between leaves."""
-    if found.mean() < 0.35:
-        return False
-    red, green, _ = cv2.split(cv2.resize(rgb, (128, 128), interpolation=cv2.INTER_AREA))
-    light = cv2.GaussianBlur(np.log(green + np.float32(14)), (0, 0), 0.8)
-    gaps = cv2.morphologyEx(light, cv2.MORPH_BLACKHAT, np.ones((13, 13), np.uint8)) > 0.3
-    inside = ~_grown(~fit_mask(found, light.shape) | (red > green), 2)
-    return bool(inside.any() and gaps[inside].mean() > 0.015)
-
-
-def _enlarged(
-    piece: Piece, small: tuple[int, ...], full: tuple[int, ...]
-) -> tuple[Box, np.ndarray]:
-    """The piece's box in the full photo, with a margin, and its small mask within that."""
-    spare = [
-        (min(6, s.start), min(6, side - s.stop)) for s, side in zip(piece.box, small, strict=False)
-    ]
-    rows, columns = (
-        slice(round((s.start - before) * big / side), round((s.stop + after) * big / side))
-        for s, (before, after), side, big in zip(piece.box, spare, small, full, strict=False)
-    )
-    return (rows, columns), np.pad(piece.mask, spare)
-
-
-def _grown(mask: np.ndarray, steps: float) -> np.ndarray:
-    return cv2.dilate(mask.view(np.uint8), SQUARE, iterations=round(steps)).view(bool)
-
-
-def _sharpened(crop: np.ndarray, outline: np.ndarray, zoom: float) -> np.ndarray:
-    """An enlarged outline, moved onto the nearest edge of the larger picture."""
-    if zoom < 1.3:
-        return outline
-    inside, outside = (~_grown(mask, zoom) for mask in (~outline, outline))
-    if not (inside.any() and outside.any()):
-        return outline
-    return fill_holes(flood(crop, inside.view(np.uint8), outside.view(np.uint8)))
 
 
 def leaf_masks(rgb: np.ndarray, leaf: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -176,7 +128,7 @@ def leaf_masks(rgb: np.ndarray, leaf: np.ndarray | None = None) -> tuple[np.ndar
     See Also
     --------
     segment : Measures each leaf and lesion of many photos.
-    teach : Learns what a lesion is from your drawings.
+    teach : Learns what a lesion is from your samples, strokes or drawings.
 
     Examples
     --------
@@ -186,7 +138,8 @@ def leaf_masks(rgb: np.ndarray, leaf: np.ndarray | None = None) -> tuple[np.ndar
     >>> bool((lesion & drawn.lesion).sum() / (lesion | drawn.lesion).sum() > 0.8)
     True
     """
-    return find_leaves(as_rgb(pixels(rgb, DETAIL)), leaf)[:2]
+    found = find_leaves(as_rgb(pixels(rgb, DETAIL)), leaf)
+    return found.leaf, found.lesion
 
 
 def diseased_share(leaf: np.ndarray, lesion: np.ndarray) -> float:
@@ -240,6 +193,8 @@ class LesionSegmenter(ImageTransformer):
     True
     """
 
+    version = 2
+
     def __init__(self, keep: str = "lesion", n_jobs: int | None = -1, *, method: int = 2) -> None:
         self.keep = keep
         self.n_jobs = n_jobs
@@ -248,6 +203,9 @@ class LesionSegmenter(ImageTransformer):
     def check_params(self) -> None:
         check_choice("part to keep", self.keep, ("lesion", "leaf"))
         check_choice("method", self.method, (1, 2))
+
+    def versions(self) -> dict[str, str]:
+        return {"first_masks": "1"} if self.method == 1 else super().versions()
 
     def masks(
         self, image: np.ndarray, leaf: np.ndarray | None = None

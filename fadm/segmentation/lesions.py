@@ -1,210 +1,282 @@
-"""The lesions and holes of one leaf, judged against that leaf's own green."""
+"""The lesions of one leaf, judged against that leaf's own green."""
+
+import math
 
 import cv2
 import numpy as np
 
 from fadm.imaging.quantiles import median, quantile
-from fadm.segmentation.backdrop import fill_holes
-from fadm.segmentation.objects import pieces
-from fadm.segmentation.sheet import SQUARE
+from fadm.segmentation.pieces import Piece, fill_holes, grown, opened, pieces, sample, shrunk
+from fadm.support.kernels import fast_kernel, helper
 
-_REACH, _RIM, _DEEP, _VEIN = 0.15, 0.008, 0.03, 0.03
-"""Lengths, as shares of the root of the leaf's area: of the green that a point is judged against,
-of the edge that mixes with the backdrop, of the depth where a lesion must show, and half a vein."""
-_SURE, _SURE_SHARE = 2, 0.09
-"""A patch is a lesion if this share of it is this sick."""
+REACH, RIM, DEEP, VEIN = 0.15, 0.008, 0.03, 0.03
+"""Lengths, as fractions of the root of the leaf's area: of the green that a point is judged
+against, of the rim that mixes with the background, of the depth that a lesion at the rim must
+reach, and of half a vein."""
+GREENEST = 0.7, 0.95
+"""The quantiles of hue between which tissue is taken as healthy, as most of a leaf may be sick."""
+GREEN_HUES = 1.9, 3.3
+"""In radians. A leaf that is yellow or brown all over is still judged against a green."""
+LOCAL = 0.85
+"""How much of the turn of the green nearby is put down to light, and not to disease."""
+TURN, REDNESS = 4.5, 9
+"""The CIELAB units of a turn in hue, and of a loss of green, that each make tissue suspect."""
+GREEN_A = -10
+"""Tissue with more a* than this has lost green."""
+DIM = 45
+"""Colour is raised for a lack of light down to this L*. Darker tissue has too much noise."""
+SHADE = 2
+"""Folds and shade look browner than they are. This is what full darkness takes off."""
+BLACK, DARK, BLACK_STEP = 0.45, 0.62, 20
+"""Black tissue and its fringe have these fractions of the green's L*, and this much less of it."""
+PALE_STEP = 16
+"""Mildew and pale spots have this much more L* than the green."""
+BURNT_OUT = 245
+"""Above this level of green the camera clips, and the hue turns yellow."""
+SURE, SURE_SHARE = 2, 0.09
+"""A patch is a lesion if this fraction of it is this sick."""
+EDGE_LEVEL, EDGE_REACH = 0.2, 0.07
+"""A strong lesion fades into its halo. It ends at this fraction of the peak within this length."""
 
-
-def as_lab(rgb: np.ndarray) -> np.ndarray:
-    return cv2.cvtColor(rgb * np.float32(1 / 255), cv2.COLOR_RGB2Lab)
-
-
-def wide_mean(values: np.ndarray, weights: np.ndarray, sigma: float) -> np.ndarray:
-    """A weighted Gaussian mean around each pixel, worked out at a small size."""
-    height, width = weights.shape
-    small = [int(np.clip(2 * side / sigma, 2, side)) or 1 for side in (width, height)]
-    top, bottom = (
-        cv2.GaussianBlur(cv2.resize(image, small, interpolation=cv2.INTER_AREA), (0, 0), 2)
-        for image in (values * weights, weights)
-    )
-    return cv2.resize(top / (bottom + 1e-4), (width, height))
-
-
-def healthy_colour(lab: np.ndarray, leaf: np.ndarray) -> np.ndarray:
-    """The L*, a* and b* of the leaf's greener half."""
-    sample = lab.reshape(-1, 3).take(
-        np.flatnonzero(leaf)[:: max(1, np.count_nonzero(leaf) // 4000)], 0
-    )
-    vivid = np.hypot(sample[:, 1], sample[:, 2])
-    sample = sample[vivid >= min(0.6 * quantile(vivid, 0.75), 15)]  # Grey has no hue.
-    hue = np.arctan2(sample[:, 2], sample[:, 1]) + 1.5
-    hue[hue < 0] += 2 * np.pi
-    low, high = np.sort(hue)[[round(share * (len(hue) - 1)) for share in (0.45, 0.9)]]
-    return median(sample[(hue >= low) & (hue <= high)])
+_BLACK, _DARK, _BLEACHED, _PALE, _UNBROWNED, _NOT_GREEN = (1 << bit for bit in range(6))
 
 
-def sickness(lab: np.ndarray, leaf: np.ndarray, healthy: np.ndarray) -> np.ndarray:
-    """Above 1 where the tissue has turned from the green around it towards yellow or brown."""
-    lightness, a, b = cv2.split(lab)
-    exposure = 66 / (np.maximum(lightness, 20) + 16)
-    a, b = a * exposure, b * exposure
-    usual_a, usual_b = (healthy[1:] * 66 / (max(healthy[0], 20) + 16)).tolist()
-    # A leaf that is yellow or brown all over is still judged against a green.
-    hue = float(np.clip(np.arctan2(usual_b, usual_a - 1e-6) % (2 * np.pi), 1.7, 3.3))
-    # Shade and glare move a colour towards grey, which is not across its hue.
-    shift = a * float(np.sin(hue)) - b * float(np.cos(hue))
-    lost = (a - min(usual_a, -5)) / (6 - min(usual_a, -5))
-    weights = leaf * np.exp(-3 * np.clip(lost, 0, 9) - np.clip(shift, 0, 30) / 10)
-    reach = _REACH * float(np.count_nonzero(leaf)) ** 0.5
-    shift -= 0.85 * wide_mean(shift, weights, reach)
-    turned = shift / 4.5 + (np.clip(a, -15, 10) + 8.5) / 9
-    # Folds and shade look browner than they are.
-    turned -= 1.4 * np.maximum(1 - lightness / max(healthy[0], 1), 0)
-    # Straw is dead even where the whole leaf is straw. Vivid yellow need not be.
-    dead = np.minimum(np.minimum(a + 4, a + 11 - b / 4), b - 4) / 2
-    return np.maximum(
-        turned * np.clip(cv2.magnitude(a, b) / 6 + (lightness < healthy[0]), 0, 1), dead
-    )
+def as_lab(coded: np.ndarray) -> np.ndarray:
+    """L*, a* and b*, from OpenCV's bytes."""
+    return coded * np.array([100 / 255, 1, 1], np.float32) - np.array([0, 128, 128], np.float32)
 
 
-def find_lesions(rgb: np.ndarray, leaf: np.ndarray) -> np.ndarray:
-    return Tissue(rgb, leaf).lesions() if leaf.any() else leaf
+def rim_width(leaf: np.ndarray) -> float:
+    """The pixels at a leaf's edge whose colour is partly the background's."""
+    return float(np.clip(RIM * np.count_nonzero(leaf) ** 0.5, 1.5, 4))
 
 
 class Tissue:
-    """Maps of one leaf, which a taught segmenter reads too."""
+    """Maps of one leaf, which a taught segmenter reads too.
+
+    Attributes
+    ----------
+    coded : CIELAB, in OpenCV's bytes
+    healthy : the L*, a* and b* of the leaf's green
+    sick : above 1 where the tissue has turned from the green around it towards yellow or brown
+    depth : the pixels from there to the leaf's edge
+    size : the root of the leaf's area
+    """
 
     def __init__(self, rgb: np.ndarray, leaf: np.ndarray) -> None:
         self.leaf, self.size = leaf, float(np.count_nonzero(leaf)) ** 0.5
-        self.lab = cv2.GaussianBlur(
-            as_lab(rgb), (0, 0), float(np.clip(0.002 * self.size, 0.6, 1.2))
+        smooth = cv2.GaussianBlur(rgb, (5, 5), float(np.clip(0.002 * self.size, 0.6, 1.2)))
+        self.coded = cv2.cvtColor(smooth, cv2.COLOR_RGB2LAB)
+        self.healthy = _healthy_colour(as_lab(sample(self.coded, leaf)))
+        self.depth = cv2.distanceTransform(leaf.view(np.uint8), cv2.DIST_L2, 3)
+        np.minimum(self.depth, self.size, out=self.depth)
+        self.sick, self._signs = np.zeros(leaf.shape, np.float32), np.zeros(leaf.shape, np.uint8)
+        lightness, a, b = self.healthy.tolist()
+        hue = float(np.clip(math.atan2(b, a - 1e-6) % math.tau, *GREEN_HUES))
+        green = lightness, a, b, math.sin(hue), math.cos(hue)
+        _judge(self.coded, smooth, leaf, green, self._green_nearby(green), self.sick, self._signs)
+
+    def _green_nearby(self, green: tuple[float, ...]) -> np.ndarray:
+        """The mean turn and L* of the green tissue around each pixel."""
+        height, width = self.leaf.shape
+        step = max(int(REACH * self.size / 12), 1)
+        weighted = np.zeros((-(-height // step), -(-width // step), 3), np.float32)
+        _weigh_green(self.coded, self.leaf, green, step, weighted)
+        cells = [int(np.clip(2 * side / (REACH * self.size), 1, side)) for side in (width, height)]
+        sums = cv2.GaussianBlur(
+            cv2.resize(weighted, cells, interpolation=cv2.INTER_AREA), (0, 0), 2
         )
-        self.healthy = healthy_colour(self.lab, leaf)
-        self.sick = sickness(self.lab, leaf, self.healthy)
-        # Where green burns out, the hue turns yellow.
-        np.minimum(self.sick, 1.5, out=self.sick, where=rgb[..., 1] > 245)
-        self.depth = np.minimum(
-            cv2.distanceTransform(leaf.view(np.uint8), cv2.DIST_L2, 3), self.size
-        )
+        means = sums[..., :2] / (sums[..., 2:] + 1e-4) + np.array([0, green[0]], np.float32)
+        return cv2.resize(means, (width, height))
+
+    def _shows(self, sign: int) -> np.ndarray:
+        return (self._signs & sign).astype(bool)
 
     def lesions(self) -> np.ndarray:
         """Patches that have turned yellow, brown, black or white, and clearly so in some part."""
-        leaf, size, lab, healthy, sick, depth = (
-            self.leaf,
-            self.size,
-            self.lab,
-            self.healthy,
-            self.sick,
-            self.depth,
-        )
-        lightness, a, b = cv2.split(lab)
-        black = (lightness < 0.45 * healthy[0]) & (a > -4)
-        # At the leaf's edge colours mix with the backdrop's, so only a lesion from within counts.
-        margin = _square(np.clip(_RIM * size, 1.5, 4))
-        core = cv2.erode(leaf.view(np.uint8), margin).view(bool)
-        # Nor does a stalk count, or the line of shade where the leaf meets the backdrop.
-        deep = depth > min(_DEEP * size, 0.4 * depth.max())
-        # Blur spreads a strong lesion's colour, so its edge is put some way up the slope.
-        turned = sick > np.maximum(1, 0.24 * cv2.dilate(sick * core, _square(2)))
-        greyness = 1 - cv2.magnitude(a, b) / max(float(np.hypot(*healthy[1:])), 5)
+        rim = rim_width(self.leaf)
+        core = shrunk(self.leaf, rim)
+        suspect = self._suspect(core)
+        lesion = grown(self._confirmed(suspect, core), rim) & suspect
+        lesion |= self._pale_spots(self._shows(_PALE) & ~lesion, core)
+        return lesion | (fill_holes(lesion) & self._shows(_NOT_GREEN))
+
+    def _suspect(self, core: np.ndarray) -> np.ndarray:
+        peak = cv2.dilate(self.sick * core, np.ones((5, 5), np.uint8))[::4, ::4]
+        side = 2 * round(EDGE_REACH * self.size / 4) + 1
+        peak = cv2.blur(cv2.dilate(peak, np.ones((side, side), np.uint8)), (side, side))
+        peak = cv2.resize(peak, core.shape[::-1])
+        turned = self.sick > np.maximum(EDGE_LEVEL * peak, 1)
+        dark = grown(self._shows(_BLACK), 1) & self._shows(_DARK)
         # Glare is as pale, so bleached tissue counts only where it joins a clear lesion.
-        bleached = (lightness > healthy[0]) & (a > max(0.4 * healthy[1], -7))
-        dark = cv2.dilate(black.view(np.uint8), SQUARE).view(bool) & (lightness < 0.62 * healthy[0])
-        suspect = leaf & (turned | dark | bleached)
-        suspect &= ~_veins(suspect, (a < -2) | (greyness > 0.5), lightness > healthy[0], size)
+        suspect = turned | dark | self._shows(_BLEACHED)
+        return suspect & ~self._veins(suspect)
+
+    def _veins(self, suspect: np.ndarray) -> np.ndarray:
+        """Long, thin lines that are not brown, such as the midrib or the shade in a fold."""
+        radius = max(VEIN * self.size, 2)
+        width, veins = 2 * round(radius) + 1, np.zeros_like(suspect)
+        for line in pieces(suspect & ~opened(suspect, radius) & self._shows(_UNBROWNED), 2 * width):
+            if max(line.mask.shape) > 2 * width and _is_streak(line):
+                veins[line.box] |= line.mask
+        return veins
+
+    def _confirmed(self, suspect: np.ndarray, core: np.ndarray) -> np.ndarray:
+        """The patches within the rim that have enough sure pixels."""
         count, patches = cv2.connectedComponents((suspect & core).view(np.uint8))
-        _, whole = cv2.connectedComponents(suspect.view(np.uint8))
-        at_rim = np.bincount(whole[suspect & (depth < 2.5)], minlength=whole.max() + 1) > 0
-        sure = suspect & ((sick > _SURE) | black)
-        sure[sure] = ~(black[sure] & (a[sure] < 3) & at_rim[whole[sure]])
-        clear = np.bincount(patches[sure][deep[sure] | ~at_rim[whole[sure]]], minlength=count)
-        is_lesion = clear >= np.maximum(
-            max(3, 5e-6 * size**2), _SURE_SHARE * np.bincount(patches.ravel())
-        )
+        tally = np.zeros((count, 4), np.int64)
+        deep = min(DEEP * self.size, 0.3 * float(self.depth.max()))
+        _tally(patches, suspect, core, self.sick, self._signs, self.depth, deep, tally)
+        area, sure, sure_and_deep, at_rim = tally.T
+        # A stalk does not count, nor the line of shade where the leaf meets the background.
+        evidence = np.where(at_rim, sure_and_deep, sure)
+        is_lesion = evidence >= np.maximum(max(3, 5e-6 * self.size**2), SURE_SHARE * area)
         is_lesion[0] = False
-        lesion = cv2.dilate(is_lesion.take(patches).view(np.uint8), margin).view(bool) & suspect
-        pale = leaf & ~lesion & ((greyness > 0.55) | (sick > 0.7)) & (lightness > healthy[0] + 16)
-        lesion |= _pale_spots(lightness, pale, healthy[0], leaf, core)
-        return lesion | (fill_holes(lesion) & leaf & (a > 0.5 * healthy[1]))
+        return is_lesion.take(patches)
+
+    def _pale_spots(self, pale: np.ndarray, core: np.ndarray) -> np.ndarray:
+        """Mildew and pale spots have an edge. Glare fades, runs in streaks, or burns out."""
+        spots, usual = np.zeros_like(pale), self.healthy[0]
+        for spot in pieces(pale, max(12, 5e-5 * self.size**2)):
+            if _is_streak(spot):
+                continue
+            wider = spot.with_margin(6, pale.shape)
+            leaf, levels = self.leaf[wider.box], self.coded[wider.box][..., 0] * (100 / 255)
+            peak = float(quantile(levels[wider.mask], 0.8))
+            own = grown(wider.mask, 2) & leaf & (levels > (peak + usual) / 2)
+            ring = grown(own, 5) & ~own & leaf
+            if peak > 93 or not ring.any() or core[wider.box][own].mean() < 0.5:
+                continue
+            radius = 2 * own.sum() / (own.sum() - shrunk(own, 1).sum() + 1)
+            fall = (peak - float(median(levels[ring]))) / (peak - usual)
+            if 1.2 > fall > min(0.85, 0.55 + 3.3 / radius):
+                spots[wider.box] |= own
+        return spots
 
 
-def _square(radius: float) -> np.ndarray:
-    return np.ones((2 * round(radius) + 1,) * 2, np.uint8)
+def _is_streak(piece: Piece) -> bool:
+    return max(piece.mask.shape) ** 2 > 8 * piece.area
 
 
-def _veins(suspect: np.ndarray, unbrowned: np.ndarray, pale: np.ndarray, size: float) -> np.ndarray:
-    """Long, thin and pale lines, such as the midrib."""
-    brush = _square(max(_VEIN * size, 2))
-    thick = cv2.morphologyEx(suspect.view(np.uint8), cv2.MORPH_OPEN, brush).view(bool)
-    veins = np.zeros_like(suspect)
-    for line in pieces(suspect & ~thick & unbrowned, 2 * len(brush)):
-        length = max(line.mask.shape)
-        if (
-            length > 2 * len(brush)
-            and length**2 > 8 * line.area
-            and pale[line.box][line.mask].mean() > 0.5
-        ):
-            veins[line.box] |= line.mask
-    return veins
+def _healthy_colour(lab: np.ndarray) -> np.ndarray:
+    """The median of the greenest of these pixels."""
+    chroma = np.hypot(lab[:, 1], lab[:, 2])
+    lab = lab[chroma >= min(0.6 * quantile(chroma, 0.75), 15)]  # Grey has no hue.
+    hue = (np.arctan2(lab[:, 2], lab[:, 1]) + 1.5) % math.tau  # From blue, through red, to green.
+    low, high = np.sort(hue)[[round(share * (len(hue) - 1)) for share in GREENEST]]
+    return median(lab[(hue >= low) & (hue <= high)])
 
 
-def _pale_spots(
-    lightness: np.ndarray, pale: np.ndarray, usual: float, leaf: np.ndarray, core: np.ndarray
-) -> np.ndarray:
-    """Mildew and pale spots have an edge. Glare fades, runs in streaks, or burns out."""
-    spots = np.zeros_like(leaf)
-    for spot in pieces(pale, max(12, 5e-5 * np.count_nonzero(leaf))):
-        box = tuple(slice(max(s.start - 6, 0), s.stop + 6) for s in spot.box)
-        levels, own = lightness[box], np.zeros_like(leaf[box])
-        own[
-            tuple(
-                slice(s.start - o.start, s.stop - o.start)
-                for s, o in zip(spot.box, box, strict=True)
-            )
-        ] = spot.mask
-        peak = float(quantile(levels[own], 0.8))
-        own = (
-            cv2.dilate(own.view(np.uint8), _square(2)).view(bool)
-            & leaf[box]
-            & (levels > (peak + usual) / 2)
-        )
-        ring = cv2.dilate(own.view(np.uint8), SQUARE, iterations=5).view(bool) & ~own & leaf[box]
-        if peak > 93 or not ring.any() or core[box][own].mean() < 0.5:
-            continue
-        inner = cv2.erode(own.view(np.uint8), SQUARE)
-        radius = 2 * own.sum() / (own.sum() - int(inner.sum()) + 1)
-        fall = (peak - float(median(levels[ring]))) / (peak - usual)
-        if (
-            1.2 > fall > min(0.85, 0.55 + 3.3 / radius)
-            and max(spot.mask.shape) ** 2 < 8 * spot.area
-        ):
-            spots[box] |= own
-    return spots
+@helper
+def _exposure(lightness: float) -> float:
+    """What brings a* and b* to their values at an L* of 50."""
+    return 66 / (max(lightness, DIM) + 16)
 
 
-def find_holes(rgb: np.ndarray, leaf: np.ndarray) -> np.ndarray:
-    """Where the backdrop shows through: parts that have the colour of what surrounds the leaf."""
-    outside = ~cv2.dilate(leaf.view(np.uint8), SQUARE, iterations=3).view(bool)
-    holes = np.zeros_like(leaf)
-    if np.count_nonzero(outside) < 50:
-        return holes
-    lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB)
-    around = lab.reshape(-1, 3)[
-        np.flatnonzero(outside)[:: max(1, np.count_nonzero(outside) // 2000)]
-    ]
-    usual = median(around)
-    spread = median(np.abs(around - usual))
-    reach = np.minimum(3 * spread, (30, 4, 4)) + np.array([16, 5, 5])
-    alike = cv2.inRange(lab, usual - reach, usual + reach).astype(bool) & leaf
-    for part in pieces(alike, max(12, 1e-4 * np.count_nonzero(leaf))):
-        gap = np.abs(median(lab[part.box][part.mask]) - usual)
-        if (gap <= np.minimum(1.5 * spread, (20, 2, 2)) + np.array([6, 2, 2])).all():
-            holes[part.box] |= fill_holes(part.mask)
-    if not holes.any():
-        return holes
-    near = cv2.dilate(holes.view(np.uint8), SQUARE, iterations=2).view(bool)
-    ring = cv2.dilate(near.view(np.uint8), SQUARE).view(bool) & ~near & leaf
-    tissue = median(lab[ring]) if ring.any() else usual
-    halfway = np.linalg.norm(lab[near] - usual, axis=1) < np.linalg.norm(lab[near] - tissue, axis=1)
-    holes[near] |= halfway
-    return holes & leaf
+@fast_kernel
+def _weigh_green(
+    coded: np.ndarray, leaf: np.ndarray, green: tuple[float, ...], step: int, weighted: np.ndarray
+) -> None:
+    """At every few pixels: the turn and the difference in L*, times how green it is, and that."""
+    usual, usual_a, _, sine, cosine = green
+    greenest = min(usual_a * _exposure(usual), -5.0)
+    for row in range(weighted.shape[0]):
+        for column in range(weighted.shape[1]):
+            y, x = row * step, column * step
+            if leaf[y, x]:
+                lightness = coded[y, x, 0] * (100 / 255)
+                a = (coded[y, x, 1] - 128.0) * _exposure(lightness)
+                b = (coded[y, x, 2] - 128.0) * _exposure(lightness)
+                turn, lost = a * sine - b * cosine, (a - greenest) / (6 - greenest)
+                weight = math.exp(-3 * min(max(lost, 0), 9) - min(max(turn, 0), 30) / 10)
+                weighted[row, column, 0] = weight * turn
+                weighted[row, column, 1] = weight * (lightness - usual)
+                weighted[row, column, 2] = weight
+
+
+@fast_kernel
+def _judge(
+    coded: np.ndarray,
+    rgb: np.ndarray,
+    leaf: np.ndarray,
+    green: tuple[float, ...],
+    nearby: np.ndarray,
+    sick: np.ndarray,
+    signs: np.ndarray,
+) -> None:
+    for y in range(leaf.shape[0]):
+        for x in range(leaf.shape[1]):
+            if leaf[y, x]:
+                lightness = coded[y, x, 0] * (100 / 255)
+                a, b = coded[y, x, 1] - 128.0, coded[y, x, 2] - 128.0
+                level = _sickness(lightness, a, b, green, nearby[y, x, 0])
+                sick[y, x] = min(level, 1.5) if rgb[y, x, 1] > BURNT_OUT else level
+                signs[y, x] = _signs(lightness, a, b, green, nearby[y, x, 1], level)
+
+
+@helper
+def _sickness(
+    lightness: float, a: float, b: float, green: tuple[float, ...], nearby: float
+) -> float:
+    usual, _, _, sine, cosine = green
+    a, b = a * _exposure(lightness), b * _exposure(lightness)
+    # Shade and glare move a colour towards grey, which is not across its hue.
+    turned = (a * sine - b * cosine - LOCAL * nearby) / TURN
+    turned += (min(max(a, -15.0), 10.0) - GREEN_A) / REDNESS
+    turned -= SHADE * max(1 - lightness / max(usual, 1.0), 0.0)
+    if lightness >= usual:
+        turned *= min(math.sqrt(a * a + b * b) / 6, 1.0)  # The hue of glare means nothing.
+    # Straw is dead even where the whole leaf is straw. Vivid yellow need not be.
+    dead = min(a + 4, a + 11 - b / 4, b - 4) / 2
+    return max(turned, dead)
+
+
+@helper
+def _signs(
+    lightness: float, a: float, b: float, green: tuple[float, ...], nearby: float, sick: float
+) -> int:
+    usual, usual_a, usual_b, _, _ = green
+    colour = (a * a + b * b) / max(usual_a**2 + usual_b**2, 25.0)
+    is_grey, is_lighter, shaded = colour < 0.45**2, lightness > usual, min(usual, nearby)
+    signs = 0
+    if lightness < min(BLACK * shaded, shaded - BLACK_STEP) and a > -4:
+        signs |= _BLACK
+    if lightness < DARK * usual:
+        signs |= _DARK
+    if is_lighter and a > max(0.4 * usual_a, -7.0):
+        signs |= _BLEACHED
+    if lightness > usual + PALE_STEP and (is_grey or sick > 0.7):
+        signs |= _PALE
+    if a < -2 or colour < 0.5**2:
+        signs |= _UNBROWNED
+    if a > 0.5 * usual_a:
+        signs |= _NOT_GREEN
+    return signs
+
+
+@fast_kernel
+def _tally(
+    patches: np.ndarray,
+    suspect: np.ndarray,
+    core: np.ndarray,
+    sick: np.ndarray,
+    signs: np.ndarray,
+    depth: np.ndarray,
+    deep: float,
+    tally: np.ndarray,
+) -> None:
+    """For each patch: its pixels, the sure ones, the sure and deep ones, and those at the rim."""
+    height, width = patches.shape
+    for y in range(height):
+        for x in range(width):
+            patch = patches[y, x]
+            if patch:
+                is_sure = sick[y, x] > SURE or signs[y, x] & _BLACK > 0
+                tally[patch, 0] += 1
+                tally[patch, 1] += is_sure
+                tally[patch, 2] += is_sure and depth[y, x] > (
+                    2 * deep if signs[y, x] & _DARK else deep
+                )
+                for v in range(max(y - 1, 0), min(y + 2, height)):
+                    for u in range(max(x - 1, 0), min(x + 2, width)):
+                        tally[patch, 3] += suspect[v, u] and not core[v, u]

@@ -25,6 +25,33 @@ class Piece:
         found = cv2.findContours(self.mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
         return np.concatenate(found[0])
 
+    def moved(self, outer: Box) -> "Piece":
+        """This part of the box `outer`, as a part of the whole."""
+        rows, columns = (
+            slice(own.start + other.start, own.stop + other.start)
+            for own, other in zip(self.box, outer, strict=True)
+        )
+        return Piece((rows, columns), self.mask, self.area)
+
+    def with_margin(self, margin: int, shape: tuple[int, ...]) -> "Piece":
+        """In a box that is wider on every side, as far as the frame allows."""
+        rows, columns = self.box
+        top, bottom = min(margin, rows.start), min(margin, shape[0] - rows.stop)
+        left, right = min(margin, columns.start), min(margin, shape[1] - columns.stop)
+        mask = cv2.copyMakeBorder(
+            self.mask.view(np.uint8), top, bottom, left, right, cv2.BORDER_CONSTANT
+        )
+        box = (
+            slice(rows.start - top, rows.stop + bottom),
+            slice(columns.start - left, columns.stop + right),
+        )
+        return Piece(box, mask.view(bool), self.area)
+
+    def frame_share(self, shape: tuple[int, ...]) -> float:
+        """The fraction of its outline that runs along the edge of a frame of this shape."""
+        x, y = (self.outline()[:, 0] + (self.box[1].start, self.box[0].start)).T
+        return float(((x == 0) | (y == 0) | (x == shape[1] - 1) | (y == shape[0] - 1)).mean())
+
     def touches_frame(self, shape: tuple[int, ...]) -> bool:
         rows, columns = self.box
         return 0 in (rows.start, columns.start) or rows.stop == shape[0] or columns.stop == shape[1]
@@ -74,6 +101,43 @@ def as_one_piece(mask: np.ndarray) -> Piece:
 def fill_holes(mask: np.ndarray) -> np.ndarray:
     outlines = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     return cv2.drawContours(np.zeros(mask.shape, np.uint8), outlines, -1, 1, cv2.FILLED).view(bool)
+
+
+def grown(mask: np.ndarray, pixels: float) -> np.ndarray:
+    return cv2.dilate(mask.view(np.uint8), _square(pixels)).view(bool)
+
+
+def shrunk(mask: np.ndarray, pixels: float) -> np.ndarray:
+    """The frame's edge takes nothing away."""
+    return cv2.erode(mask.view(np.uint8), _square(pixels)).view(bool)
+
+
+def opened(mask: np.ndarray, pixels: float) -> np.ndarray:
+    """Without the parts that are thinner than twice so many pixels."""
+    return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, _square(pixels)).view(bool)
+
+
+def closed(mask: np.ndarray, pixels: float) -> np.ndarray:
+    """With the gaps filled that are thinner than twice so many pixels."""
+    return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_CLOSE, _square(pixels)).view(bool)
+
+
+def _square(radius: float) -> np.ndarray:
+    return np.ones((2 * round(radius) + 1,) * 2, np.uint8)
+
+
+def halved(image: np.ndarray) -> np.ndarray:
+    """An odd last row or column is dropped, which lets OpenCV take its quick path."""
+    height, width = (max(side // 2, 1) for side in image.shape[:2])
+    even = image[: 2 * height, : 2 * width]
+    return cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def sample(image: np.ndarray, mask: np.ndarray, most: int = 4000) -> np.ndarray:
+    """Some evenly spread pixels of an image, from where the mask is true."""
+    step = max(int((np.count_nonzero(mask) / most) ** 0.5), 1)
+    spread = image[::step, ::step][mask[::step, ::step]]
+    return spread if len(spread) else image[mask]
 
 
 def overlap(first: np.ndarray, second: np.ndarray) -> float:

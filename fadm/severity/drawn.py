@@ -1,65 +1,106 @@
 """A photo's masks: those that the user drew, and ours for the rest."""
 
-from collections.abc import Callable
+import math
+from dataclasses import replace
 
 import numpy as np
 
 from fadm.datasets.legends import NeedsLegend
-from fadm.datasets.masks import OFF_THE_LEAF, fit_mask
+from fadm.datasets.masks import Drawing, fit_mask
 from fadm.engine.photo import OpenPhoto
-from fadm.segmentation import found as results
-from fadm.segmentation.leaf import Leaves, find_leaves
+from fadm.segmentation.found import Doubt, Leaf, Leaves, Segmenter, from_masks
+from fadm.segmentation.leaf import find_leaves
+from fadm.segmentation.pieces import as_one_piece, grown, overlap, pieces
 from fadm.support.errors import ImageError
 
-Finder = Callable[[np.ndarray, np.ndarray | None], Leaves]
+UNCHANGED = 0.98
+"""With this IoU, a drawn outline is one of ours that has come back."""
+MISSED = 0.5
+"""With this fraction of a photo's drawn lesions away from our leaves, a leaf was missed."""
+NO_OUTLINE = Doubt(
+    "its drawn lesions lie outside the outline that was found",
+    "Draw its outline too, as a leaf_mask.",
+)
 
 
-def overlap(first: np.ndarray, second: np.ndarray) -> float:
-    """Intersection over union, or 0 if both are empty."""
-    return int(np.count_nonzero(first & second)) / (int(np.count_nonzero(first | second)) or 1)
-
-
-def leaves_of(rgb: np.ndarray, photo: OpenPhoto, segmenter=None) -> results.Leaves:
+def leaves_of(rgb: np.ndarray, photo: OpenPhoto, segmenter: Segmenter | None = None) -> Leaves:
     """The photo's leaves. What the user drew outranks what the segmenter finds."""
-    old = masks_of(rgb, photo, segmenter.find if segmenter else find_leaves)
-    doubt = results.Doubt(old.doubt, "Draw its outline as a leaf_mask.") if old.doubt else None
-    return results.from_masks(old.leaf, old.lesion, doubt, old.single)
-
-
-def masks_of(rgb: np.ndarray, photo: OpenPhoto, find: Finder = find_leaves) -> Leaves:
+    find = segmenter.find if segmenter else find_leaves
     found = find(rgb, None)
     if not photo.photo.masks:
         return found
-    leaf, lesion = (None if mask is None else fit_mask(mask, rgb.shape) for mask in photo.drawing())
-    if lesion is not None and lesion.any():
-        _check_place(lesion, leaf, found, photo)
-    # An outline of ours that comes back unchanged is as doubtful as it was.
-    unchanged = leaf is None or overlap(leaf, found.leaf) > 0.98
+    leaf, lesion = checked_drawing(rgb, photo, found)
     if leaf is None:
         assert lesion is not None
-        leaf = found.leaf | lesion
-    elif lesion is None:
+        return _with_drawn_lesions(found, lesion)
+    if lesion is None:
         lesion = find(rgb, leaf).lesion
-    return Leaves(leaf, lesion, found.doubt * unchanged, found.single and unchanged)
+    if overlap(leaf, found.leaf) > UNCHANGED and _is_in_field(found):
+        return from_masks(leaf, lesion, found.each[0].doubt, single=True)
+    drawn = from_masks(leaf, lesion)
+    return replace(drawn, each=tuple(_with_doubt_of(found, own) for own in drawn.each))
 
 
-def _check_place(
-    lesion: np.ndarray, leaf: np.ndarray | None, found: Leaves, photo: OpenPhoto
-) -> None:
+def checked_drawing(rgb: np.ndarray, photo: OpenPhoto, found: Leaves) -> Drawing:
+    """The user's masks at the size of `rgb`, unless they are plainly not what they claim."""
+    leaf, lesion = (None if mask is None else fit_mask(mask, rgb.shape) for mask in photo.drawing())
+    if lesion is None or not lesion.any():
+        return Drawing(leaf, lesion)
     path = photo.photo.masks["mask"]
-    if leaf is None and found.leaf.any() and not found.single:
-        if found.leaf[lesion].mean() < 0.5:
-            raise ImageError(path, OFF_THE_LEAF)
-        if (
-            not photo.photo.legend
-            and overlap(lesion, found.leaf) > 0.85
-            and overlap(found.lesion, found.leaf) < 0.1
-        ):
-            raise NeedsLegend(
-                f"{path} marks all of a leaf that looks healthy, so it may be an outline. Put it "
-                "in a leaf_mask column, or pass --legend with a table of value,part."
-            )
+    may_be_outline = leaf is None and not photo.photo.legend and not _is_in_field(found)
+    looks_healthy = overlap(found.lesion, found.leaf) < 0.1
+    if may_be_outline and looks_healthy and overlap(lesion, found.leaf) > 0.85:
+        raise NeedsLegend(
+            f"{path} marks all of a leaf that looks healthy, so it may be an outline. Put it "
+            "in a leaf_mask column, or pass --legend with a table of value,part."
+        )
     if overlap(lesion, found.lesion) < 0.15:
         turned = (np.flip(lesion, axes) for axes in (0, 1, (0, 1)))
         if any(overlap(mask, found.lesion) > 0.6 for mask in turned):
             raise ImageError(path, "its mask fits the lesions only when it is turned or mirrored")
+    return Drawing(leaf, lesion)
+
+
+def _is_in_field(found: Leaves) -> bool:
+    return any(not leaf.shows_holes for leaf in found.each)
+
+
+def _with_doubt_of(found: Leaves, drawn: Leaf) -> Leaf:
+    """An outline of ours that comes back unchanged is as doubtful as it was."""
+    for leaf in found.each:
+        if leaf.doubt and min(leaf.area, drawn.area) > UNCHANGED * max(leaf.area, drawn.area):
+            own = Leaves(found.shape, (leaf,)).leaf[drawn.box]
+            if np.count_nonzero(own & drawn.mask) > UNCHANGED * drawn.area:
+                return replace(drawn, doubt=leaf.doubt)
+    return drawn
+
+
+def _with_drawn_lesions(found: Leaves, lesion: np.ndarray) -> Leaves:
+    """Each lesion is leaf, and joins the nearest of ours, wherever our outline ran."""
+    if not found.each:
+        return from_masks(lesion, lesion, NO_OUTLINE, single=True)
+    owners = np.zeros(found.shape, np.uint16)
+    for number, leaf in enumerate(found.each, 1):
+        owners[leaf.box][leaf.mask] = number
+    apart = np.zeros(len(found.each) + 1)
+    for spot in pieces(lesion & ~found.leaf):
+        wider = spot.with_margin(2, found.shape)
+        touched = owners[wider.box][grown(wider.mask, 2)]
+        if touched.any():
+            number = int(np.bincount(touched)[1:].argmax()) + 1
+        else:
+            number = 1 + int(np.argmin([_distance(spot.box, leaf.box) for leaf in found.each]))
+            apart[number] += spot.area
+        owners[spot.box][spot.mask] = number
+    leaves = []
+    for number, leaf in enumerate(found.each, 1):
+        whole = as_one_piece(owners == number)
+        own = lesion[whole.box] & whole.mask
+        doubt = NO_OUTLINE if apart[number] > MISSED * np.count_nonzero(own) else leaf.doubt
+        leaves.append(Leaf(whole.box, whole.mask, whole.area, own, doubt, leaf.shows_holes))
+    return Leaves.in_reading_order(found.shape, leaves)
+
+
+def _distance(first: tuple[slice, slice], second: tuple[slice, slice]) -> float:
+    gaps = [max(a.start - b.stop, b.start - a.stop, 0) for a, b in zip(first, second, strict=True)]
+    return math.hypot(*gaps)

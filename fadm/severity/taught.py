@@ -1,4 +1,4 @@
-"""A segmenter that learns what a lesion is from a few drawings."""
+"""A segmenter that learns what a lesion is from drawings, strokes or samples of colour."""
 
 import hashlib
 from collections.abc import Sequence
@@ -8,65 +8,56 @@ import cv2
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
+from fadm.datasets.dataset import Dataset
 from fadm.datasets.images import as_rgb
 from fadm.datasets.masks import fit_mask
-from fadm.engine.photo import OpenPhoto, Photo, Photos, as_photos, pixels
-from fadm.engine.run import Plan, run
-from fadm.engine.stage import Stage
+from fadm.engine.photo import Photos, as_photos, pixels
 from fadm.engine.transformer import ImageTransformer
-from fadm.imaging.preprocess import within_area
 from fadm.imaging.segment import overlay
-from fadm.segmentation.backdrop import fill_holes
-from fadm.segmentation.leaf import DETAIL, Leaves, at_detail, find_leaves, leaf_crops
-from fadm.segmentation.objects import pieces
-from fadm.severity.drawn import masks_of, overlap
+from fadm.segmentation.found import Leaves
+from fadm.segmentation.leaf import DETAIL, Crop, with_lesions
+from fadm.segmentation.lesions import Tissue, rim_width
+from fadm.segmentation.outlines import Outline, drawn_outlines, outlines_among, search_sizes
+from fadm.segmentation.pieces import grown, opened, overlap, shrunk
+from fadm.severity import learning
+from fadm.severity.examples import outline_view, view_of
+from fadm.severity.lessons import Lesson, TeachingPhoto, read_lessons
 from fadm.severity.pixel_network import (
-    leaf_inputs,
+    Network,
+    colour_inputs,
     lesion_inputs,
-    recoloured,
+    outline_inputs,
     run_network,
-    train_network,
 )
 from fadm.support.errors import InputError, check_choice
 from fadm.support.parallel import Work, one_thread
 from fadm.support.seeds import RandomState, as_seed
 
-_LEAF_AREAS = (224**2, 1000**2)
-_SMALL_LESION = 30
-"""Leaves are shrunk until a small drawn lesion has this many pixels, within `_LEAF_AREAS`."""
-_OUTLINE_AREA = 256**2
-_ROWS, _COPIES, MEMBERS = 90_000, 3, 3
+SAME_OUTLINE = 0.98
+"""With this IoU, a learnt outline is the default's, which then stands, with its doubts."""
+SURE = 1
+"""A network is unsure of a pixel whose score is nearer to 0 than this: from 27% to 73%."""
+STEEPEST = 3
+"""Scores are cut to this before they are smoothed, so that one pixel cannot outvote the rest."""
 
 
-class Example(NamedTuple):
-    """A photo with its drawn lesions, its leaves, and what the default makes of it."""
+class Judged(NamedTuple):
+    """A photo's leaves, and the fraction of their area that the segmenter is unsure of."""
 
-    rgb: np.ndarray
-    leaf: np.ndarray
-    lesion: np.ndarray
-    outlined: bool
-    default: Leaves
+    leaves: Leaves
+    unsure: float
 
-
-class ReadExample(Stage):
-    gives = "an example"
-
-    def decode_size(self) -> int:
-        return DETAIL
-
-    def apply(self, image: np.ndarray, photo: OpenPhoto) -> Example:
-        if "mask" not in photo.photo.masks:
-            raise InputError("it has no mask")
-        default = find_leaves(rgb := at_detail(image))
-        drawn = masks_of(rgb, photo, lambda *_: default)
-        return Example(rgb, drawn.leaf, drawn.lesion, photo.drawing().leaf is not None, default)
+    @property
+    def need(self) -> tuple[bool, float]:
+        """The larger it is, the more the photo would teach."""
+        return bool(self.leaves.doubts), self.unsure
 
 
 class TaughtSegmenter(ImageTransformer):
-    """Find lesions as a few drawings show them, and black out the rest.
+    """Find lesions as a few drawings, strokes or samples show them, and black out the rest.
 
     A small perceptron judges each pixel by its colour and surroundings, and by the default's own
-    answer. Leaves are learnt too if their outlines are drawn and the default misses them. In a
+    answer. Outlines are learnt too, if the background is shown and the default gets it wrong. In a
     pipeline that is fitted on labels, wrap it in scikit-learn's ``FrozenEstimator``.
 
     Parameters
@@ -80,14 +71,14 @@ class TaughtSegmenter(ImageTransformer):
 
     Attributes
     ----------
-    leaf_area_ : int
-        The pixels that a larger leaf is shrunk to.
+    leaf_area_ : int or None
+        The pixels that a larger leaf is shrunk to. None if it judges by colour alone.
     agreement_ : dict
         From `teach`: cross-validated scores, beside the default's.
 
     See Also
     --------
-    teach : Fits one on a manifest, and measures it.
+    teach : Fits one on a manifest or on samples of colour, and measures it.
 
     Examples
     --------
@@ -98,6 +89,8 @@ class TaughtSegmenter(ImageTransformer):
     >>> bool((lesion & new.lesion).sum() / (lesion | new.lesion).sum() > 0.8)
     True
     """
+
+    version = 2
 
     def __init__(
         self, keep: str = "lesion", *, random_state: RandomState = 0, n_jobs: int | None = -1
@@ -114,21 +107,20 @@ class TaughtSegmenter(ImageTransformer):
 
     def identity(self) -> str:
         learnt = [*vars(self).get("lesion_network_", []), *(vars(self).get("leaf_network_") or [])]
-        return (
-            super().identity()
-            + hashlib.sha256(b"".join(map(np.ndarray.tobytes, learnt))).hexdigest()
-        )
+        weights = b"".join(array.tobytes() for array in learnt)
+        return super().identity() + hashlib.sha256(weights).hexdigest()
 
     def fit(self, X: Photos, y: Sequence | None = None) -> Self:  # type: ignore[override]
-        """Learn from drawings.
+        """Learn from drawings or strokes.
 
         Parameters
         ----------
-        X : Dataset with masks, or sequence of paths, arrays or PIL images
+        X : Dataset with masks or strokes, or sequence of paths, arrays or PIL images
             The photos, in their own colours.
         y : sequence, optional
-            For each photo, a boolean mask of its lesions, of shape (height, width), or a pair of
-            masks: (leaf, lesion). By default, the dataset's.
+            For each photo, a boolean mask of its lesions, of shape (height, width), a pair of
+            masks, (leaf, lesion), or its strokes, as RGBA of shape (height, width, 4). By
+            default, the dataset's.
 
         Returns
         -------
@@ -136,74 +128,57 @@ class TaughtSegmenter(ImageTransformer):
             Fitted.
         """
         self.check_params()
-        photos = as_photos(X)
         if y is None:
-            results = run(photos, [Plan((ReadExample(),))], Work(self.n_jobs))
-            return self.learn([result.outputs[0] for result in results])
-        return self.learn([_example(photo, masks) for photo, masks in zip(photos, y, strict=True)])
+            if not isinstance(X, Dataset):
+                raise InputError("Give each photo's masks or strokes as y, or give a Dataset.")
+            return self.learn(read_lessons(X, Work(self.n_jobs), skip=False)[1])
+        pairs = zip(as_photos(X), y, strict=True)
+        return self.learn([TeachingPhoto.of(photo).marked(marks) for photo, marks in pairs])
 
-    def learn(self, examples: Sequence[Example]) -> Self:
-        """`fit`, for photos that have been read."""
-        self.leaf_area_ = working_area(examples)
-        with one_thread:
-            return self.learn_samples([self.sample(e, len(examples)) for e in examples], MEMBERS)
-
-    def sample(self, example: Example, among: int) -> list[np.ndarray]:
-        """Some pixels' inputs and truths for the lesions, then for the outline."""
+    def learn(self, lessons: Sequence[Lesson], members: int = learning.MEMBERS) -> Self:
+        """`fit`, for photos that are open. Their order changes nothing."""
+        lessons = sorted(lessons, key=lambda lesson: lesson.fingerprint)
         seed = as_seed(self.random_state)
-        random = np.random.default_rng([seed, int(example.rgb[::16, ::16].sum())])
-        wanted, rows, truths = min(_ROWS // (among * _COPIES), 6000) + 1, [], []
-        for box, crop, own in leaf_crops(example.rgb, example.leaf):
-            crop, own = self._shrunk(crop, own)
-            drawn = _shrunk_mask(example.lesion[box], own.shape).ravel()
-            count = round(
-                wanted * np.count_nonzero(example.leaf[box]) / np.count_nonzero(example.leaf)
+        with one_thread:
+            self.leaf_area_: int | None = learning.leaf_area(lessons)
+            self.leaf_network_: Network | None = learning.outline_network(lessons, seed)
+            self.lesion_network_ = learning.lesion_network(
+                lessons, self._outlines, self.leaf_area_, members, seed
             )
-            for copy in range(_COPIES * bool(own.any())):
-                where = random.choice(np.flatnonzero(own), count)
-                rows.append(lesion_inputs(recoloured(crop, random) if copy else crop, own, where))
-                truths.append(drawn[where])
-        if not rows:
-            raise InputError(
-                "A drawing has no leaf to learn from. Give its outline as a leaf_mask."
-            )
-        samples = [np.vstack(rows), np.concatenate(truths)]
-        if example.outlined:
-            small = within_area(example.rgb, _OUTLINE_AREA)
-            found, drawn = (
-                _shrunk_mask(m, small.shape) for m in (example.default.leaf, example.leaf)
-            )
-            where = random.choice(found.size, 2 * wanted)
-            samples += [
-                leaf_inputs(small, found, where),
-                drawn.ravel()[where],
-                found.ravel()[where],
-            ]
-        return samples
+        return self
 
-    def learn_samples(self, samples: Sequence[list[np.ndarray]], members: int) -> Self:
-        X, drawn = (np.concatenate([sample[k] for sample in samples]) for k in (0, 1))
-        if drawn.all() or not drawn.any():
-            raise InputError("The drawings must show both lesions and healthy tissue.")
-        self.lesion_network_, self.leaf_network_ = (
-            train_network(X, drawn, members, as_seed(self.random_state)),
-            None,
-        )
-        if outlines := [sample[2:] for sample in samples if sample[2:]]:
-            X, drawn, found = map(np.concatenate, zip(*outlines, strict=True))
-            if overlap(found, drawn) < 0.95 and not drawn.all():
-                network = train_network(X, drawn, 1, as_seed(self.random_state))
-                if overlap(run_network(network, X) > 0, drawn) > overlap(found, drawn):
-                    self.leaf_network_ = network
+    def learn_colours(self, samples: Sequence[Sequence[np.ndarray]]) -> Self:
+        """Learn from rows of RGB: some samples each of background, healthy tissue and lesions."""
+        with one_thread:
+            networks = learning.colour_networks(samples, as_seed(self.random_state))
+        self.leaf_area_, (self.leaf_network_, self.lesion_network_) = None, networks
         return self
 
     def find(self, rgb: np.ndarray, leaf: np.ndarray | None = None) -> Leaves:
-        """`masks`, with any doubt of the outline."""
+        """`masks`, as each leaf with any doubt of it."""
+        return self.judge(TeachingPhoto(rgb), leaf).leaves
+
+    def judge(self, photo: TeachingPhoto, leaf: np.ndarray | None = None) -> Judged:
+        """`find`, for a photo that is open, and with how unsure the segmenter is."""
         if "lesion_network_" not in vars(self):
             raise NotFittedError("This segmenter has not been taught. Call fit, or use `teach`.")
-        if leaf is None and self.leaf_network_:
-            leaf = self._outlines(rgb)
-        return find_leaves(rgb, leaf, self._lesions)
+        unsure = 0.0
+
+        def lesions(crop: Crop) -> tuple[np.ndarray, None]:
+            nonlocal unsure
+            lesion, scores = (
+                self._by_colour(crop) if self.leaf_area_ is None else self._by_net(crop)
+            )
+            if len(scores):
+                unsure += np.count_nonzero(crop.mask) * float((np.abs(scores) < SURE).mean())
+            return lesion, None
+
+        if leaf is None:
+            outlines = self._outlines(photo)
+        else:
+            outlines = drawn_outlines(fit_mask(leaf, photo.rgb.shape))
+        leaves = with_lesions(photo.rgb, outlines, lesions)
+        return Judged(leaves, unsure / max(sum(leaf.area for leaf in leaves.each), 1))
 
     def masks(
         self, image: np.ndarray, leaf: np.ndarray | None = None
@@ -224,65 +199,61 @@ class TaughtSegmenter(ImageTransformer):
         lesion : ndarray of bool, of shape (height, width)
             The lesions. Each of their pixels is a leaf pixel.
         """
-        return self.find(as_rgb(pixels(image, DETAIL)), leaf)[:2]
+        found = self.find(as_rgb(pixels(image, DETAIL)), leaf)
+        return found.leaf, found.lesion
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
         leaf, lesion = self.masks(image)
         return overlay(as_rgb(image), leaf if self.keep == "leaf" else lesion)
 
-    def _shrunk(self, crop: np.ndarray, leaf: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        small = within_area(crop, self.leaf_area_ * leaf.size // (int(leaf.sum()) or 1))
-        return small, _shrunk_mask(leaf, small.shape)
+    def _by_net(self, crop: Crop) -> tuple[np.ndarray, np.ndarray]:
+        """A leaf's lesions, and the scores of its pixels."""
+        assert self.leaf_area_
+        default = Tissue(crop.rgb, crop.leaf).lesions()
+        view = view_of(crop, default, self.leaf_area_)
+        where, scores = np.flatnonzero(view.leaf), np.zeros(view.leaf.shape, np.float32)
+        if len(where):
+            scores.ravel()[where] = run_network(self.lesion_network_, lesion_inputs(*view, where))
+        return crop.leaf & _mended(default, view.default, scores, view.leaf), scores.ravel()[where]
 
-    def _lesions(self, crop: np.ndarray, leaf: np.ndarray) -> np.ndarray:
-        small, own = self._shrunk(crop, leaf)
-        scores = np.zeros(own.shape, np.float32)
-        if len(where := np.flatnonzero(own)):
-            scores.ravel()[where] = run_network(
-                self.lesion_network_, lesion_inputs(small, own, where)
-            )
-        return leaf & (
-            cv2.resize(cv2.GaussianBlur(scores.clip(-3, 3), (3, 3), 0), leaf.shape[::-1]) > 0
+    def _by_colour(self, crop: Crop) -> tuple[np.ndarray, np.ndarray]:
+        smooth = cv2.GaussianBlur(crop.rgb, (3, 3), 0.6)
+        scores = run_network(self.lesion_network_, colour_inputs(smooth[crop.leaf]))
+        marked = np.zeros_like(crop.leaf)
+        marked[crop.leaf] = scores > 0
+        # At the leaf's rim colours mix with the background's, so only a lesion from within counts.
+        rim = rim_width(crop.leaf)
+        return marked & grown(marked & shrunk(crop.leaf, rim), rim), scores
+
+    def _outlines(self, photo: TeachingPhoto) -> list[Outline]:
+        if self.leaf_network_ is None:
+            return photo.outlines
+        sizes, default = search_sizes(photo.rgb), photo.leaf
+        things = self._things(photo, sizes[0], default)
+        if overlap(things, fit_mask(default, things.shape)) > SAME_OUTLINE:
+            return photo.outlines
+        return outlines_among(
+            things, sizes, lambda larger: self._things(photo, larger, default), any_colour=True
         )
 
-    def _outlines(self, rgb: np.ndarray) -> np.ndarray:
+    def _things(self, photo: TeachingPhoto, rgb: np.ndarray, default: np.ndarray) -> np.ndarray:
+        """What is no background, in this copy of the photo."""
         assert self.leaf_network_
-        small = within_area(rgb, _OUTLINE_AREA)
-        found = _shrunk_mask(find_leaves(rgb, None, lambda _, leaf: leaf).leaf, small.shape)
-        scores = run_network(self.leaf_network_, leaf_inputs(small, found, np.arange(found.size)))
-        marked = cv2.resize(cv2.blur(scores.reshape(found.shape), (3, 3)), rgb.shape[1::-1]) > 0
-        leaves, parts = np.zeros_like(marked), list(pieces(fill_holes(marked), 5e-4 * marked.size))
-        for part in parts:
-            leaves[part.box] |= part.mask & (part.area > 0.05 * max(other.area for other in parts))
-        return leaves
+        default = fit_mask(default, rgb.shape)
+        if self.leaf_area_ is None:
+            colours = colour_inputs(cv2.GaussianBlur(rgb, (3, 3), 0.6).reshape(-1, 3))
+            inputs = np.column_stack([colours, default.ravel()])
+            return opened(run_network(self.leaf_network_, inputs).reshape(default.shape) > 0, 1)
+        small, small_default = outline_view(photo)
+        inputs = outline_inputs(small, small_default, np.arange(small_default.size))
+        scores = run_network(self.leaf_network_, inputs).reshape(small_default.shape)
+        return _mended(default, small_default, scores, np.ones_like(small_default))
 
 
-def working_area(examples: Sequence[Example]) -> int:
-    shares = np.sort(
-        [
-            spot.area / leaf.area
-            for example in examples
-            for leaf in pieces(example.leaf, 100)
-            for spot in pieces(example.lesion[leaf.box] & leaf.mask)
-        ]
-    )
-    # By area, so that stray pixels do not count.
-    small = shares[np.searchsorted(shares.cumsum(), 0.1 * shares.sum())] if len(shares) else 1
-    return int(np.clip(_SMALL_LESION / small, *_LEAF_AREAS))
-
-
-def _shrunk_mask(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    return cv2.resize(mask * np.uint8(255), shape[1::-1], interpolation=cv2.INTER_AREA) > 127
-
-
-def _example(photo: Photo, masks: np.ndarray | tuple[np.ndarray | None, np.ndarray]) -> Example:
-    leaf, lesion = masks if isinstance(masks, tuple | list) else (None, masks)
-    if np.ndim(lesion) != 2:
-        raise InputError(
-            "A segmenter is fitted on masks, not labels. To use one that is taught in a pipeline, "
-            "wrap it: sklearn.frozen.FrozenEstimator(segmenter)."
-        )
-    default = find_leaves(rgb := at_detail(pixels(photo, DETAIL)))
-    lesion = fit_mask(lesion, rgb.shape)
-    outline = default.leaf | lesion if leaf is None else fit_mask(leaf, rgb.shape)
-    return Example(rgb, outline, lesion & outline, leaf is not None, default)
+def _mended(
+    default: np.ndarray, small_default: np.ndarray, scores: np.ndarray, judged: np.ndarray
+) -> np.ndarray:
+    """The default's mask, with all its detail, but for where the smaller scores disagree."""
+    scores = cv2.GaussianBlur(scores.clip(-STEEPEST, STEEPEST), (3, 3), 0)
+    disputed = fit_mask(grown(judged & ((scores > 0) != small_default), 1), default.shape)
+    return (default & ~disputed) | (disputed & (cv2.resize(scores, default.shape[::-1]) > 0))

@@ -1,43 +1,53 @@
-"""Teaching a segmenter, and measuring how well it agrees with drawings that it has not seen."""
+"""Teaching a segmenter, and measuring how well it agrees with work that it has not seen."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from sklearn.base import clone
 
 from fadm.datasets.dataset import Dataset
-from fadm.datasets.loading import load_photos
-from fadm.engine.photo import as_photos
-from fadm.engine.run import Plan, run
-from fadm.segmentation.leaf import Leaves
-from fadm.severity.taught import MEMBERS, Example, ReadExample, TaughtSegmenter, working_area
+from fadm.datasets.loading import Data, load_photos
+from fadm.report.teaching import teaching_printout
+from fadm.severity.agreement import agreement, disagreement
+from fadm.severity.lessons import read_lessons
+from fadm.severity.strokes import read_sample, sample_files
+from fadm.severity.taught import TaughtSegmenter
+from fadm.severity.teaching import NextPhoto, Teaching, held_out, neediest
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
-from fadm.support.parallel import Progress, Work, one_thread, run_tasks, silent
+from fadm.support.outputs import claim_file, is_unedited
+from fadm.support.parallel import Progress, Work, silent
+from fadm.support.printout import Printout
 from fadm.support.seeds import RandomState, as_seed
 
-FOLDS = 4
-MOST_DRAWINGS = 200
+MOST_LESSONS = 200
+MOST_UNEDITED = 20
+"""Without any work of the user's, so many unedited masks are learnt from."""
 
 
 def teach(
-    dataset: Dataset | PathLike,
+    dataset: Data | None = None,
     *,
+    samples: PathLike | None = None,
     legend: PathLike | Mapping[object, str] | None = None,
     random_state: RandomState = 0,
     n_jobs: int | None = -1,
     progress: Progress = silent,
 ) -> TaughtSegmenter:
-    """Learn a segmenter from drawn or corrected masks, and measure how well it agrees with them.
+    """Learn a segmenter from drawings, strokes or samples of colour, and measure it.
 
     Parameters
     ----------
-    dataset : Dataset or path
-        Its ``mask`` column gives the lesions, and any ``leaf_mask`` column the outlines. Photos
-        without a mask are passed over. About 20 drawings do, and 200 is the most.
+    dataset : Dataset, DataFrame or path, optional
+        Its ``mask`` column gives drawn lesions, any ``leaf_mask`` column the outlines, and its
+        ``strokes`` column PNGs that are blue on background, green on healthy tissue, red on
+        lesions, and otherwise transparent. It may mark up to 200 photos. The next photo to teach
+        is chosen among the others.
+    samples : path, optional
+        A folder with small pictures in ``healthy/``, ``lesion/`` and, to learn outlines,
+        ``background/``. With it, `dataset` only offers the next photo.
     legend : path or dict, optional
-        What the masks' values mean: "backdrop", "leaf" or "lesion".
+        What the masks' values mean: "background", "leaf" or "lesion".
     random_state : int, RandomState or None, default=0
         Draws the pixels that it learns from, and the first weights.
     n_jobs : int or None, default=-1
@@ -48,9 +58,10 @@ def teach(
     Returns
     -------
     TaughtSegmenter
-        Its ``agreement_`` has ``lesion_iou``, Lin's ``concordance`` [1]_ of the diseased share,
-        that share's mean ``error`` in points, and any ``leaf_iou``. They are given for "default"
-        and, from up to four folds, "taught". ``left_out_`` names the drawings not used.
+        Its ``agreement_`` has scores for "default" and, from up to four folds, "taught". Drawings
+        give ``lesion_iou``, Lin's ``concordance`` [1]_ of the diseased percentage, its mean
+        ``error`` in points, and any ``leaf_iou``. Strokes give ``stroke_accuracy``.
+        ``next_photo_`` names the photo to teach next, and ``left_out_`` those not used.
 
     References
     ----------
@@ -69,79 +80,133 @@ def teach(
     >>> bool((lesion == drawn.lesion).mean() > 0.99)
     True
     """
-    dataset = dataset if isinstance(dataset, Dataset) else load_photos(dataset)
-    dataset = dataset.with_legend(legend).subset(np.flatnonzero(dataset.mask_paths("mask")))
-    if not 0 < len(dataset) <= MOST_DRAWINGS:
+    photos, work = _load(dataset, samples, legend), Work(n_jobs, False, progress)
+    return _teaching(photos, samples, as_seed(random_state), work).segmenter
+
+
+def run_teach(
+    data: PathLike | None,
+    out: Path,
+    *,
+    samples: PathLike | None,
+    legend: PathLike | None,
+    seed: int,
+    work: Work,
+) -> Printout:
+    """`teach`, and save the segmenter."""
+    from fadm.trained.files import save_model
+
+    photos = _load(data, samples, legend)
+    inputs = [] if photos is None else photos.input_files()
+    pictures = [] if samples is None else [file for part in sample_files(samples) for file in part]
+    output = claim_file("teach", out, [*inputs, *pictures, legend])
+    teaching = _teaching(photos, samples, seed, work)
+    with output.writing() as draft:
+        save_model(teaching.segmenter, draft / out.name)
+    return teaching_printout(teaching, out)
+
+
+def _load(
+    data: Data | None, samples: PathLike | None, legend: PathLike | Mapping[object, str] | None
+) -> Dataset | None:
+    if data is None and samples is None:
         raise InputError(
-            f"Teaching needs 1 to {MOST_DRAWINGS} photos with a file in the 'mask' column, and "
-            f"there are {len(dataset):,}. List about 20 that you have drawn or corrected."
+            "Give a manifest with a 'mask' or a 'strokes' column, or a folder of colour samples "
+            "as --samples."
         )
-    plans, work = [Plan((ReadExample(),))], Work(n_jobs, False, progress)
-    results = list(run(as_photos(dataset), plans, work, True, "Reading drawings"))
-    dataset = dataset.without({row: r.failure.cause for row, r in enumerate(results) if r.failure})
-    examples = [result.outputs[0] for result in results if result.outputs]
-
-    segmenter = TaughtSegmenter(random_state=as_seed(random_state))
-    segmenter.check_params()
-    segmenter.leaf_area_ = working_area(examples)
-    samples = list(run_tasks(segmenter.sample, [(e, len(examples)) for e in examples], n_jobs))
-    with one_thread:
-        segmenter.learn_samples(samples, MEMBERS)
-        held_out = _held_out(segmenter, examples, samples, dataset, progress)
-    segmenter.agreement_ = {"default": agreement(examples, [e.default for e in examples])}
-    segmenter.agreement_ |= {"taught": agreement(examples, held_out)} if held_out else {}
-    segmenter.n_drawings_ = len(examples)
-    segmenter.left_out_ = {
-        name.replace("\\", "/").split("/")[-1]: why for name, why in dataset.left_out.items()
-    }
-    return segmenter
+    if data is None:
+        return None
+    photos = load_photos(data, by_manifest=True).with_legend(legend)
+    return photos.subset(np.argsort(photos.paths, kind="stable"))
 
 
-def _held_out(
-    taught: TaughtSegmenter,
-    examples: list[Example],
-    samples: list[list[np.ndarray]],
-    dataset: Dataset,
-    progress: Progress,
-) -> list[Leaves]:
-    """Each photo's masks from a segmenter that saw none of its group. Empty with too few."""
-    folds = pd.factorize(dataset.paths if dataset.groups is None else dataset.groups)[0] % FOLDS
-    found: dict[int, Leaves] = {}
-    for fold in np.unique(folds):
-        progress("Cross-validating", fold, folds.max() + 1)
-        known = [samples[row] for row in np.flatnonzero(folds != fold)]
-        if not any(sample[1].any() for sample in known) or all(sample[1].all() for sample in known):
-            return []
-        segmenter = clone(taught)
-        segmenter.leaf_area_ = taught.leaf_area_
-        segmenter.learn_samples(known, 1)
-        found |= {
-            row: segmenter.find(
-                examples[row].rgb, None if segmenter.leaf_network_ else examples[row].default.leaf
-            )
-            for row in np.flatnonzero(folds == fold).tolist()
-        }
-    return [found[row] for row in range(len(examples))]
+def _teaching(photos: Dataset | None, samples: PathLike | None, seed: int, work: Work) -> Teaching:
+    segmenter = TaughtSegmenter(random_state=seed)
+    if samples is None:
+        assert photos is not None
+        teaching = _from_lessons(segmenter, photos, work)
+    else:
+        teaching = _from_samples(segmenter, samples, photos, work)
+    # A segmenter's file may be shared, so it names no folder.
+    segmenter.agreement_ = teaching.agreement
+    segmenter.n_drawings_ = teaching.n_drawings
+    segmenter.next_photo_ = teaching.next_photo and _file_name(teaching.next_photo.name)
+    segmenter.left_out_ = {_file_name(name): cause for name, cause in teaching.left_out.items()}
+    return teaching
 
 
-def agreement(drawn: Sequence[Example], found: Sequence[Leaves]) -> dict[str, float]:
-    """Pooled IoU, and Lin's concordance and the mean error of the diseased percentage."""
-    pairs = list(zip(drawn, found, strict=True))
+def _file_name(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
 
-    def pooled(masks: list[tuple[np.ndarray, np.ndarray]]) -> float:
-        both, either = np.sum([[(a & b).sum(), (a | b).sum()] for a, b in masks], axis=0).tolist()
-        return both / (either or 1)
 
-    true, got = np.array(
-        [[100 * m.lesion.sum() / (m.leaf.sum() or 1) for m in pair] for pair in pairs]
-    ).T
-    spread = true.var() + got.var() + (true.mean() - got.mean()) ** 2
-    scores = {
-        "lesion_iou": pooled([(a.lesion, b.lesion) for a, b in pairs]),
-        "concordance": float(2 * np.mean((true - true.mean()) * (got - got.mean())) / spread)
-        if spread
-        else 1.0,
-        "error": float(np.abs(true - got).mean()),
-    }
-    outlines = [(a.leaf, b.leaf) for a, b in pairs if a.outlined]
-    return scores | ({"leaf_iou": pooled(outlines)} if outlines else {})
+def _from_samples(
+    segmenter: TaughtSegmenter, samples: PathLike, photos: Dataset | None, work: Work
+) -> Teaching:
+    if photos is not None and _own_work(photos).any():
+        raise InputError(
+            "Teach from --samples, or from masks and strokes, but not both. With --samples, give "
+            "plain photos or none."
+        )
+    files = sample_files(samples)
+    segmenter.learn_colours([[read_sample(file) for file in part] for part in files])
+    next_photo = None if photos is None else neediest(segmenter, photos, work)
+    return Teaching(segmenter, next_photo, n_samples=sum(map(len, files)))
+
+
+def _from_lessons(segmenter: TaughtSegmenter, photos: Dataset, work: Work) -> Teaching:
+    is_own = _own_work(photos)
+    taught, lessons = read_lessons(photos.subset(_rows_to_learn(photos, is_own)), work)
+    segmenter.learn(lessons)
+
+    scores = {"default": agreement(lessons, [lesson.photo.default for lesson in lessons])}
+    next_photo = neediest(segmenter, photos.subset(np.flatnonzero(~is_own)), work)
+    if not scores["default"]:
+        scores = {}
+    elif len(lessons) > 1 and (found := held_out(segmenter, lessons, _groups(taught, work), work)):
+        scores["taught"] = agreement(lessons, found)
+        worst = int(np.argmax(list(map(disagreement, lessons, found))))
+        next_photo = next_photo or NextPhoto(taught.names[worst], is_taught=True)
+    return Teaching(
+        segmenter,
+        next_photo,
+        scores,
+        taught.left_out,
+        n_drawings=sum(lesson.drawing is not None for lesson in lessons),
+        n_painted=sum(lesson.strokes is not None for lesson in lessons),
+        n_unedited=sum(lesson.is_unedited for lesson in lessons),
+    )
+
+
+def _own_work(photos: Dataset) -> np.ndarray:
+    """Whether each photo has strokes, or a drawing that is not just as `segment` wrote it."""
+    files = zip(*map(photos.mask_paths, ("strokes", "mask", "leaf_mask")), strict=True)
+    return np.array(
+        [
+            bool(strokes or (mask and not all(map(is_unedited, filter(None, [mask, leaf])))))
+            for strokes, mask, leaf in files
+        ],
+        bool,
+    )
+
+
+def _rows_to_learn(photos: Dataset, is_own: np.ndarray) -> np.ndarray:
+    """The user's own work, and too few unedited masks to drown it out."""
+    own = np.flatnonzero(is_own)
+    unedited = np.flatnonzero(~is_own & (np.array(photos.mask_paths("mask")) != ""))
+    if len(own) > MOST_LESSONS or not len(own) + len(unedited):
+        raise InputError(
+            f"Teaching needs 1 to {MOST_LESSONS} photos with a file in the 'mask' or the "
+            f"'strokes' column, and there are {len(own):,}. List a few that you have painted, or "
+            "about 20 that you have drawn or corrected."
+        )
+    # Strokes are taught so as to overrule the masks, which then must not repeat their mistakes.
+    n_drawn = len(own) - np.count_nonzero(photos.mask_paths("strokes"))
+    room = min(n_drawn if len(own) else MOST_UNEDITED, len(unedited), MOST_LESSONS - len(own))
+    return np.union1d(own, unedited[np.arange(room) * len(unedited) // max(room, 1)])
+
+
+def _groups(photos: Dataset, work: Work) -> np.ndarray:
+    """Copies of a photo stay together, as do the groups that the user gave."""
+    from fadm.evaluation.preparation import prepare  # Slow to load, and samples need none.
+
+    return prepare(photos, [], work).groups

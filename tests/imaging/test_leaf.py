@@ -11,6 +11,7 @@ from sklearn.metrics import jaccard_score
 from fadm import InputError, LesionSegmenter, diseased_share, leaf_masks, load_dataset
 from fadm.datasets.images import read_image
 from fadm.datasets.synthetic import BACKDROPS, CLASSES, draw_leaf
+from fadm.segmentation.leaf import find_leaves
 
 GREEN, BROWN, STRAW = (70, 140, 50), (120, 70, 35), (210, 180, 125)
 
@@ -121,7 +122,10 @@ def test_real_healthy_leaves_are_near_zero_and_blighted_ones_are_not(shared):
 
     def shares(label):
         paths = dataset.paths[dataset.labels == label][::4]
-        return [diseased_share(*leaf_masks(read_image(path))) for path in paths]
+        found = [find_leaves(read_image(path)) for path in paths]
+        return [diseased_share(each.leaf, each.lesion) for each in found if not each.doubts]
 
-    assert np.quantile(shares("Healthy Rice Leaf"), 0.75) < 0.01
-    assert np.quantile(shares("Bacterial Leaf Blight"), 0.25) > 0.1
+    healthy, blighted = shares("Healthy Rice Leaf"), shares("Bacterial Leaf Blight")
+    assert min(len(healthy), len(blighted)) > 15
+    assert np.quantile(healthy, 0.9) < 0.01
+    assert np.quantile(blighted, 0.25) > 0.1

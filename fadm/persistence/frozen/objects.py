@@ -1,62 +1,15 @@
 """Which of the things on a sheet are leaves, and not rulers, coins, labels or colour cards."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from fadm.segmentation.backdrop import fill_holes
-from fadm.segmentation.sheet import SQUARE, Sheet, tones
-from fadm.support.kernels import kernel
+from fadm.persistence.frozen.sheet import SQUARE, Sheet, tones
+from fadm.segmentation.pieces import Piece, fill_holes, pieces
 
 _LEAST_OF_FRAME = 5e-4
 _LEAST_OF_LARGEST = 0.02
-Box = tuple[slice, slice]
-
-
-class Piece(NamedTuple):
-    """A connected part of a mask: its bounding box, and itself within that."""
-
-    box: Box
-    mask: np.ndarray
-    area: int
-
-    def outline(self) -> np.ndarray:
-        found = cv2.findContours(self.mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-        return np.concatenate(found[0])
-
-    def touches_frame(self, shape: tuple[int, ...]) -> bool:
-        return any(s.start == 0 or s.stop == side for s, side in zip(self.box, shape, strict=False))
-
-
-def pieces(mask: np.ndarray, least: float = 1) -> Iterator[Piece]:
-    """The connected parts that have at least so many pixels."""
-    if np.count_nonzero(mask) < least:
-        return
-    count, labels = cv2.connectedComponents(mask.view(np.uint8))
-    extents = np.zeros((count, 5), np.int64)
-    _measure(labels, extents)
-    for number in np.flatnonzero(extents[1:, -1] >= least) + 1:
-        top, bottom, left, right, area = extents[number].tolist()
-        box = slice(top, bottom), slice(left, right)
-        yield Piece(box, labels[box] == number, area)
-
-
-@kernel
-def _measure(labels: np.ndarray, extents: np.ndarray) -> None:
-    """Each label's box and area, run by run. OpenCV's own statistics take five times as long."""
-    for y in range(labels.shape[0]):
-        x = 0
-        while x < labels.shape[1]:
-            start, label = x, labels[y, x]
-            while x < labels.shape[1] and labels[y, np.uint64(x)] == label:
-                x += 1
-            extent = extents[label]
-            if not extent[4]:
-                extent[0], extent[2] = y, start
-            extent[1], extent[2], extent[3] = y + 1, min(extent[2], start), max(extent[3], x)
-            extent[4] += x - start
 
 
 def leaves_on(sheet: Sheet, rgb: np.ndarray) -> np.ndarray:
@@ -109,7 +62,7 @@ def _cut_off_what_touches(
     thing: Piece, green: np.ndarray, things: np.ndarray, least: float
 ) -> None:
     """Take off a ruler or a coin that lies against a leaf, or under it."""
-    living = thing._replace(mask=green & thing.mask)
+    living = Piece(thing.box, green & thing.mask, thing.area)
     if not 0.1 < np.count_nonzero(living.mask) / thing.area < 0.97:
         return
     hull = cv2.fillConvexPoly(np.zeros(green.shape, np.uint8), cv2.convexHull(living.outline()), 1)

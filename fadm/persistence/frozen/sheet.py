@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from fadm.imaging.quantiles import median
-from fadm.segmentation.backdrop import fill_holes, rim
+from fadm.segmentation.first_outline import rim
+from fadm.segmentation.pieces import fill_holes
 
 SQUARE = np.ones((3, 3), np.uint8)
 _LOG = np.log(np.arange(256, dtype=np.float32) + 14)

@@ -1,0 +1,131 @@
+"""The outline of each leaf in a photo."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from fadm.segmentation import doubts
+from fadm.segmentation.background import Background, find_background, things_on
+from fadm.segmentation.colours import SAME_TINT, is_brown, is_green, tones
+from fadm.segmentation.field import is_one_leaf, leaf_in_field, thumbnail
+from fadm.segmentation.found import Doubt, drawn_leaves
+from fadm.segmentation.pieces import Box, Piece, as_one_piece, halved
+from fadm.segmentation.things import ALONG_THE_FRAME, leaves_among
+
+SEARCH_AREA = 800_000
+"""The photo is halved until it has no more pixels than this, and leaves are looked for there."""
+THIN = 20
+"""If the usual leaf is narrower than this many pixels, the search is repeated at twice the size."""
+PLAIN = 0.03
+"""A background is plain if at least this fraction of the frame shows it smooth."""
+SURROUNDS = 0.9
+"""A green background is no leaf if it has this fraction of the frame's edge, and green on it."""
+RAGGED = 1.6
+"""The edge of foliage is this many times as long as its convex hull."""
+MASS = 0.25
+"""A thing may be foliage if it has this fraction of the photo, and of the frame's edge."""
+
+
+class Outline(NamedTuple):
+    """A leaf in a copy of the photo whose height and width are `frame`."""
+
+    piece: Piece
+    frame: tuple[int, ...]
+    doubt: Doubt | None = None
+    in_field: bool = False
+    is_drawn: bool = False
+
+
+def find_outlines(rgb: np.ndarray) -> list[Outline]:
+    """Each leaf that lies on a plain background or, without one, the leaf that stands out most."""
+    sizes = search_sizes(rgb)
+    small = sizes[0]
+    everywhere = slice(0, small.shape[0]), slice(0, small.shape[1])
+    background = find_background(thumbnail(small))
+    if background.extent < PLAIN:
+        return _in_field(small, everywhere)
+    things = things_on(background, small)
+    if _is_a_leaf_itself(background, things, small):
+        return _in_field(small, everywhere)
+    found = outlines_among(things, sizes, lambda larger: things_on(background, larger))
+    if not found and (things.mean() > MASS or _is_brown(background)):
+        return [guess._replace(doubt=doubts.FOLIAGE) for guess in _in_field(small, everywhere)]
+    for piece, frame, *_ in found:
+        if frame == small.shape[:2] and _is_foliage(piece, small):
+            return _in_field(small, piece.box)
+    return found
+
+
+def drawn_outlines(leaf: np.ndarray) -> list[Outline]:
+    return [Outline(part, leaf.shape, is_drawn=True) for part in drawn_leaves(leaf)]
+
+
+def search_sizes(rgb: np.ndarray) -> list[np.ndarray]:
+    """The photo at the size of the search, and then at twice that, if it has the pixels."""
+    sizes = [rgb]
+    while sizes[0][..., 0].size > SEARCH_AREA:
+        sizes = [halved(sizes[0]), sizes[0]]
+    return sizes
+
+
+def outlines_among(
+    things: np.ndarray,
+    sizes: list[np.ndarray],
+    search_again: Callable[[np.ndarray], np.ndarray],
+    any_colour: bool = False,
+) -> list[Outline]:
+    """The leaves among the things of `sizes[0]`, each with any doubt of it."""
+    rgb = sizes[0]
+    leaves = leaves_among(things, rgb, any_colour)
+    widths = [leaf.area / np.hypot(*leaf.mask.shape) for leaf in leaves]
+    if len(sizes) > 1 and leaves and np.median(widths) < THIN:
+        rgb = sizes[1]
+        leaves = leaves_among(search_again(rgb), rgb, any_colour)
+    found = zip(leaves, doubts.of_outlines(leaves, rgb), strict=True)
+    return [Outline(leaf, rgb.shape[:2], doubt or _at_the_side(leaf, rgb)) for leaf, doubt in found]
+
+
+def _at_the_side(leaf: Piece, rgb: np.ndarray) -> Doubt | None:
+    """Beside a sheet that is held in the field, other plants show."""
+    is_cut_off = leaf.frame_share(rgb.shape) > ALONG_THE_FRAME
+    return doubts.FOLIAGE if is_cut_off and not is_one_leaf(rgb[leaf.box], leaf.mask) else None
+
+
+def _is_a_leaf_itself(background: Background, things: np.ndarray, rgb: np.ndarray) -> bool:
+    """Whether the smooth colour is that of a leaf seen from close by, or of a stripe on one."""
+    if _is_brown(background):
+        return bool(1 - things.mean() < MASS)
+    # Under the glare of the sky, a leaf is bluer than `is_green` allows.
+    if background.red > -SAME_TINT or background.yellow < background.red / 2 - SAME_TINT:
+        return False
+    _, red, yellow = cv2.split(tones(thumbnail(rgb)))
+    marks = thumbnail(things.view(np.uint8)).view(bool)
+    rim = np.concatenate([marks[0], marks[-1], marks[:, 0], marks[:, -1]])
+    return bool(1 - rim.mean() < SURROUNDS or (marks & is_green(red, yellow)).mean() < PLAIN)
+
+
+def _is_brown(background: Background) -> bool:
+    return bool(is_brown(*np.array([background.red, background.yellow])))
+
+
+def _is_foliage(mass: Piece, rgb: np.ndarray) -> bool:
+    """A mass of plants that the frame cuts off, as under a strip of sky or between white bars."""
+    if mass.area < MASS * rgb[..., 0].size:
+        return False
+    outline = mass.outline()
+    on_frame = mass.frame_share(rgb.shape) * len(outline)
+    if on_frame < MASS * 2 * sum(rgb.shape[:2]):
+        return False
+    edges = cv2.findContours(mass.mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    length = sum(cv2.arcLength(edge, True) for edge in edges) - on_frame
+    shortest = cv2.arcLength(cv2.convexHull(outline), True) - on_frame
+    return length > RAGGED * shortest or not is_one_leaf(rgb[mass.box], mass.mask)
+
+
+def _in_field(rgb: np.ndarray, box: Box) -> list[Outline]:
+    mask, doubt = leaf_in_field(np.ascontiguousarray(rgb[box]))
+    if not mask.any():
+        return []
+    return [Outline(as_one_piece(mask).moved(box), rgb.shape[:2], doubt, in_field=True)]
