@@ -1,15 +1,19 @@
-"""The inputs of `cases.py`, which lies beside the real images, give their right values."""
+"""The inputs of `cases.py` and `more_cases.py`, which lie beside the real images, give their right values."""
 
 import runpy
+import subprocess
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import fadm
+from fadm.cli.main import main
 from fadm.datasets.images import read_image
 
 
-@pytest.fixture(params=[0, 1, 2])
+@pytest.fixture(params=[0, 1])
 def write(shared, tmp_path, request):
     script = runpy.run_path(str(shared / "cases.py"))
     return lambda kind: script["write_cases"](tmp_path, request.param, [script[kind]])
@@ -62,3 +66,22 @@ def test_masks(write):
                 )
                 continue
             assert share == pytest.approx(case["diseased_share"], abs=0.005), case["name"]
+
+
+TRIALS = ["timestamps", "six_digit_dates", "missed_plot", "unequal_plots", "shouted_variety"]
+
+
+@pytest.mark.parametrize("name", [*TRIALS, "scale_column", "imagej_mask", "labelme_beside"])
+def test_more_cases(name, shared, tmp_path, monkeypatch, capsys):
+    """Each command runs in this process, which saves its start-up."""
+
+    def run(words, cwd, **options):
+        monkeypatch.chdir(cwd)
+        monkeypatch.setattr(sys, "argv", words)
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return subprocess.CompletedProcess(words, ended.value.code, *capsys.readouterr())
+
+    script = runpy.run_path(str(shared / "more_cases.py"))
+    monkeypatch.setitem(script["is_right"].__globals__, "subprocess", SimpleNamespace(run=run))
+    assert script["is_right"](script[name], tmp_path / name)

@@ -10,8 +10,8 @@ from fadm.datasets.tables import read_table
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
 
-BACKDROP, LEAF, LESION = range(3)
-PARTS = {"backdrop": BACKDROP, "background": BACKDROP, "leaf": LEAF, "lesion": LESION}
+BACKGROUND, LEAF, LESION = range(3)
+PARTS = {"backdrop": BACKGROUND, "background": BACKGROUND, "leaf": LEAF, "lesion": LESION}
 Legend: TypeAlias = Mapping[str, int]
 """A part for each `value_key`."""
 

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from fadm.datasets.images import as_rgb, decoding, read_bytes
-from fadm.datasets.legends import BACKDROP, LEAF, LESION, Legend, NeedsLegend
+from fadm.datasets.legends import BACKGROUND, LEAF, LESION, Legend, NeedsLegend
 from fadm.datasets.painted import read_painted
 from fadm.datasets.polygons import is_polygons, read_polygons
 from fadm.support.errors import ImageError
@@ -53,10 +53,10 @@ def read_drawing(
     if "mask" in files:
         parts = _parts(*files["mask"], photo, LESION, legend, image.shape)
         lesion = fit_mask(parts == LESION, image.shape)
-        leaf = fit_mask(parts != BACKDROP, image.shape) if (parts == LEAF).any() else None
+        leaf = fit_mask(parts != BACKGROUND, image.shape) if (parts == LEAF).any() else None
     if "leaf_mask" in files:
         parts = _parts(*files["leaf_mask"], photo, LEAF, legend, image.shape)
-        leaf = fit_mask(parts != BACKDROP, image.shape)
+        leaf = fit_mask(parts != BACKGROUND, image.shape)
     if lesion is None or not lesion.any():
         return Drawing(leaf, lesion)
     if leaf is not None and leaf[lesion].mean() < 0.05 and _hull(leaf)[lesion].mean() > 0.7:

@@ -10,7 +10,7 @@ from PIL import ExifTags, Image, ImageOps
 from PIL.TiffImagePlugin import TiffImageFile
 
 from fadm.datasets.images import open_image, upright
-from fadm.datasets.legends import BACKDROP, LEAF, LESION, Legend, NeedsLegend, value_key
+from fadm.datasets.legends import BACKGROUND, LEAF, LESION, Legend, NeedsLegend, value_key
 
 _CLEAR = -1
 _APART = 32
@@ -169,14 +169,14 @@ def _part_of(value: _Value, legend: Legend, lossy: bool) -> int | None:
         colour = list(bytes.fromhex(name[1:])) if name.startswith("#") else int(name)
         if np.abs(np.subtract(value.colour, colour)).max() < _APART / 2:
             return part
-    return BACKDROP if value.is_blank else None
+    return BACKGROUND if value.is_blank else None
 
 
 def _guessed(codes: np.ndarray, values: list[_Value], path: str, marks: int) -> list[int]:
     """The background is black or clear, or else what fills the frame's edge."""
     if len(values) == 1:
         is_white = set(values[0].colour) == {255} and values[0].names[0] != "0"
-        return [marks if not values[0].is_blank and (marks == LEAF or is_white) else BACKDROP]
+        return [marks if not values[0].is_blank and (marks == LEAF or is_white) else BACKGROUND]
     edge = _edge_of(codes)
     at_edge = np.bincount(edge, minlength=len(values)) / len(edge)
     blank = np.array([value.is_blank for value in values])
@@ -190,7 +190,7 @@ def _guessed(codes: np.ndarray, values: list[_Value], path: str, marks: int) -> 
         raise NeedsLegend.listing(path, _listed(values), "and any could be the background")
     if marks == LESION and np.count_nonzero(~blank) > 1 and _marks_touch(codes, blank):
         raise NeedsLegend.listing(path, _listed(values), "and one could be the healthy leaf")
-    return np.where(blank, BACKDROP, marks).tolist()
+    return np.where(blank, BACKGROUND, marks).tolist()
 
 
 def _marks_touch(codes: np.ndarray, blank: np.ndarray) -> bool:

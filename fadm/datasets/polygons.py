@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import os
 import re
 from collections import defaultdict
 from functools import lru_cache
@@ -13,11 +14,11 @@ from PIL import Image, ImageDraw
 
 from fadm.datasets.coco import entry_of, fill_polygon, fill_runs
 from fadm.datasets.images import MAX_PIXELS
-from fadm.datasets.legends import BACKDROP, LEAF, LESION, Legend, NeedsLegend, value_key
+from fadm.datasets.legends import BACKGROUND, LEAF, LESION, Legend, NeedsLegend, value_key
 from fadm.support.errors import InputError
 
 _KNOWN = {
-    **dict.fromkeys(["background", "backdrop", "hole", "holes"], BACKDROP),
+    **dict.fromkeys(["background", "backdrop", "hole", "holes"], BACKGROUND),
     **dict.fromkeys(["leaf", "leaves", "healthy", "healthyleaf", "blade", "lamina"], LEAF),
 }
 _IGNORED = ("__ignore__", "_ignore_")
@@ -63,7 +64,7 @@ def is_polygons(data: bytes, path: str) -> bool:
 
 
 def is_labelme_file(path: Path) -> bool:
-    if path.suffix.casefold() != ".json" or not path.is_file():
+    if path.suffix.casefold() != ".json" or not (path.is_file() and os.access(path, os.R_OK)):
         return False
     with path.open("rb") as file:
         start = file.read(_HEAD_BYTES)
@@ -73,7 +74,7 @@ def is_labelme_file(path: Path) -> bool:
 def read_polygons(
     data: bytes, path: str, photo: str, marks: int, legend: Legend | None
 ) -> np.ndarray:
-    """Each pixel's part. A label is what its column `marks`, unless it names a leaf or backdrop."""
+    """Each pixel's part. A label is what its column `marks`, unless it names a known part."""
     record = _parsed(data)
     shape, drawn = _labelme(record) if "shapes" in record else _coco(record, photo)
     known = _KNOWN | dict(legend or {})

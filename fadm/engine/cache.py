@@ -7,6 +7,7 @@ import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Self
@@ -27,6 +28,7 @@ _SCHEMA = """
     CREATE TABLE IF NOT EXISTS rows (key BLOB UNIQUE, day INTEGER, value BLOB);
     CREATE INDEX IF NOT EXISTS by_day ON rows (day);
 """
+_installed_version = cache(metadata.version)  # It parses a file each time.
 
 
 def library_versions(*others: str) -> str:
@@ -38,7 +40,7 @@ def library_versions(*others: str) -> str:
 
     modules = (fadm, numpy, cv2, PIL, numba)
     installed = sorted({"scipy", "pi-heif", "tifffile", *others})
-    return repr([*(module.__version__ for module in modules), *map(metadata.version, installed)])
+    return repr([*(module.__version__ for module in modules), *map(_installed_version, installed)])
 
 
 class RowCache:

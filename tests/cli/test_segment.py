@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+import fadm
 from fadm import InputError, load_dataset, with_masks
 from fadm.cli.segment import segment
 from fadm.datasets.synthetic import draw_leaf
@@ -169,3 +170,11 @@ def test_a_corrected_mask_is_not_overwritten(photos, tmp_path):
     save(out / "lesion_masks/spot/a.png", SPOTTED.lesion)
     with pytest.raises(InputError, match="has been edited"):
         run(photos, out)
+
+
+def test_a_mask_that_is_corrected_during_a_rerun_is_kept(photos, tmp_path):
+    run(photos, out := tmp_path / "out")
+    mask = out / "lesion_masks/spot/a.png"
+    with pytest.raises(InputError, match="has been edited"):
+        fadm.segment(photos, out, progress=lambda *_: mask.write_bytes(b"corrected"))
+    assert mask.read_bytes() == b"corrected"
