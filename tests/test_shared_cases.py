@@ -1,4 +1,4 @@
-"""The inputs of `cases.py` and `more_cases.py`, which lie beside the real images, give their right values."""
+"""The cases that lie beside the real images give their right values."""
 
 import runpy
 import subprocess
@@ -13,7 +13,7 @@ from fadm.cli.main import main
 from fadm.datasets.images import read_image
 
 
-@pytest.fixture(params=[0, 1])
+@pytest.fixture(params=[0, 1, 2])
 def write(shared, tmp_path, request):
     script = runpy.run_path(str(shared / "cases.py"))
     return lambda kind: script["write_cases"](tmp_path, request.param, [script[kind]])

@@ -208,7 +208,7 @@ class Output:
         if digest is None and not is_placeholder:
             raise InputError(
                 f"{file} would be overwritten, and there is no record that `fadm {self.command}` "
-                f"wrote it. {_WHAT_TO_DO}"
+                f"wrote it (versions before 0.3 kept none). {_WHAT_TO_DO}"
             )
         try:
             file.open("r+b").close()
@@ -256,18 +256,3 @@ def _folded(name: str) -> str:
 def _digest(file: Path) -> str:
     with file.open("rb") as opened:
         return hashlib.file_digest(opened, "sha256").hexdigest()
-
-
-def check_outputs(targets: Iterable[Path], inputs: Iterable[PathLike] = ()) -> None:
-    """Fail now, before any long work, if a target cannot be written or is an input."""
-    targets = list(targets)
-    for folder in {target.parent for target in targets}:
-        check_writable(folder)
-    _refuse_inputs(targets, _paths(inputs))
-    for target in filter(Path.exists, targets):
-        if not target.is_file():
-            raise InputError(f"{target} is a folder or a device, where a file must be written.")
-        try:
-            target.open("r+b").close()
-        except PermissionError as error:
-            raise held_open(target) from error

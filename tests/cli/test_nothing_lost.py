@@ -23,6 +23,7 @@ FILES = {
     "predict": "{model} {photos} --out out/a.xlsx",
     "train": "{photos} --model texture --folds 2 --out out/a.fadm",
     "adapt": "{model} {others} --out out/a.fadm",
+    "teach": "{photos} --out out/a.fadm",
     "pick": "{photos} --count 3 --out out/a.csv",
     "explain": "{model} {photo} --out out/a.png",
 }
