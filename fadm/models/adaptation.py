@@ -27,6 +27,8 @@ TRUST_ABROAD = (0.0, 0.35)
 """The same on another source, from a merit of 0 to a merit of 1."""
 EXAMPLES_WEIGHT = (0.2, 2.5)
 """Likewise, what a class's old examples count together, in labels."""
+EXAMPLE_WEIGHT_AT_HOME, NEW_CLASS_LIFT = 0.08, 3
+"""With these, five photos teach most of a new class, and it takes few photos from the old ones."""
 ABSENT_WEIGHT = 0.12
 """For a class with no label, against one that has some. More would cost the others their photos."""
 UNTESTED_MERIT = 0.3
@@ -183,8 +185,13 @@ class AdaptationLearner:
     def _beside_examples(self, codes: np.ndarray, known: np.ndarray) -> _Learnt:
         """The examples count as labels of the same source."""
         learner, points = self._in_place
-        examples = Evidence(points, _spread(known)[self._old.codes], np.ones(len(points)))
-        return learner, fit_ridge([balanced(joined([learner.labels(codes, len(known)), examples]))])
+        weights = np.full(len(points), EXAMPLE_WEIGHT_AT_HOME)
+        examples = Evidence(points, _spread(known)[self._old.codes], weights)
+        labels = learner.labels(codes, len(known))
+        both = balanced(joined([labels, examples]))
+        # A few photos span less than an old class's many, so a new class needs higher targets.
+        lift = np.where(known, 0, NEW_CLASS_LIFT / np.maximum(labels.targets.sum(axis=0), 4))
+        return learner, fit_ridge([both._replace(targets=both.targets * (1 + lift))])
 
     def _from_labels(
         self, codes: np.ndarray, known: np.ndarray, merit: float, trust: float

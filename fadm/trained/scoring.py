@@ -129,7 +129,8 @@ def _overlap_notes(model: TrainedModel, n_seen: int) -> Iterator[Note]:
     elif prints and len(prints.keypoints) < len(prints.spectra):
         yield Note("copies_may_be_missed", known=len(prints.keypoints), trained=len(prints.spectra))
     elif not n_seen:
-        yield Note("none_seen")
+        unlabelled = model.info.get("unlabelled") or model.info.get("adaptation", {}).get("aligned")
+        yield Note("no_label_seen" if unlabelled else "none_seen")
 
 
 def _among_present(predictions: pd.DataFrame) -> Iterator[Note]:
