@@ -11,7 +11,7 @@ _TINT = 0.3
 """Enough to show which side of a line is lesion, and little enough to see the tissue."""
 _THUMBNAIL_SIDE = 420
 _PIXELS_A_LINE, _PIXELS_A_FONT = 1800, 1000
-"""A line is one pixel wide, and a number one size larger, for each so many of the longer side."""
+"""A leaf's outline and its number grow by a step for each so many pixels of the longer side."""
 _LARGEST_JPEG_SIDE = 65_500
 _SUBPIXEL_BITS = 4
 
@@ -36,11 +36,15 @@ def thumbnail(measured: Measured) -> np.ndarray:
 
 def _with_outlines(picture: np.ndarray, measured: Measured) -> np.ndarray:
     zoom = np.divide(picture.shape[1::-1], measured.rgb.shape[1::-1])
-    width = max(1, max(picture.shape) // _PIXELS_A_LINE)
+    leaf_width = max(1, max(picture.shape) // _PIXELS_A_LINE)
     for leaf in measured.found.each:
         corner = leaf.box[1].start, leaf.box[0].start
         leaf_colour = DOUBT_COLOUR if leaf.doubt else LEAF_COLOUR
-        for mask, colour in (leaf.mask, leaf_colour), (leaf.lesion, LESION_COLOUR):
+        # A wider line would hide a small lesion.
+        for mask, colour, width in (
+            (leaf.mask, leaf_colour, leaf_width),
+            (leaf.lesion, LESION_COLOUR, 1),
+        ):
             rings = cv2.findContours(
                 mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=corner
             )[0]
