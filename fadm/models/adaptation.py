@@ -124,8 +124,10 @@ class AdaptationLearner:
     `rows` have been through `even_contrast`. Any rows of an earlier adaptation come last.
     """
 
-    def __init__(self, rows: np.ndarray, scenes: np.ndarray, old: OldSource) -> None:
-        self._rows, self._scenes, self._old = rows, scenes, old
+    def __init__(
+        self, rows: np.ndarray, scenes: np.ndarray, old: OldSource, n_jobs: int | None = 1
+    ) -> None:
+        self._rows, self._scenes, self._old, self._n_jobs = rows, scenes, old, n_jobs
         self._examples = even_contrast(old.rows)
         self._n_new, n_known = old.probabilities.shape
         unasked = np.full((len(rows) - self._n_new, n_known), 1 / n_known)
@@ -167,7 +169,7 @@ class AdaptationLearner:
 
     def prepare(self) -> None:
         """Do now the work that `learn` would do on first need."""
-        _ = self.usual, self._in_place, self._why_not_mixed
+        _ = self.usual.sample_points, self._in_place, self._why_not_mixed
 
     def _merit(self, codes: np.ndarray, known: np.ndarray) -> float:
         """From 0 if the old model gets the labels no more right than a guess, to 1 if all right.
@@ -236,7 +238,7 @@ class AdaptationLearner:
 
     def _with_examples(self, examples: np.ndarray) -> tuple[FewLabelLearner, np.ndarray]:
         """A learner whose kernel covers them too, and their points."""
-        learner = FewLabelLearner(self._rows, self._scenes, examples)
+        learner = FewLabelLearner(self._rows, self._scenes, examples, self._n_jobs)
         return learner, learner.kernel.points(learner.kernel.values_of(examples))
 
     @cached_property

@@ -7,8 +7,8 @@ from scipy.sparse import coo_array, csgraph
 
 from fadm.features.survey import MOMENTS
 from fadm.imaging.local_texture import MEASURES
-from fadm.models.base import in_chunks
 from fadm.models.plus import BLOCKS
+from fadm.support.parallel import run_tasks
 
 MOST_LANDMARKS = 768
 """The rows that all others are compared with. They bound the time, and a model's size."""
@@ -24,6 +24,8 @@ SMOOTHNESS, ALL_SMOOTHNESS = 0.4, 70
 """The most that a photo pays for outputs unlike its neighbours', and that all of them do."""
 VARIANCE, INTERCEPT_VARIANCE = 0.6, 0.4
 """The prior variance of an output: the part that differs between photos, and the part shared."""
+ROWS_AT_ONCE = 256
+"""Few enough to stay in a processor's cache."""
 _JITTER = 1e-3
 _LEAST_SPREAD = 1e-3
 
@@ -38,14 +40,20 @@ class CollectionKernel:
     `rows` have been through `even_contrast`. `others` are further rows to cover, of another source.
     """
 
-    def __init__(self, rows: np.ndarray, scenes: np.ndarray, others: np.ndarray | None = None):
+    def __init__(
+        self,
+        rows: np.ndarray,
+        scenes: np.ndarray,
+        others: np.ndarray | None = None,
+        n_jobs: int | None = 1,
+    ) -> None:
         others = rows[:0] if others is None else others[: MOST_LANDMARKS // 2]
         chosen = scenes_in_turn(scenes)[: MOST_LANDMARKS - len(others)]
         sample = np.vstack([rows[chosen], others])
         self.mean, self.factor = column_scales(sample)
         self.landmarks = directions(sample, self.mean, self.factor).astype(np.float16)
         self._landmarks = self.landmarks.astype(np.float32)
-        self.values = self.values_of(rows)
+        self.values = self.values_of(rows, n_jobs)
         """The kernel between each of the collection's rows and each landmark."""
 
         kernel = gaussian(self._landmarks, self._landmarks).astype(float)
@@ -59,11 +67,11 @@ class CollectionKernel:
         variance = np.square((kernel - self._centre) @ projection).sum(axis=1).mean()
         self._projection = (projection * np.sqrt(VARIANCE / max(variance, _JITTER))).astype("f4")
 
-    def values_of(self, rows: np.ndarray) -> np.ndarray:
+    def values_of(self, rows: np.ndarray, n_jobs: int | None = 1) -> np.ndarray:
         """The kernel between these rows and the landmarks."""
-        return in_chunks(
-            lambda some: gaussian(directions(some, self.mean, self.factor), self._landmarks), rows
-        )
+        blocks = np.split(rows, range(ROWS_AT_ONCE, len(rows), ROWS_AT_ONCE))
+        scales = self.mean, self.factor, self._landmarks
+        return np.vstack(list(run_tasks(_values, [(block, *scales) for block in blocks], n_jobs)))
 
     def points(self, values: np.ndarray) -> np.ndarray:
         """Coordinates whose products are the deformed kernel. The last one is the intercept."""
@@ -114,6 +122,12 @@ def scenes_in_turn(scenes: np.ndarray) -> np.ndarray:
     [0, 3, 4, 1, 5, 2]
     """
     return np.argsort(pd.Series(scenes).groupby(scenes).cumcount().to_numpy(), kind="stable")
+
+
+def _values(
+    rows: np.ndarray, mean: np.ndarray, factor: np.ndarray, landmarks: np.ndarray
+) -> np.ndarray:
+    return gaussian(directions(rows, mean, factor), landmarks)
 
 
 def _lengths(rows: np.ndarray) -> np.ndarray:

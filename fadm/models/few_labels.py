@@ -1,6 +1,7 @@
 """Learning from a few labelled photos, and from the rest of their collection."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -152,11 +153,20 @@ class FewLabelLearner:
     `rows` have been through `even_contrast`. `others` are as for `CollectionKernel`.
     """
 
-    def __init__(self, rows: np.ndarray, scenes: np.ndarray, others: np.ndarray | None = None):
-        self.kernel = CollectionKernel(rows, scenes, others)
+    def __init__(
+        self,
+        rows: np.ndarray,
+        scenes: np.ndarray,
+        others: np.ndarray | None = None,
+        n_jobs: int | None = 1,
+    ) -> None:
+        self.kernel = CollectionKernel(rows, scenes, others, n_jobs)
         self.sample = scenes_in_turn(scenes)[:MOST_GUESSES]
         """The rows whose classes are guessed, if they have no label."""
-        self.sample_points = self.kernel.points(self.kernel.values[self.sample])
+
+    @cached_property
+    def sample_points(self) -> np.ndarray:
+        return self.points(self.sample)
 
     def points(self, rows: np.ndarray) -> np.ndarray:
         return self.kernel.points(self.kernel.values[rows])

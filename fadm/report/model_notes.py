@@ -43,8 +43,8 @@ MODEL_SENTENCES = {
     "photos_seen": "Not scored: {count:#photo} that the model was trained on, or near-duplicates "
     "of those.",
     "none_seen": "The model was trained on none of these photos, and on no copy of one.",
-    "no_label_seen": "The model was given the label of none of these photos, and of no copy of one. "
-    "It may have learnt from them without labels, so the score is for this collection.",
+    "no_label_seen": "The model was given the label of none of these photos, and of no copy of "
+    "one. It may have learnt from them without labels, so the score is for this collection.",
     "training_photos_unknown": "This model did not come from `fadm train`, so its training photos "
     "cannot be recognised. Any that are among these make the scores too high.",
     "format_1_knows_few": "This model's file knows at most 2,000 of its training photos, and not "

@@ -1,13 +1,11 @@
 """What the commands that make and use a trained model print."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from fadm.datasets.dataset import Dataset
-from fadm.datasets.partly_labelled import AT_RANDOM, LEAST_SURE, SPREAD
 from fadm.evaluation.comparison import Comparison
 from fadm.report.findings import best_model
 from fadm.report.model_description import (
@@ -17,10 +15,10 @@ from fadm.report.model_description import (
     interval,
     training_size,
 )
-from fadm.report.notes import sentence, sentences
+from fadm.report.notes import sentence
 from fadm.report.printouts import finding_blocks, titled
 from fadm.report.tables import class_table, data_size
-from fadm.report.text import MISSING, count
+from fadm.report.text import MISSING
 from fadm.support.notes import Note
 from fadm.support.printout import Printout
 from fadm.trained.explanation import Explanation
@@ -29,11 +27,6 @@ from fadm.trained.model import TrainedModel
 UNFAMILIAR = "unlike anything the model was trained on, so do not trust the label or confidence"
 _ROWS_BESIDE_A_FILE = 20
 """More photos than this are counted by class, if their table is also written to a file."""
-_PICKED = {
-    SPREAD: "a spread over the collection",
-    LEAST_SURE: "those that would teach most, given the labels so far",
-    AT_RANDOM: "a random sample, to measure a model on",
-}
 _FAITHFUL = 0.5
 """A heat map that accounts for less of the model's reactions is only a rough guide."""
 
@@ -67,28 +60,6 @@ def few_labels_printout(model: TrainedModel, left_out: dict[str, str], file: Pat
             f"Accuracy on the labelled photos, each held out: {interval(info['validation'])}."
         )
     return Printout([*blocks, *info["notes"], f"Saved to {file}"], left_out)
-
-
-def pick_printout(
-    positions: Sized,
-    how: str,
-    collection: Dataset,
-    notes: list[Note],
-    for_old_model: bool,
-    file: Path,
-    sheet: Path,
-) -> Printout:
-    found = f"Picked {len(positions):,} of {count(len(collection), 'photo')}: {_PICKED[how]}."
-    blocks = [found, *sentences(notes), f"Wrote {file}, and the numbered photos to {sheet}"]
-    step = "Fill in the 'label' column, and leave it empty where you cannot tell. Then run "
-    if how == AT_RANDOM:
-        blocks.append(f"{step}`fadm evaluate` on it.")
-    else:
-        command = "adapt" if for_old_model else "train"
-        blocks.append(
-            f"{step}`fadm {command}` on it with --unlabelled, or pick again with --labelled."
-        )
-    return Printout(list(blocks), collection.left_out)
 
 
 def evaluation_printout(comparison: Comparison, folder: Path) -> Printout:

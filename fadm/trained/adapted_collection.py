@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import softmax
 
 from fadm.datasets.dataset import Dataset
-from fadm.features.gist import GistFeatures
 from fadm.features.plus import FAMILY_WIDTH
 from fadm.grouping.fingerprints import Fingerprints
 from fadm.models.adaptation import AdaptationLearner, Adapted, OldSource
@@ -19,7 +18,8 @@ from fadm.models.texture_novelty import MOST_REFERENCES, TextureNovelty, towards
 from fadm.support.errors import InputError
 from fadm.support.parallel import Work, one_thread
 from fadm.trained.collection import Collection, Scores, Sorting, as_codes
-from fadm.trained.model import Adaptation, Examples, TrainedModel
+from fadm.trained.examples import Examples
+from fadm.trained.model import Adaptation, TrainedModel
 from fadm.trained.overlap import answer_dataset
 
 AT_HOME = 0.66
@@ -39,12 +39,10 @@ class AdaptedCollection(Collection):
     def __init__(self, model: TrainedModel, dataset: Dataset, work: Work) -> None:
         self.old = model
         unadapted = replace(model, adaptation=None, texture=None)
-        answered = answer_dataset(unadapted, dataset, work, [plus_features(), GistFeatures()])
-        super().__init__(answered.data, *answered.data.tables)
+        answered = answer_dataset(unadapted, dataset, work, [plus_features()])
+        super().__init__(answered.data, work.n_jobs)
         if len(self.dataset) < 2:
             raise InputError("adapt needs at least two photos.")
-        self.seen = answered.seen
-        """Whether the old model was trained on the photo, or on its scene."""
         self._answers = answered.answers
         self._taught = model.adaptation.taught if model.adaptation else _NO_EXAMPLES
         self._by_name = np.argsort([str(name) for name in model.pipeline.classes_])
@@ -161,7 +159,7 @@ class AdaptedCollection(Collection):
             is_another=not self._answers.rank.mean() < AT_HOME,
         )
         scenes = np.r_[self._scenes, _own_scenes(self._taught.rows)]
-        return AdaptationLearner(self._even_rows(self._taught.rows), scenes, old)
+        return AdaptationLearner(self._even_rows(self._taught.rows), scenes, old, self._n_jobs)
 
     @cached_property
     def _wider_detectors(self) -> _Detectors:

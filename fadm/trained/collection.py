@@ -11,12 +11,11 @@ import pandas as pd
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.partly_labelled import rows_in
 from fadm.evaluation.preparation import PreparedData
-from fadm.evaluation.stored import Table
 from fadm.features.plus import FAMILY_WIDTH
 from fadm.grouping.scenes import merge_groups
 from fadm.grouping.signature import SIGNATURE
-from fadm.models.base import CHUNK_ROWS, in_chunks
-from fadm.models.collection_kernel import even_contrast, scenes_in_turn
+from fadm.models.base import in_chunks
+from fadm.models.collection_kernel import ROWS_AT_ONCE, even_contrast, scenes_in_turn
 from fadm.models.few_labels import NO_LABEL, FewLabelLearner
 from fadm.models.picking import most_informative
 from fadm.models.ridge import deal_folds
@@ -58,8 +57,10 @@ class Collection(ABC):
     names or on a manifest's order, and the first few are a random sample.
     """
 
-    def __init__(self, data: PreparedData, plus: Table, gist: Table) -> None:
-        self.data, self._plus, self._gist = data, plus, gist
+    def __init__(self, data: PreparedData, n_jobs: int | None) -> None:
+        """The data's tables are those of `GistFeatures` and of `plus_features`."""
+        self.data, self._n_jobs = data, n_jobs
+        self._gist, self._plus = data.tables
         self._order = data.order[np.argsort(_digests(data)[data.order], kind="stable")]
         self._place = np.argsort(self._order)
         self._scenes = pd.factorize(data.scenes[self._order])[0]
@@ -137,8 +138,8 @@ class Collection(ABC):
         """The rows that a learner takes, and then any `more`."""
         count = len(self._order)
         rows = np.empty((count + (0 if more is None else len(more)), self._plus.shape[1]), "f4")
-        for start in range(0, count, CHUNK_ROWS):
-            some = self._order[start : start + CHUNK_ROWS]
+        for start in range(0, count, ROWS_AT_ONCE):
+            some = self._order[start : start + ROWS_AT_ONCE]
             rows[start : start + len(some)] = even_contrast(self._plus.take(some, axis=0))
         if more is not None:
             rows[count:] = even_contrast(more)
@@ -172,7 +173,9 @@ def as_codes(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
 def _digests(data: PreparedData) -> np.ndarray:
     signatures = data.signatures
     assert signatures is not None
-    return in_chunks(
-        lambda rows: signatures.take(rows, axis=0).view(SIGNATURE)["digest"][:, 0].copy(),
-        np.arange(len(signatures)),
+    blocks = np.split(
+        np.arange(len(signatures)), range(ROWS_AT_ONCE, len(signatures), ROWS_AT_ONCE)
+    )
+    return np.concatenate(
+        [signatures.take(rows, axis=0).view(SIGNATURE)["digest"][:, 0].copy() for rows in blocks]
     )

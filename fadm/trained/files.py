@@ -35,7 +35,8 @@ from fadm.persistence.foreign import check_trust, readable
 from fadm.persistence.migrations import migrate_header, migrate_model
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
-from fadm.trained.model import Adaptation, Examples, TrainedModel
+from fadm.trained.examples import Examples
+from fadm.trained.model import Adaptation, TrainedModel
 
 _KEPT = ("novelty", "sharpness", "examples", "fingerprints", "adaptation", "texture")
 """The fields of a `TrainedModel` that are encoded beside its pipeline."""

@@ -33,16 +33,10 @@ from fadm.persistence.frozen.source_adapter import SourceAdapter
 from fadm.support.display import notebook_html
 from fadm.support.errors import InputError
 from fadm.support.parallel import Work
+from fadm.trained.examples import Examples
 
 FOREIGN_SHARPNESS = 0.3
 """What is left of a model's logits on a stranger. See benchmarks/sources.py."""
-
-
-class Examples(NamedTuple):
-    """Some photos' rows of `plus_features`, with their labels."""
-
-    rows: np.ndarray
-    labels: np.ndarray
 
 
 class Adaptation(NamedTuple):

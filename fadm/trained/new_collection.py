@@ -10,7 +10,7 @@ from scipy.special import softmax
 from sklearn.pipeline import Pipeline
 
 from fadm.datasets.dataset import Dataset
-from fadm.evaluation.metrics import PROBABILITY, summarise
+from fadm.evaluation.metrics import PROBABILITY
 from fadm.evaluation.preparation import prepare
 from fadm.features.gist import GistFeatures
 from fadm.grouping.fingerprints import Fingerprints
@@ -21,8 +21,8 @@ from fadm.models.texture_novelty import TextureNovelty, towards_a_guess
 from fadm.support.errors import InputError
 from fadm.support.parallel import Work, one_thread
 from fadm.trained.collection import Collection, Scores, Sorting, as_codes
-from fadm.trained.model import Examples, TrainedModel
-from fadm.trained.training import as_records, choose_examples
+from fadm.trained.examples import Examples, choose_examples
+from fadm.trained.model import TrainedModel
 
 NAME = "plus-unlabelled"
 
@@ -31,12 +31,12 @@ class NewCollection(Collection):
     """The photos of a dataset, whose own labels play no part."""
 
     def __init__(self, dataset: Dataset, work: Work) -> None:
-        data = prepare(dataset, [plus_features(), GistFeatures()], work)
-        super().__init__(data, *data.tables)
+        data = prepare(dataset, [GistFeatures(), plus_features()], work)
+        super().__init__(data, work.n_jobs)
 
     def prepare(self) -> None:
         with one_thread:
-            _ = self._learner, self._novelty
+            _ = self._learner.sample_points, self._novelty
 
     def sort(self, labels: np.ndarray) -> Sorting | None:
         with one_thread:
@@ -103,7 +103,7 @@ class NewCollection(Collection):
 
     @cached_property
     def _learner(self) -> FewLabelLearner:
-        return FewLabelLearner(self._even_rows(), self._scenes)
+        return FewLabelLearner(self._even_rows(), self._scenes, n_jobs=self._n_jobs)
 
     @cached_property
     def _detectors(self) -> tuple[NoveltyDetector, TextureNovelty]:
@@ -116,12 +116,6 @@ class NewCollection(Collection):
         gist, texture = self._detectors
         scenes = self._scene_columns(np.arange(len(self.dataset)))
         return np.maximum(gist.novelty(np.asarray(self._gist)), texture.novelty(scenes))
-
-
-def pooled_scores(predictions: pd.DataFrame) -> dict[str, Any]:
-    """For a model's `info`. The folds count as one, as each has too few photos for a score."""
-    results, per_class, _ = summarise(predictions.assign(fold=0))
-    return {"validation": as_records(results)[0], "per_class": as_records(per_class)}
 
 
 def check_two_classes(labels: np.ndarray) -> None:

@@ -22,10 +22,8 @@ class AnsweredData(NamedTuple):
     """Each array has a row for each readable photo."""
 
     data: PreparedData
-    """Its `tables` are those of the further extractors that were asked for."""
+    """Its `tables` are that of `GistFeatures`, and those of any further extractors asked for."""
     answers: Answers
-    seen: np.ndarray
-    """Whether the model was trained on the photo, on a copy of it, or on a shot of its scene."""
 
 
 def answer_dataset(
@@ -39,12 +37,19 @@ def answer_dataset(
         rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(photos)))
         some = {name: table.take(rows, axis=0) for name, table in tables.items()}
         blocks.append(model.answer([photos[row] for row in rows], some))
-    answers = Answers.joined(blocks)
+    kept = [tables["gist"], *data.tables[len(needed) :]]
+    return AnsweredData(replace(data, tables=kept), Answers.joined(blocks))
 
-    seen = np.zeros(len(photos), bool)
+
+def find_seen(model: TrainedModel, data: PreparedData) -> np.ndarray:
+    """Whether the model was trained on each photo, on a copy of it, or on a shot of its scene.
+
+    `data` is from `answer_dataset`.
+    """
+    seen = np.zeros(len(data.dataset), bool)
     if model.fingerprints:
         seen[data.order] = model.fingerprints.recognise(np.asarray(data.signatures)[data.order])
     if model.novelty and not model.has_ranks:  # All that format 1 keeps of its photos.
-        seen |= model.novelty.novelty(np.asarray(tables["gist"])) * model.novelty.limit_ < SAME_GIST
-    data = replace(data, tables=data.tables[len(needed) :])
-    return AnsweredData(data, answers, np.isin(data.scenes, data.scenes[seen]))
+        distances = model.novelty.novelty(np.asarray(data.tables[0])) * model.novelty.limit_
+        seen |= distances < SAME_GIST
+    return np.isin(data.scenes, data.scenes[seen])

@@ -18,7 +18,7 @@ from fadm.evaluation.tabulation import input_columns
 from fadm.support.errors import InputError
 from fadm.support.notes import Note
 from fadm.trained.model import TrainedModel
-from fadm.trained.overlap import AnsweredData
+from fadm.trained.overlap import AnsweredData, find_seen
 from fadm.trained.prediction import confidence, is_another_source
 
 SEEN = "the model was trained on this photo, on a copy, or on a shot of its scene"
@@ -39,13 +39,14 @@ def score_answers(model: TrainedModel, answered: AnsweredData) -> tuple[Comparis
     """Photos that it was trained on, and those of classes that it never learnt, are left out."""
     dataset, answers = answered.data.dataset, answered.answers
     unknown = ~np.isin(dataset.labels, list(map(str, model.classes_)))
-    seen, scored = answered.seen & ~unknown, ~answered.seen & ~unknown
+    leaked = find_seen(model, answered.data)
+    seen, scored = leaked & ~unknown, ~leaked & ~unknown
     if not scored.any():
         raise InputError(
             f"The model was trained on all {seen.sum():,} of these photos of its classes, or on "
             "copies of them, so none is left to score it on."
         )
-    table = _predictions(model, answered)
+    table = _predictions(model, answered, leaked)
     predictions = table[scored].reset_index(drop=True)
     results, per_class, paired = summarise(predictions)
     results.insert(1, "n_features", pd.array([None], "Int64"))
@@ -93,7 +94,7 @@ def _most_common(answers: pd.Series) -> dict[str, int]:
     return dict(Counter(sorted(answers)).most_common())
 
 
-def _predictions(model: TrainedModel, answered: AnsweredData) -> pd.DataFrame:
+def _predictions(model: TrainedModel, answered: AnsweredData, leaked: np.ndarray) -> pd.DataFrame:
     dataset, answers = answered.data.dataset, answered.answers
     name = str(model.info.get("model", "model"))
     columns: dict[str, object] = {
@@ -105,7 +106,7 @@ def _predictions(model: TrainedModel, answered: AnsweredData) -> pd.DataFrame:
         "confidence": confidence(model, answers),
         "repeat": 0,
         "group": dataset.groups,
-        "leaked": answered.seen,
+        "leaked": leaked,
         "copy": 0,
         **input_columns(dataset),
     }

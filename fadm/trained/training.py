@@ -13,7 +13,7 @@ from fadm.engine.tables import read_tables
 from fadm.evaluation.candidates import Candidate
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.failures import naming_causes
-from fadm.evaluation.metrics import PROBABILITY, SCORE
+from fadm.evaluation.metrics import PROBABILITY, SCORE, summarise
 from fadm.evaluation.preparation import PreparedData
 from fadm.evaluation.provenance import library_versions
 from fadm.evaluation.routing import fit_clone
@@ -26,10 +26,8 @@ from fadm.models.ridge import calibrate
 from fadm.models.texture_novelty import TextureNovelty
 from fadm.models.two_views import TwoViewClassifier
 from fadm.support.parallel import Work, one_thread
-from fadm.trained.model import Examples, TrainedModel, logits
-
-EXAMPLES, EXAMPLES_A_CLASS = 256, (8, 64)
-"""The photos whose features a model keeps for `adapt`: in all, and the bounds for one class."""
+from fadm.trained.examples import Examples, choose_examples
+from fadm.trained.model import TrainedModel, logits
 
 
 def fit_for_use(
@@ -86,6 +84,12 @@ def validation_info(validation: Comparison) -> dict[str, Any]:
     return info
 
 
+def pooled_scores(predictions: pd.DataFrame) -> dict[str, Any]:
+    """For a model's `info`. The folds count as one, as each has too few photos for a score."""
+    results, per_class, _ = summarise(predictions.assign(fold=0))
+    return {"validation": as_records(results)[0], "per_class": as_records(per_class)}
+
+
 def plain_settings(data: PreparedData, seed: int) -> dict[str, Any]:
     """In place of a study's settings, for a model that no study validated."""
     return {
@@ -115,14 +119,6 @@ def _sharpness(
         return novelty.usual_sharpness(held_out, codes)
     valid = np.isfinite(held_out).all(axis=1)
     return 1 / calibrate(held_out[valid], codes[valid], None)[1] if valid.any() else 1.0
-
-
-def choose_examples(labels: np.ndarray, scenes: np.ndarray, seed: int) -> np.ndarray:
-    """The positions of some photos of each class, from as many scenes as there are."""
-    table = pd.DataFrame({"label": labels, "scene": scenes}).sample(frac=1, random_state=seed)
-    table = table.iloc[table.groupby(["label", "scene"]).cumcount().argsort(kind="stable")]
-    most = np.clip(EXAMPLES // table["label"].nunique(), *EXAMPLES_A_CLASS)
-    return np.sort(table.groupby("label").head(most).index)
 
 
 def _examples_and_texture(

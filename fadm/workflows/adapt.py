@@ -25,6 +25,7 @@ from fadm.trained.adapted_collection import AdaptedCollection
 from fadm.trained.class_names import with_model_classes
 from fadm.trained.files import load_model, save_model
 from fadm.trained.model import TrainedModel
+from fadm.trained.overlap import find_seen
 from fadm.trained.prediction import as_trained
 
 FOLDS = 5
@@ -165,9 +166,10 @@ def _before_and_after(
 ) -> tuple[dict[str, Any], list[Note]]:
     """The accuracy on the labelled photos that the old model was not trained on."""
     labels, notes = collection.dataset.labels, []
-    tested = (labels != "") & ~collection.seen
-    if seen := int(np.sum((labels != "") & collection.seen)):
-        notes.append(Note("photos_seen", count=seen))
+    seen = (labels != "") & find_seen(collection.old, collection.data)
+    tested = (labels != "") & ~seen
+    if seen.any():
+        notes.append(Note("photos_seen", count=int(seen.sum())))
     if len(set(groups[tested])) < 2:
         return {}, [*notes, Note("too_few_new_scenes")]
     folds = collection.folds(labels, tested, groups, FOLDS, seed)

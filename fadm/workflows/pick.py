@@ -21,7 +21,7 @@ from fadm.datasets.partly_labelled import (
     with_labels_of,
 )
 from fadm.report.contact_sheet import write_contact_sheet
-from fadm.report.model_printouts import pick_printout
+from fadm.report.pick_printout import pick_printout
 from fadm.report.table_files import check_table_name, write_table
 from fadm.support.errors import InputError, check_whole
 from fadm.support.notes import Note

@@ -33,8 +33,14 @@ from fadm.support.printout import Printout
 from fadm.support.seeds import RandomState, as_seed
 from fadm.trained.files import save_model
 from fadm.trained.model import TrainedModel
-from fadm.trained.new_collection import NewCollection, check_two_classes, pooled_scores
-from fadm.trained.training import as_records, fit_for_use, plain_settings, validation_info
+from fadm.trained.new_collection import NewCollection, check_two_classes
+from fadm.trained.training import (
+    as_records,
+    fit_for_use,
+    plain_settings,
+    pooled_scores,
+    validation_info,
+)
 from fadm.workflows.evaluate import evaluate
 from fadm.workflows.repeat import changed_study, load_again
 
