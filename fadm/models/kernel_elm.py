@@ -48,7 +48,8 @@ class KernelELMClassifier(OutputClassifier):
     classes_ : ndarray of shape (n_classes,)
         The labels, sorted.
     landmarks_ : ndarray of shape (n_landmarks, n_features)
-        The training rows, or a sample of them, less their mean.
+        The training rows, or a sample of them, less their mean. In a large model from `train`
+        they are bytes, to be multiplied by ``landmark_steps_``.
     dual_coef_ : ndarray of shape (n_landmarks, n_classes)
         Their weights.
     alpha_ : float
@@ -143,6 +144,11 @@ class KernelELMClassifier(OutputClassifier):
         self.intercept_ = targets.prior
         return held_out
 
+    def compact(self) -> None:
+        """Round the landmarks to one byte a value, which moves few answers and saves much room."""
+        self.landmark_steps_ = np.maximum(np.abs(self.landmarks_).max(axis=0), 1e-30) / 127
+        self.landmarks_ = np.rint(self.landmarks_ / self.landmark_steps_).astype(np.int8)
+
     def count_parameters(self) -> int:
         """The output weights."""
         return self.dual_coef_.size + self.intercept_.size
@@ -180,9 +186,14 @@ class KernelELMClassifier(OutputClassifier):
     def _split(self, table: np.ndarray) -> list[np.ndarray]:
         return np.split(table, self.block_starts_, axis=1)
 
+    def _whole_landmarks(self) -> np.ndarray:
+        if self.landmarks_.dtype == np.int8:
+            return self.landmarks_ * self.landmark_steps_
+        return self.landmarks_
+
     def _kernel(self, centred: np.ndarray) -> np.ndarray:
         total = np.zeros((len(centred), len(self.landmarks_)), centred.dtype)
-        blocks = self._split(centred), self._split(self.landmarks_)
+        blocks = self._split(centred), self._split(self._whole_landmarks())
         for rows, marks, gamma, weight in zip(
             *blocks, self.gammas_, self.block_weights_.tolist(), strict=True
         ):

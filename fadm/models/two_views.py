@@ -62,8 +62,8 @@ class TwoViewClassifier(KernelELMClassifier):
 
     Examples
     --------
-    The first column is the backdrop, and the others the lesion. The new row has the backdrop of
-    class 1, and then some, but the lesion of class 0:
+    The first column is the background, and the others the lesion. The new row has the background
+    of class 1, and then some, but the lesion of class 0:
 
     >>> import numpy as np
     >>> import fadm
@@ -105,6 +105,10 @@ class TwoViewClassifier(KernelELMClassifier):
         self.temperature_ = 1 / self.novelty_.usual_sharpness(held_out, codes)
         return held_out
 
+    def compact(self) -> None:
+        self.local_.compact()
+        self.portable_.compact()
+
     def count_parameters(self) -> int:
         return self.local_.count_parameters() + self.portable_.count_parameters()
 
@@ -112,7 +116,10 @@ class TwoViewClassifier(KernelELMClassifier):
         return X[:, X.shape[1] - sum(self.portable_blocks_) :]
 
     def _portable_rows(self, X: np.ndarray) -> np.ndarray:
-        """Another camera moves a few columns far, and all of a row outwards. Both are undone."""
+        """Standardise, clip softly, and scale each block to unit length.
+
+        Another camera makes outliers of a few columns, and lengthens every row.
+        """
         rows = (self._last_blocks(X) - self.scaler_.mean_) * self.scaler_.factor_
         rows = np.tanh(rows.astype(X.dtype) / SOFT_LIMIT)
         for block in np.split(rows, np.cumsum(self.portable_blocks_)[:-1], axis=1):

@@ -29,6 +29,9 @@ from fadm.support.parallel import Work, one_thread
 from fadm.trained.examples import Examples, choose_examples
 from fadm.trained.model import TrainedModel, logits
 
+MOST_KEPT_EXACTLY = 1500
+"""The training photos past which `plus` keeps their features in bytes, and not in floats."""
+
 
 def fit_for_use(
     candidate: Candidate,
@@ -51,6 +54,8 @@ def fit_for_use(
             table = X.take(rows, axis=0)
             fitted = fit_clone(candidate.estimator, table, labels, groups, seed, work.progress)
         del table
+        if isinstance(fitted[-1], TwoViewClassifier) and len(rows) > MOST_KEPT_EXACTLY:
+            fitted[-1].compact()
         novelty = NoveltyDetector().fit(gist.take(photos, axis=0), groups=data.related[photos])
         examples, texture = _examples_and_texture(candidate, samples, photos, seed, work)
         if isinstance(fitted[-1], TwoViewClassifier):  # That one lowers its own confidence.
