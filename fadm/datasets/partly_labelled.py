@@ -58,6 +58,10 @@ def with_labels_of(labelled: Dataset, collection: Dataset) -> Dataset:
     return replace(merged, labels=labels, left_out=left_out, class_map=labelled.class_map)
 
 
+def is_part_of(part: Dataset, whole: Dataset) -> bool:
+    return bool(_files(part).isin(_files(whole)).all())
+
+
 def rows_in(whole: Dataset, part: Dataset) -> np.ndarray:
     """The position in `whole`, which has each file once, of each photo of `part`. -1 if none."""
     return _files(whole).get_indexer(_files(part))

@@ -92,6 +92,6 @@ def _agree(first: np.void, second: np.void) -> bool:
     if len(ours) < _MOVED[-1][0]:
         return False
     share, in_place, spreads = agreement(first, second, affine, ours, theirs)
-    if in_place:  # A stamp or a fixed backdrop does that too.
+    if in_place:  # A stamp or a fixed background does that too.
         return share >= 0.4 and min(spreads) >= 0.55
     return any(len(ours) >= count and share >= least for count, least in _MOVED)

@@ -26,8 +26,8 @@ class NoveltyDetector(BaseEstimator):
     Parameters
     ----------
     false_alarms : float, default=0.03
-        The limit is 5% above the distance that this share of training rows exceeds, each measured
-        against the rows of other groups only.
+        The limit is 5% above the distance that this fraction of training rows exceeds, each
+        measured against the rows of other groups only.
     max_references : int, default=2000
         The training rows kept. A larger set is thinned evenly.
 
@@ -88,7 +88,7 @@ class NoveltyDetector(BaseEstimator):
         return self
 
     def rank(self, novelty: np.ndarray) -> np.ndarray:
-        """The share of the training rows that are less novel, each against other groups."""
+        """The fraction of the training rows that are less novel, each against other groups."""
         return np.interp(novelty, np.sort(self.own_), np.linspace(0, 1, len(self.own_)))
 
     def doubt(self, novelty: np.ndarray) -> np.ndarray:

@@ -16,6 +16,8 @@ MODEL_SENTENCES = {
     "--random`, and give them to `fadm evaluate`.",
     "few_groups_to_validate": "There are only {folds} folds, as {label!r} has only {folds} groups. "
     "The scores are rough: add photos of other leaves or scenes to that class.",
+    "unlabelled_another_source": "The unlabelled photos look like another source than the labelled "
+    "ones. So the scores are not for them, and the model was trained first and then adapted.",
     # `pick`
     "picked_sample": "Picked photos are no random sample: the first are typical, and later ones "
     "are the hardest. A score on them shows which classes get confused, but not the accuracy on "

@@ -59,7 +59,10 @@ def few_labels_printout(model: TrainedModel, left_out: dict[str, str], file: Pat
         blocks.append(
             f"Accuracy on the labelled photos, each held out: {interval(info['validation'])}."
         )
-    return Printout([*blocks, *info["notes"], f"Saved to {file}"], left_out)
+    blocks += info["notes"]
+    if "adaptation" in info:
+        blocks += adaptation_findings(info["adaptation"])
+    return Printout([*blocks, f"Saved to {file}"], left_out)
 
 
 def evaluation_printout(comparison: Comparison, folder: Path) -> Printout:

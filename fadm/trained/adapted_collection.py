@@ -24,8 +24,6 @@ from fadm.trained.overlap import answer_dataset
 
 AT_HOME = 0.66
 """The mean rank of novelty below which the photos are taken for the model's own source."""
-_FEWEST_TO_TRIM = 50
-"""Fewer photos than this have all been looked at, and each is an outlier to the rest."""
 _NO_EXAMPLES = Examples(np.zeros((0, sum(BLOCKS)), np.float16), np.zeros(0, object))
 _Detectors = tuple[NoveltyDetector, TextureNovelty]
 
@@ -171,7 +169,7 @@ class AdaptedCollection(Collection):
         old = self._old_scene_columns
         new, new_scenes = self._texture_sample
         room = max(MOST_REFERENCES - len(old), MOST_REFERENCES // 2)
-        texture = TextureNovelty(trim=len(self.dataset) > _FEWEST_TO_TRIM).fit(
+        texture = self._new_texture().fit(
             np.vstack([new[:room], old]), groups=np.r_[new_scenes[:room], _own_scenes(old)]
         )
         return NoveltyDetector().fit(gist, groups=scenes), texture

@@ -19,10 +19,11 @@ from fadm.models.collection_kernel import ROWS_AT_ONCE, even_contrast, scenes_in
 from fadm.models.few_labels import NO_LABEL, FewLabelLearner
 from fadm.models.picking import most_informative
 from fadm.models.ridge import deal_folds
-from fadm.models.texture_novelty import MOST_REFERENCES
+from fadm.models.texture_novelty import MOST_REFERENCES, TextureNovelty
 from fadm.support.parallel import one_thread
 
-FOLDS = 5
+_FEWEST_TO_TRIM = 50
+"""Fewer photos than this have all been looked at, and each is an outlier to the rest."""
 
 
 class Sorting(NamedTuple):
@@ -107,8 +108,9 @@ class Collection(ABC):
         return self._order[picks].tolist()
 
     def draw(self, taken: Sequence[int], count: int, seed: int) -> list[int]:
-        """The positions of random photos, to measure a model on. None shares a scene with another,
-        or with one that is `taken`.
+        """The positions of random photos, to measure a model on.
+
+        No two are of one scene, nor of the scene of a photo that is `taken`.
         """
         free = np.flatnonzero(~np.isin(self._scenes, self._scenes[self._place[list(taken)]]))
         shuffled = np.random.default_rng(seed).permutation(free)
@@ -154,6 +156,9 @@ class Collection(ABC):
         """As many rows as a `TextureNovelty` keeps, and their scenes."""
         some = scenes_in_turn(self._scenes)[:MOST_REFERENCES]
         return self._scene_columns(self._order[some]), self._scenes[some]
+
+    def _new_texture(self) -> TextureNovelty:
+        return TextureNovelty(trim=len(self._order) > _FEWEST_TO_TRIM)
 
     def _signatures(self, rows: np.ndarray) -> np.ndarray:
         assert self.data.signatures is not None

@@ -25,6 +25,8 @@ from fadm.trained.examples import Examples, choose_examples
 from fadm.trained.model import TrainedModel
 
 NAME = "plus-unlabelled"
+_APART, _FEWEST_TO_TELL = 0.8, 10
+"""For two sources: the fraction of each whose neighbour is its own, and the fewest scenes."""
 
 
 class NewCollection(Collection):
@@ -45,6 +47,20 @@ class NewCollection(Collection):
             probabilities = softmax(scores.outputs[self._place] / scores.temperature, axis=1)
             novelty = self._novelty
         return Sorting(scores.classes, towards_a_guess(probabilities, novelty), novelty)
+
+    def labels_lie_apart(self, labels: np.ndarray) -> bool:
+        """Whether the photos with labels and those without look like two sources.
+
+        Then on each side nearly every photo's likest other scene is on the same side. Within one
+        source, that can hold for the larger side only.
+        """
+        has_label, kernel = labels[self._order] != "", self._learner.kernel
+        sides = has_label, ~has_label
+        if min(len(np.unique(self._scenes[side])) for side in sides) < _FEWEST_TO_TELL:
+            return False
+        mates = self._scenes[:, None] == self._scenes[kernel.landmark_rows]
+        likest = kernel.landmark_rows[np.where(mates, 0, kernel.values).argmax(axis=1)]
+        return all(side[likest[side]].mean() > _APART for side in sides)
 
     def held_out(
         self, labels: np.ndarray, folds: list[np.ndarray], groups: np.ndarray
@@ -109,7 +125,7 @@ class NewCollection(Collection):
     def _detectors(self) -> tuple[NoveltyDetector, TextureNovelty]:
         gist = NoveltyDetector().fit(self._gist.take(self._order, axis=0), groups=self._scenes)
         rows, scenes = self._texture_sample
-        return gist, TextureNovelty(trim=True).fit(rows, groups=scenes)
+        return gist, self._new_texture().fit(rows, groups=scenes)
 
     @cached_property
     def _novelty(self) -> np.ndarray:

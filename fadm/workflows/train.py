@@ -10,7 +10,7 @@ import pandas as pd
 from fadm.datasets.classes import ClassMap
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.loading import Data, load_dataset, load_photos
-from fadm.datasets.partly_labelled import is_picked_sample, load_labels, with_labels_of
+from fadm.datasets.partly_labelled import is_part_of, is_picked_sample, load_labels, with_labels_of
 from fadm.evaluation.candidates import Candidate, make_candidates
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.rows import Row, make_rows, rows_behind
@@ -41,6 +41,7 @@ from fadm.trained.training import (
     pooled_scores,
     validation_info,
 )
+from fadm.workflows.adapt import adapt
 from fadm.workflows.evaluate import evaluate
 from fadm.workflows.repeat import changed_study, load_again
 
@@ -223,6 +224,8 @@ def _train_on_collection(
     collection = NewCollection(with_labels_of(labelled, unlabelled), work)
     labels = collection.dataset.labels
     check_two_classes(labels)  # Some photos may have been unreadable.
+    if not is_part_of(labelled, unlabelled) and collection.labels_lie_apart(labels):
+        return _train_and_adapt(labelled, collection.dataset, study, work)
     groups = collection.groups_joined_with(labelled, given)
     notes = list(collection.data.notes)
     info = {"settings": plain_settings(collection.data, study.seed) | {"data": labelled.name}}
@@ -235,6 +238,18 @@ def _train_on_collection(
     notes += _sample_notes(labelled)
     model = collection.model(labels, info | {"notes": sentences(notes)}, study.seed)
     return model, collection.dataset.left_out
+
+
+def _train_and_adapt(
+    labelled: Dataset, collection: Dataset, study: Study, work: Work
+) -> tuple[TrainedModel, dict[str, str]]:
+    """Labels from one source say little of another, which `adapt` knows to allow for."""
+    study = study.with_options(models=["plus"])
+    labelled = labelled.subset(labelled.labels != "")
+    model = validate_and_fit(make_rows(study, work), labelled, study, None, work).model
+    model.info["notes"].append(sentence(Note("unlabelled_another_source")))
+    others = collection.subset(collection.labels == "")
+    return adapt(model, others, random_state=study.seed, **vars(work)), collection.left_out
 
 
 def validate_and_fit(

@@ -162,6 +162,25 @@ def test_pictures_that_are_no_leaf_are_flagged_and_near_a_guess(photos, picks, o
     assert found["confidence"].max() < 1 / len(model.classes_) + 0.1
 
 
+def test_labels_of_one_source_promise_little_of_anothers_unlabelled_photos(photos, tmp_path):
+    paths = sorted(write_photos(tmp_path / "lab", 0, 18, "white").iterdir())
+    model = fadm.train((paths, truth(paths)), unlabelled=photos, folds=2)
+    assert "another source" in model.info["notes"][-1]
+    assert fadm.diagnose(model, photos)["confidence"].mean() < 0.5
+
+
+def test_a_large_model_is_kept_in_bytes_and_answers_alike(photos, monkeypatch, tmp_path):
+    data = photos.paths[::2], truth(photos.paths[::2])
+    exact = fadm.train(data, folds=2)
+    monkeypatch.setattr("fadm.trained.training.MOST_KEPT_EXACTLY", 10)
+    fadm.save_model(fadm.train(data, folds=2), tmp_path / "m.fadm")
+    compact = fadm.load_model(tmp_path / "m.fadm")
+    assert compact.pipeline[-1].local_.landmarks_.itemsize == 1
+    np.testing.assert_allclose(
+        compact.predict_proba(photos), exact.predict_proba(photos), atol=0.02
+    )
+
+
 def test_bad_input(photos, picks):
     with pytest.raises(fadm.InputError, match="labelled both"):
         fadm.train(pd.concat([picks, picks[:1].assign(label="rust")]), unlabelled=photos)

@@ -1,6 +1,7 @@
 """Two synthetic labs: one shoots on white, and the other in a field, closer and in warm light."""
 
 import zipfile
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -121,9 +122,20 @@ def test_evaluate_keeps_out_training_photos_their_copies_and_unknown_classes(
     scored = fadm.evaluate(plus, tmp_path / "mixed.csv")
     assert (scored.settings["n_seen"], scored.settings["unknown_classes"]) == (4, {"healthy": 2})
     assert len(scored.dataset.left_out) == 6
+    called = Counter(plus.predict([path for path, _ in rows[-2:]]))
+    assert scored.settings["unknown_called"] == {"healthy": called}
     assert scored.results["accuracy"][0] == pytest.approx(plus.score(away.paths, away.labels))
     with pytest.raises(fadm.InputError, match="none is left"):
         fadm.evaluate(plus, home)
+
+
+def test_a_score_is_not_called_clean_if_copies_could_be_missed(home, away, monkeypatch):
+    monkeypatch.setattr("fadm.grouping.fingerprints.MOST_WITH_KEYPOINTS", 10)
+    notes = " ".join(
+        fadm.evaluate(fadm.train(home, "glcm", folds=2), away.subset(first(away, 2))).notes
+    )
+    assert "only 10 of its 42" in notes
+    assert "none of these" not in notes
 
 
 def test_a_class_map_applies_to_the_models_classes_too(plus, away):

@@ -49,6 +49,11 @@ def adapted(folder):
     return fadm.adapt(trained("plus")(folder), others)
 
 
+def from_two_labels(folder):
+    data = leaves(folder, per_class=3)
+    return fadm.train(data.subset(np.array([0, -1])), unlabelled=data, cache=False)
+
+
 def taught(folder=None):
     drawn = [fadm.draw_leaf("brown_spot", seed, "white") for seed in range(2)]
     return fadm.TaughtSegmenter().fit([d.image for d in drawn], [d.lesion for d in drawn])
@@ -84,6 +89,7 @@ def stacked(folder):
 MAKERS = {
     "plus": trained("plus"),
     "plus-adapted": adapted,
+    "plus-unlabelled": from_two_labels,
     "anova": trained("anova"),
     **{
         f"texture-{name}": fitted(fadm.make_model(f"texture/{name}"))
