@@ -14,6 +14,7 @@ from fadm.evaluation.rows import Row
 from fadm.evaluation.sources import score_rows
 from fadm.evaluation.study import Study
 from fadm.evaluation.tabulation import row_columns
+from fadm.imaging.degrade import DEGRADATIONS
 from fadm.models.catalogue import is_named
 
 
@@ -64,7 +65,9 @@ def made_up_comparison(skills, image=None, protocol="grouped", curves=False, row
     model, step = steps[["model"]], steps["step"]
     extras = (
         model.assign(feature=[labels[0] + str(n) for n in step], share=1 / step),
-        model.assign(share=step / 3, n_train=30 * step, accuracy=step / 4, accuracy_std=0.1),
+        model.assign(share=step / 3, n_train=30 * step, accuracy=step / 4, accuracy_std=0.1).assign(
+            accuracy_low=step / 5, accuracy_high=step / 3, train_accuracy=1.0
+        ),
         model.assign(repeat=0, fold=0, epoch=step, loss=1 / step, accuracy=step / 4).assign(
             val_loss=np.nan, val_accuracy=step / 5
         ),
@@ -97,6 +100,30 @@ def made_up_study(skills, parameters=("C",), **options):
             name, sweep = (f"{key}/svm:{key}={v}" for v in (value, "tuned"))
             rows[name] = Row(name, SVC(), key, "svm", {key: value}, sweep)
     return made_up_comparison(dict.fromkeys(rows, 0.8) | skills, rows=rows, **options)
+
+
+def with_further_results(comparison):
+    """With ablations, importance and robustness."""
+    models, dataset = comparison.results[["model"]], comparison.dataset
+    names = [f"{family}_{dataset.labels[0]}" for family in "ab"]
+    drops = pd.DataFrame({"level": ["family"] * 2 + ["feature"] * 2, "name": [*"ab", *names]})
+    falls = {"drop": 0.2, "drop_low": 0.1, "drop_high": 0.3}
+    changes = [("none", 0), *((change, n) for change in DEGRADATIONS for n in (1, 2, 3))]
+    changes = pd.DataFrame(changes, columns=["change", "strength"])
+    values = np.random.default_rng(0).random((len(dataset), 4))
+    view = pd.DataFrame(values, columns=["map_x", "map_y", *names])
+    view.insert(0, "label", dataset.labels)
+    view.insert(0, "model", comparison.ranking()[0])
+    return replace(
+        comparison,
+        ablations=comparison.paired.head(2).assign(step="segmentation"),
+        importance=models.merge(drops, "cross").assign(**falls),
+        feature_clusters=models.merge(pd.DataFrame({"name": names, "feature": names}), "cross"),
+        feature_map=view,
+        robustness=models.merge(changes, "cross").assign(
+            accuracy=0.5, accuracy_low=0.4, accuracy_high=0.6, **falls
+        ),
+    )
 
 
 def made_up_audit(image, classes="abc"):

@@ -52,6 +52,22 @@ def compare(
         str | None, typer.Option(metavar="MODEL", help="Test every other model against this one.")
     ] = None,
     from_: From = None,
+    importance: Annotated[
+        bool,
+        typer.Option(
+            "--importance",
+            help="Also measure which features the models rely on.",
+            rich_help_panel=_MORE,
+        ),
+    ] = False,
+    robustness: Annotated[
+        bool,
+        typer.Option(
+            "--robustness",
+            help="Also test on blurred, noisy, darker, compressed, smaller and turned photos.",
+            rich_help_panel=_MORE,
+        ),
+    ] = False,
     learning_curve: Annotated[
         bool,
         typer.Option(
@@ -126,6 +142,8 @@ def compare(
         classifiers=classifiers,
         vary=vary,
         baseline=baseline,
+        importance=importance,
+        robustness=robustness,
         learning_curve=learning_curve,
         folds=folds,
         repeats=repeats,

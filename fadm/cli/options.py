@@ -40,7 +40,11 @@ ModelFile = Annotated[Path, typer.Argument(metavar="FILE", help="A model from fa
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the tables and the report.")]
 Vary = Annotated[
     list[str] | None,
-    typer.Option(metavar="PARAM=a,b", help="Try these values of a parameter. It can be repeated."),
+    typer.Option(
+        metavar="PARAM=a,b",
+        help="Try these values of a parameter, such as k=10,40. Or turn a step on and off: "
+        "augmentation, segmentation or equalisation=on,off. It can be repeated.",
+    ),
 ]
 From = Annotated[
     Path | None,

@@ -14,7 +14,7 @@ from fadm.evaluation.uncertainty import GroupScores, paired_test
 from fadm.support.display import notebook_html
 
 COLOUR = "colour"
-"""A quick model for the audit: the border's histogram and classifier, on the whole image."""
+"""The audit's default model, which is quick."""
 SCORE_COLUMNS = ["model", "protocol", "accuracy", "accuracy_low", "accuracy_high"]
 _GAIN = ["gain", "gain_low", "gain_high", "p_value"]
 

@@ -49,7 +49,7 @@ class Comparison:
     selected : DataFrame
         The share of the folds in which a selector chose each feature.
     learning_curve : DataFrame
-        Accuracy by training size. Empty unless asked for.
+        Accuracy on the test and training images, by training size. Empty unless asked for.
     history : DataFrame
         The networks' loss and accuracy by epoch.
     dataset : Dataset
@@ -67,6 +67,17 @@ class Comparison:
         How each row was built. `model` gives one as an estimator.
     study : Study or None
         What was asked, with a field for each option of `compare`. None from `evaluate`.
+    ablations : DataFrame
+        Where `vary` turned a step on and off: a paired test of each row with it against without.
+    importance : DataFrame
+        The fall in accuracy when a family, or a cluster of correlated features, is shuffled.
+        It and the next two are empty unless ``importance=True``.
+    feature_clusters : DataFrame
+        The features in each of those clusters.
+    feature_map : DataFrame
+        For the best model: each photo's place on a 2-D map, and its most important features.
+    robustness : DataFrame
+        Accuracy on blurred, noisy and otherwise changed photos. Empty unless asked for.
 
     Examples
     --------
@@ -94,6 +105,11 @@ class Comparison:
     tuned: pd.DataFrame = field(default_factory=pd.DataFrame)
     rows: dict[str, Row] = field(default_factory=dict)
     study: Study | None = None
+    ablations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    importance: pd.DataFrame = field(default_factory=pd.DataFrame)
+    feature_clusters: pd.DataFrame = field(default_factory=pd.DataFrame)
+    feature_map: pd.DataFrame = field(default_factory=pd.DataFrame)
+    robustness: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __repr__(self) -> str:
         return f"Comparison({len(self.results)} models on {len(self.dataset):,} images)"
@@ -111,13 +127,9 @@ class Comparison:
         """What a row is for, which its name does not decide."""
         return self.rows[name].role if name in self.rows else Role.OTHER
 
-    def checks(self) -> list[str]:
-        """The rows that test the data for a shortcut, and are not for use."""
-        return [name for name in self.rows if self.role(name) == Role.CHECK]
-
     def ranking(self) -> list[str]:
-        """The rows from best to worst, with the checks last."""
-        return ranked(self.results, self.checks())
+        """The rows from best to worst, with those that cannot be the best last."""
+        return ranked(self.results, [row.name for row in self.rows.values() if not row.can_be_best])
 
     @property
     def by_classifier(self) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Fitting and testing each candidate on each split."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from time import perf_counter
 from typing import NamedTuple
@@ -15,7 +15,13 @@ from sklearn.base import clone
 from fadm.engine.stage import is_ours
 from fadm.evaluation.candidates import Candidate, Inputs
 from fadm.evaluation.failures import naming_causes
-from fadm.evaluation.fold_results import CandidateResult, FoldResult, score_fold
+from fadm.evaluation.fold_results import (
+    CandidateResult,
+    FittedFold,
+    FoldResult,
+    accuracy,
+    score_fold,
+)
 from fadm.evaluation.routing import fit_clone
 from fadm.evaluation.samples import Samples
 from fadm.evaluation.splits import Split
@@ -38,6 +44,8 @@ class _Context:
     groups: np.ndarray
     photo_names: np.ndarray
     seed: int
+    scores_training: bool
+    keeps_models: bool
     config: dict[str, object]
     """The caller's settings of scikit-learn, which a worker does not inherit."""
 
@@ -65,6 +73,8 @@ def cross_validate(
         samples.group_codes(study.ignores_groups),
         samples.dataset.names[samples.photos],
         study.seed,
+        study.learning_curve,
+        study.importance or study.robustness,
         get_config(),
     )
     parallel: list[_Task] = []
@@ -72,7 +82,9 @@ def cross_validate(
     for batch in _by_shared_steps(candidates, samples):
         X = samples.inputs[batch[0].name]
         queue = in_turn if _needs_whole_machine(batch[0], X) else parallel
-        queue += [_Task(batch, X, split, context) for split in splits]
+        for split in splits:
+            own = split._replace(train=samples.for_training(batch[0], split.train))
+            queue.append(_Task(batch, X, own, context))
 
     folds: dict[str, list[FoldResult]] = {candidate.name: [] for candidate in candidates}
     tasks = [*parallel, *in_turn]
@@ -109,7 +121,7 @@ def _by_shared_steps(candidates: list[Candidate], samples: Samples) -> list[list
         ours = all(is_ours(step) for _, step in estimator.steps)
         if ours and len(estimator) > 2 and not isinstance(estimator[-1], NetworkClassifier):
             table = candidate.columns or id(samples.inputs[candidate.name])
-            key = joblib.hash([table, estimator[:-1]])
+            key = joblib.hash([table, samples.images_a_class[candidate.name], estimator[:-1]])
         batches.setdefault(key, []).append(candidate)
     return list(batches.values())
 
@@ -134,7 +146,13 @@ def _fit_and_score(
                 model = fit_clone(rest, rows, labels, groups, context.seed, progress)
                 model.steps[:0] = shared
                 seconds = shared_seconds + perf_counter() - began
-                results.append(score_fold(model, X, context.labels, split, seconds))
+                result = score_fold(model, X, context.labels, split, seconds)
+                if context.scores_training:
+                    on_training = accuracy(model, X, context.labels, split.train)
+                    result = replace(result, train_accuracy=on_training)
+            if context.keeps_models:
+                result = replace(result, fitted=FittedFold(candidate, model))
+            results.append(result)
     return results
 
 

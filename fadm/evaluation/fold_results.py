@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from time import perf_counter
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -24,6 +25,16 @@ from fadm.models.scaling import is_scaler
 from fadm.networks.classifier import NetworkClassifier
 
 
+class FittedFold(NamedTuple):
+    """A fold's model. In a tuned row, the candidate is the one that was chosen there."""
+
+    candidate: Candidate
+    model: Pipeline
+
+    def predict(self, X: Inputs) -> np.ndarray:
+        return np.ravel(self.model.predict(X)).astype(str)
+
+
 @dataclass(frozen=True)
 class FoldResult:
     """The arrays have a row for each test sample, and a column for each of the data's classes."""
@@ -42,6 +53,11 @@ class FoldResult:
     history: list[dict[str, float]]
     fit_seconds: float
     predict_seconds: float
+    n_train: int
+    train_accuracy: float = np.nan
+    """Measured only for a learning curve."""
+    fitted: FittedFold | None = None
+    """Kept only for a study that tests the models again."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +68,13 @@ class CandidateResult:
     folds: list[FoldResult]
     milliseconds: float = 0.0
     """What its features cost a photo."""
+
+    @property
+    def name(self) -> str:
+        return self.candidate.name
+
+    def fitted_folds(self) -> list[FittedFold]:
+        return [fold.fitted for fold in self.folds if fold.fitted]
 
 
 def score_fold(
@@ -83,6 +106,7 @@ def score_fold(
         history=classifier.history_ if isinstance(classifier, NetworkClassifier) else [],
         fit_seconds=fit_seconds,
         predict_seconds=predict_seconds,
+        n_train=len(split.train),
     )
 
 

@@ -1,6 +1,6 @@
 """Scores from a table of predictions."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -70,7 +70,7 @@ def _positions(column: pd.Series, classes: list[str]) -> np.ndarray:
 
 
 def summarise(
-    predictions: pd.DataFrame, baseline: str | None = None, checks: Collection[str] = ()
+    predictions: pd.DataFrame, baseline: str | None = None, never_best: Collection[str] = ()
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """Score each model, each of its classes, and each pair of models.
 
@@ -81,8 +81,8 @@ def summarise(
         the same images and folds for every model. Probabilities may be NaN.
     baseline : str, optional
         The one model to test the others against.
-    checks : list of str
-        Models, such as `border`, that test the data and never count as the best.
+    never_best : list of str
+        Models that do not count as the best, such as `border`.
 
     Returns
     -------
@@ -105,14 +105,9 @@ def summarise(
     pairs = combinations(ranking, 2)
     if baseline is not None:
         pairs = ((model, baseline) for model in scores if model != baseline)  # type: ignore[assignment]
-    paired = pd.DataFrame(
-        [(a, b, *paired_test(scores[a], scores[b])) for a, b in pairs],
-        columns=["model", "other", "difference", "difference_low", "difference_high", "p_value"],
-    )
-    paired["p_holm"] = holm(paired["p_value"].to_numpy(float))
-    paired["distinct"] = paired["p_holm"] < ALPHA
+    paired = paired_table(pairs, scores)
     # The truly best row loses its star only if one of the others beats it: so many tests, not all.
-    best, rivals = scores[ranked(table, checks)[0]], max(len(scores) - 1, 1)
+    best, rivals = scores[ranked(table, never_best)[0]], max(len(scores) - 1, 1)
     p_values = np.array([paired_test(best, own)[3] for own in scores.values()])
     table["tied_with_best"] = p_values * rivals >= ALPHA
     if baseline is not None:
@@ -120,10 +115,23 @@ def summarise(
     return table, pd.DataFrame(per_class), paired
 
 
-def ranked(results: pd.DataFrame, checks: Collection[str] = ()) -> list[str]:
-    """The models from best to worst, but the `checks` last, as they are not for use."""
+def paired_table(
+    pairs: Iterable[tuple[str, str]], scores: Mapping[str, GroupScores]
+) -> pd.DataFrame:
+    """A test for each pair of models, corrected for their number."""
+    paired = pd.DataFrame(
+        [(a, b, *paired_test(scores[a], scores[b])) for a, b in pairs],
+        columns=["model", "other", "difference", "difference_low", "difference_high", "p_value"],
+    )
+    paired["p_holm"] = holm(paired["p_value"].to_numpy(float))
+    paired["distinct"] = paired["p_holm"] < ALPHA
+    return paired
+
+
+def ranked(results: pd.DataFrame, never_best: Collection[str] = ()) -> list[str]:
+    """The models from best to worst, but the `never_best` last."""
     models = results.sort_values("accuracy", ascending=False, kind="stable")["model"]
-    return sorted(models, key=lambda model: model in checks)
+    return sorted(models, key=lambda model: model in never_best)
 
 
 def _model_row(answers: Predictions, scores: GroupScores) -> dict[str, float]:

@@ -18,9 +18,11 @@ from fadm.models.catalogue import (
     named_model,
 )
 from fadm.models.parts import can_predict, fill_seeds, is_estimator, live_steps
+from fadm.models.switches import AUGMENTATION, has_switch, switch_named
 from fadm.models.variants import (
     TUNED,
     find_parameter,
+    has_setting,
     split_name,
     unknown_parameter,
     with_classifier,
@@ -49,6 +51,8 @@ class Row:
     """The name that `make_model` built it from. Empty for a user's own, whatever it is called."""
     optional: bool = False
     """Whether it is dropped, and not refused, where a feature table lacks its columns."""
+    augment: object = None
+    """Its own setting of the augmentation switch. None follows the study."""
 
     @property
     def catalogue_name(self) -> str:
@@ -63,6 +67,11 @@ class Row:
     def is_tuned(self) -> bool:
         """Whether it is the row that chooses among a sweep."""
         return self.sweep == self.name
+
+    @property
+    def can_be_best(self) -> bool:
+        """A check is not for use, and picking within a sweep by test scores would be optimistic."""
+        return self.role != Role.CHECK and (not self.sweep or self.is_tuned)
 
     @property
     def has_typed_settings(self) -> bool:
@@ -102,11 +111,24 @@ def rows_behind(name: object, rows: list[Row]) -> list[Row]:
 
 def _row(name: str, model: Model, seed: int, work: Work) -> Row:
     if isinstance(model, str):
-        built = make_model(model, seed, n_jobs=work.n_jobs, cache=work.cache)
-        return Row(name, built, stage=name, recipe=model)
+        settings, augment = _apart_from_augmentation(split_name(model)[2])
+        recipe = with_suffix(model.partition(":")[0], settings)
+        built = make_model(recipe, seed, n_jobs=work.n_jobs, cache=work.cache)
+        return Row(name, built, stage=name, recipe=model, augment=augment)
     if not is_estimator(model):
         raise _no_classifier(name)
     return Row(name, clone(model), stage=name)
+
+
+def _apart_from_augmentation(settings: Mapping[str, object]) -> tuple[dict[str, object], object]:
+    """The settings of the model itself, and any of the augmentation, which changes its data."""
+    own, augment = {}, None
+    for name, value in settings.items():
+        if switch_named(name, [value]) == AUGMENTATION:
+            augment = value
+        else:
+            own[name] = value
+    return own, augment
 
 
 def _no_classifier(name: str) -> InputError:
@@ -128,7 +150,7 @@ def _with_each_classifier(row: Row, study: Study) -> Iterator[Row]:
 def _swept(rows: list[Row], grid: Mapping[str, list[object]]) -> list[Row]:
     """Each row once for each combination of the values that matter to it."""
     for name, values in grid.items():
-        if not any(find_parameter(row.model, name, row.stage) for row in rows):
+        if not any(has_setting(row.model, name, values, row.stage) for row in rows):
             raise unknown_parameter(name, [row.model for row in rows])
         if not any(_matters(row, name, values) for row in rows):
             raise InputError(f"{name} changes none of these models' features. Choose others.")
@@ -145,13 +167,21 @@ def _sweep(row: Row, grid: Mapping[str, list[object]]) -> Iterator[Row]:
         sweep = with_suffix(row.name, chosen)
     for values in product(*grid.values()):
         settings = dict(zip(grid, values, strict=True))
-        model = with_settings(row.model, settings, row.stage)
-        name = with_suffix(row.name, settings)
-        yield replace(row, name=name, model=model, settings=settings, sweep=sweep)
+        own, augment = _apart_from_augmentation(settings)
+        yield replace(
+            row,
+            name=with_suffix(row.name, settings),
+            model=with_settings(row.model, own, row.stage),
+            settings=settings,
+            sweep=sweep,
+            augment=row.augment if augment is None else augment,
+        )
 
 
 def _matters(row: Row, name: str, values: list[object]) -> bool:
     """Whether the values give different models. `PaperFeatures` has a wavelet even without DWT."""
+    if switch := switch_named(name, values):
+        return has_switch(row.model, switch)
     if not (path := find_parameter(row.model, name, row.stage)):
         return False
     owner, _, parameter = path.rpartition("__")

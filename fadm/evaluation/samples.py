@@ -13,9 +13,11 @@ from fadm.engine.photo import Photo, as_photos
 from fadm.engine.tables import read_tables
 from fadm.evaluation.candidates import Candidate, Inputs
 from fadm.evaluation.preparation import PreparedData, prepare
+from fadm.evaluation.rows import Row
 from fadm.evaluation.stored import Table, extended
 from fadm.evaluation.study import Study
 from fadm.imaging.augment import augment
+from fadm.models.switches import AUGMENTATION, is_on
 from fadm.support.errors import InputError
 from fadm.support.notes import Note
 from fadm.support.parallel import Work
@@ -31,14 +33,20 @@ class Samples:
         Its `tables` are those of the further extractors that were asked for.
     photos : ndarray of int
         The photo that each sample is, or is a copy of.
-    inputs, milliseconds : dict
-        By a candidate's name: what its estimator takes, and what that cost a photo.
+    copies : list of Photo
+    copy_sets : ndarray of int
+        For each copy, the images a class of the augmentation that made it. It is 0 for a photo.
+    inputs, milliseconds, images_a_class : dict
+        By a candidate's name: what its estimator takes, what that cost a photo, and its copy set.
     """
 
     data: PreparedData
     photos: np.ndarray
+    copies: list[Photo]
+    copy_sets: np.ndarray
     inputs: dict[str, Inputs]
     milliseconds: dict[str, float]
+    images_a_class: dict[str, int]
 
     @property
     def dataset(self) -> Dataset:
@@ -57,6 +65,10 @@ class Samples:
         """The photos in the order of `PreparedData`, and then the copies."""
         return np.r_[self.data.order, len(self.dataset) : len(self.photos)]
 
+    def for_training(self, candidate: Candidate, rows: np.ndarray) -> np.ndarray:
+        """These rows, less the copies that were made for another setting of the augmentation."""
+        return rows[np.isin(self.copy_sets[rows], [0, self.images_a_class[candidate.name]])]
+
     def group_codes(self, ignore_groups: bool = False) -> np.ndarray:
         """The groups as numbers, whatever they are called. Without groups, each sample is one."""
         codes = np.empty(len(self.photos), int)
@@ -73,7 +85,8 @@ def make_samples(
     further: Sequence[FeatureExtractor] = (),
 ) -> Samples:
     """Prepare the dataset for these candidates. The same reading gives `further` their tables."""
-    if dataset.features is not None and study.images_a_class:
+    sizes = {each.name: _images_a_class(each.row, study, dataset) for each in candidates}
+    if dataset.features is not None and any(sizes.values()):
         raise InputError("Augmentation needs images. For a feature table, use protocol 'random'.")
     extractors = {each.name: each.extractor for each in candidates if each.extractor}
     data = prepare(dataset, [*extractors.values(), *further], work, study.group_by)
@@ -85,16 +98,42 @@ def make_samples(
         data, tables=data.tables[count:], milliseconds=data.milliseconds[count:], notes=notes
     )
 
-    in_order = dataset.subset(data.order)
-    copies, sources = augment(
-        in_order, in_order.labels, study.images_a_class, random_state=study.seed
-    )
+    copies, photos, copy_sets = _augmented(data, sorted(set(sizes.values())), study.seed)
     if copies and extractors:
         _add_copies(tables, copies, extractors, work)
     inputs = {
         each.name: _inputs(each, tables.get(each.name), dataset, copies) for each in candidates
     }
-    return Samples(data, np.r_[: len(dataset), data.order[sources]], inputs, milliseconds)
+    return Samples(data, photos, copies, copy_sets, inputs, milliseconds, sizes)
+
+
+def _images_a_class(row: Row, study: Study, dataset: Dataset) -> int:
+    """Switched on without a number, it is the study's or else twice the largest class."""
+    if row.augment is None:
+        return study.images_a_class
+    if study.protocol == "paper":
+        raise InputError(
+            "The paper's protocol tests on augmented copies, so they cannot be varied."
+        )
+    if not is_on(AUGMENTATION, row.augment):
+        return 0
+    if type(row.augment) is int:
+        return row.augment
+    return study.images_a_class or 2 * int(pd.Series(dataset.labels).value_counts().max())
+
+
+def _augmented(
+    data: PreparedData, sizes: list[int], seed: int
+) -> tuple[list[Photo], np.ndarray, np.ndarray]:
+    """The copies for each size, and each sample's photo and copy set."""
+    in_order = data.dataset.subset(data.order)
+    copies, photos, copy_sets = [], [np.arange(len(in_order))], [0] * len(in_order)
+    for size in filter(None, sizes):
+        made, sources = augment(in_order, in_order.labels, size, random_state=seed)
+        copies += made
+        photos.append(data.order[sources])
+        copy_sets += [size] * len(made)
+    return copies, np.concatenate(photos), np.array(copy_sets)
 
 
 def _add_copies(

@@ -39,6 +39,8 @@ class Study:
     hold_out: str | None = None
     augment: int | None = None
     learning_curve: bool = False
+    importance: bool = False
+    robustness: bool = False
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -83,6 +85,10 @@ class Study:
     def design_columns(self) -> list[str]:
         """The columns that lay out the splits, and so are no features."""
         return [name for name in (self.group_by, self.hold_out) if name]
+
+    def scores_only(self) -> Self:
+        """For inner folds, which need none of the further results."""
+        return replace(self, learning_curve=False, importance=False, robustness=False)
 
     def as_json(self) -> dict[str, Any]:
         """As `settings.json` holds it. A user's own object, which text cannot hold, is None."""

@@ -44,7 +44,9 @@ def choose(
     nested = [_inner_splits(samples, split, study) for split in splits]
     inner = [split for some in nested for split in some]
     outer_of = np.repeat(np.arange(len(splits)), list(map(len, nested)))
-    results = cross_validate(candidates, samples, inner, study, work, "Choosing settings")
+    results = cross_validate(
+        candidates, samples, inner, study.scores_only(), work, "Choosing settings"
+    )
     scores = np.zeros((len(splits), len(candidates)))
     for at, result in enumerate(results):
         for outer, split, fold in zip(outer_of, inner, result.folds, strict=True):

@@ -16,7 +16,6 @@ from fadm.evaluation.samples import Samples
 from fadm.evaluation.splits import Split
 from fadm.evaluation.study import Study
 from fadm.features.pixels import ProjectedPixels
-from fadm.models.catalogue import Role
 from fadm.models.variants import value_text
 
 _HISTORY = ["model", "repeat", "fold", "epoch", "loss", "accuracy", "val_loss", "val_accuracy"]
@@ -29,8 +28,8 @@ def tabulate(
 ) -> Comparison:
     rows = [replace(each.candidate.row, model=each.candidate.pipeline()) for each in results]
     predictions = tabulate_predictions(results, samples, splits)
-    checks = [row.name for row in rows if row.role == Role.CHECK]
-    scores, per_class, paired = summarise(predictions, study.baseline, checks)
+    never_best = [row.name for row in rows if not row.can_be_best]
+    scores, per_class, paired = summarise(predictions, study.baseline, never_best)
     scores.insert(1, "n_features", pd.array(list(map(_n_features, results)), "Int64"))
     scores["n_parameters"] = pd.array(list(map(_n_parameters, results)), "Int64")
     if len(splits[0].valid):
@@ -64,6 +63,7 @@ def _facts(
         "n_groups": len(set(data.groups)),
         "n_folds": max(split.fold for split in splits) + 1,
         "groups_given": data.given_groups is not None,
+        "images_a_class": sorted(set(samples.images_a_class.values())),
         "photos_matched": data.signatures is not None,
         "rows": {each.candidate.name: each.candidate.description() for each in results},
         "versions": library_versions(),

@@ -3,6 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 
 from fadm.grouping.alignment import FIXED, Map, apply, point, square
@@ -15,6 +16,9 @@ BLANK = 2.0
 """A standard deviation, in grey levels, that leaves nothing to recognise."""
 FAINT = 8.0
 """A smaller deviation counts as this one, so that rounding is not taken for a difference."""
+_FLAT_TOLERANCE, _SHARP_EDGE = 0.42, 1.2
+"""A flat place tolerates this share of what an edge does, and an edge is this many deviations."""
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class Agreement(NamedTuple):
@@ -124,11 +128,14 @@ def _compare_overlaid(
 def worst_mismatch(ours: np.ndarray, theirs: np.ndarray) -> float:
     """The largest difference between two thumbnails, in standard deviations of their pixels.
 
-    Exposure is evened out, and the best of the eight flips and quarter turns counts. The result
-    is at most 1, and 1 for a blank image.
+    Exposure is evened out, and the best of the eight flips and quarter turns counts. A difference
+    weighs more where the picture is flat: resizing moves edges, but adds no spot to a leaf. The
+    result is at most 1, and 1 for a blank image.
     """
-    layers = np.empty((3, THUMBNAIL, THUMBNAIL), np.float32)
+    layers = np.empty((4, THUMBNAIL, THUMBNAIL), np.float32)
     layers[0], layers[1], layers[2] = ours, theirs, 1
+    layers[3] = cv2.morphologyEx(layers[0], cv2.MORPH_GRADIENT, _NEIGHBOURS)
+    layers[3] = 1 / np.minimum(_FLAT_TOLERANCE + layers[3] / (_SHARP_EDGE * ours.std() + 1), 1)
     return _worst_mismatch(layers)
 
 
@@ -144,7 +151,7 @@ def _worst_mismatch(layers: np.ndarray) -> float:
                     THUMBNAIL - 1 - x if turn & 2 else x,
                 )
                 theirs = layers[1, column, row] if turn & 4 else layers[1, row, column]
-                worst = larger(worst, np.float64(abs(layers[0, y, x] - theirs)))
+                worst = larger(worst, np.float64(abs(layers[0, y, x] - theirs) * layers[3, y, x]))
             if worst >= best:
                 break
         best = worst if worst < best else best

@@ -19,7 +19,7 @@ from fadm.grouping.signature import SIGNATURE, SceneSignature
 from fadm.support.errors import InputError
 from fadm.support.parallel import Work, run_tasks
 
-VERSION = 4
+VERSION = 5
 """Raise it whenever the matching changes: cached links and groups depend on it."""
 ROUNDS = 4
 TABLES_A_ROUND = 6

@@ -88,13 +88,13 @@ def augment(
     )
     draws = random.uniform((0, -max_angle, scales[0]), (1, max_angle, scales[1]), (len(sources), 3))
     copies = [
-        _turned(photos[source], Turn(coin < 0.5, angle, scale))
+        with_stage(photos[source], Turn(coin < 0.5, angle, scale))
         for source, (coin, angle, scale) in zip(sources, draws.tolist(), strict=True)
     ]
     return copies, sources
 
 
-def _turned(photo: Photo, turn: Turn) -> Photo:
-    """Masks come last, as they are turned with their photo."""
-    stages = sorted([*photo.stages, turn], key=lambda stage: bool(stage.mask_columns()))
+def with_stage(photo: Photo, stage: Stage) -> Photo:
+    """A copy that is drawn when it is read. Masks come last, as they move with their photo."""
+    stages = sorted([*photo.stages, stage], key=lambda each: bool(each.mask_columns()))
     return Photo(photo.source, photo.masks, tuple(stages), photo.shown, photo.legend)

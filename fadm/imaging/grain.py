@@ -131,6 +131,8 @@ class BilateralDenoiser(ImageTransformer):
     [51, 51, 51, 201, 201, 201]
     """
 
+    moves_pixels = False
+
     def __init__(
         self, sigma_colour: float = 25.0, sigma_space: float = 2.0, *, n_jobs: int | None = -1
     ) -> None:
@@ -173,6 +175,8 @@ class NonLocalMeansDenoiser(ImageTransformer):
     >>> bool(fadm.NonLocalMeansDenoiser().transform([noisy]).std() < noisy.std() / 2)
     True
     """
+
+    moves_pixels = False
 
     def __init__(
         self, strength: float = 3.0, patch: int = 7, window: int = 11, *, n_jobs: int | None = -1

@@ -68,6 +68,11 @@ class Preprocessor(ImageTransformer):
         self.tiles = tiles
         self.n_jobs = n_jobs
 
+    @property
+    def moves_pixels(self) -> bool:  # type: ignore[override]
+        """A mask is stretched with its photo, but not padded."""
+        return self.keep_aspect
+
     def check_params(self) -> None:
         check_whole("size", self.size, 1, 4096)
         check_whole("tiles", self.tiles, 1, 256)
@@ -119,6 +124,7 @@ class LabSegmenter(ImageTransformer):
     """
 
     libraries = ("scikit-image",)
+    moves_pixels = False
 
     def __init__(
         self, threshold: str | float = "otsu", *, enhance: bool = False, n_jobs: int | None = -1

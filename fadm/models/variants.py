@@ -9,11 +9,13 @@ from sklearn.pipeline import Pipeline
 
 from fadm.engine.stage import LOCAL_SETTINGS
 from fadm.models.elm import ELMClassifier
+from fadm.models.families import even_for
 from fadm.models.forest import ForestClassifier
 from fadm.models.neighbours import KNNClassifier
 from fadm.models.parts import can_predict, is_estimator, live_steps, with_steps
 from fadm.models.scaling import Standardizer, gives_unit_variance, is_scaler
 from fadm.models.svm import SVMClassifier
+from fadm.models.switches import has_switch, set_switch, switch_named
 from fadm.support.errors import InputError, check_choice
 
 CLASSIFIERS = {
@@ -80,7 +82,7 @@ def with_classifier(
     suffices = gives_unit_variance if isinstance(classifier, ELMClassifier) else is_scaler
     if not any(suffices(step) for _, step in steps):
         steps.append(("standardise", Standardizer()))
-    return with_steps(model, [*steps, ("classifier", clone(classifier))])
+    return with_steps(model, [*even_for(classifier, steps), ("classifier", clone(classifier))])
 
 
 def parameters(model: BaseEstimator) -> list[str]:
@@ -103,18 +105,34 @@ def find_parameter(model: BaseEstimator, name: str, stage: str = "") -> str | No
     steps = [step for step in steps if step != stage]
     paths = [path.split("__") for path in parameters(model)]
     found = [path for path in paths if path[-1] == last and set(steps) <= set(path[:-1])]
+    # A join's own parameter, such as its region, stands for those of the families inside it.
+    for outer in found:
+        if all(path[:-2] == outer[:-1] for path in found if path is not outer):
+            return "__".join(outer)
     if len(found) > 1:
         choices = " or ".join(".".join(path[-2:]) for path in found)
         raise InputError(f"More than one step has a parameter {name!r}. Name one: {choices}.")
     return "__".join(found[0]) if found else None
 
 
+def has_setting(model: BaseEstimator, name: str, values: Iterable[object], stage: str) -> bool:
+    """Whether the name is one of its parameters, or a step of its own to switch on and off."""
+    if switch := switch_named(name, values):
+        return has_switch(model, switch)
+    return find_parameter(model, name, stage) is not None
+
+
 def unknown_parameter(name: str, models: Iterable[BaseEstimator]) -> InputError:
+    if switch := switch_named(name, []):
+        return InputError(f"None of these models has any {switch} that can be turned on and off.")
     by_step: dict[str, dict[str, None]] = {}
     for path in (path.split("__") for model in models for path in parameters(model)):
         by_step.setdefault("".join(path[-2:-1]) or "model", {})[path[-1]] = None
     known = "".join(f"\n  {step}: {', '.join(names)}" for step, names in by_step.items())
-    return InputError(f"Unknown parameter {name!r}. The known ones, by step:{known}")
+    return InputError(
+        f"Unknown parameter {name!r}. You can turn augmentation, segmentation and equalisation on "
+        f"and off. The parameters, by step:{known}"
+    )
 
 
 def with_settings(
@@ -123,11 +141,17 @@ def with_settings(
     """A clone with these parameters, each named as for `find_parameter`."""
     changed = clone(model)
     for name, value in settings.items():
-        if (path := find_parameter(model, name, stage)) is None:
+        switch = switch_named(name, [value])
+        if not has_setting(model, name, [value], stage):
             raise unknown_parameter(name, [model])
         if isinstance(value, str) and value == TUNED:
             raise InputError(
                 f"To tune {name}, give its values with --vary, or the run with --from."
             )
-        changed.set_params(**{path: clone(value, safe=False)})
+        if switch:
+            set_switch(changed, switch, value)
+        else:
+            changed.set_params(
+                **{str(find_parameter(model, name, stage)): clone(value, safe=False)}
+            )
     return changed

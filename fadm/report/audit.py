@@ -9,13 +9,14 @@ import pandas as pd
 
 from fadm.evaluation.audit import COLOUR, Audit
 from fadm.evaluation.uncertainty import ALPHA
-from fadm.report.figures import audit_charts, draw_all, figure_files
-from fadm.report.findings import border_verdict
+from fadm.report.figures import draw_all, figure_files
 from fadm.report.folder import Content, as_json, write_files
 from fadm.report.pictures import thumbnail
 from fadm.report.rendering import page_frame, render
+from fadm.report.score_figures import audit_charts
 from fadm.report.table_files import left_out_table
 from fadm.report.text import count, points, private_name, private_text
+from fadm.report.trust import border_verdict
 from fadm.support.files import PathLike
 from fadm.support.outputs import claim_folder
 from fadm.support.printout import Printout
@@ -90,11 +91,12 @@ def _copies(audit: Audit) -> Iterator[str]:
     if shared := sizes[sizes > 1].sum():
         yield (
             f"{shared:,} of the {len(dataset):,} images share a group with another: they are "
-            f"copies, or shots of one scene. There are {count(len(sizes), 'group')}, and the "
+            f"near-duplicates, or your own groups join them. "
+            f"There are {count(len(sizes), 'group')}, and the "
             f"largest has {sizes.max():,} images. groups.csv keeps them together."
         )
     else:
-        yield f"No copy or second shot of a scene was found among the {len(dataset):,} images."
+        yield f"No near-duplicate was found among the {len(dataset):,} images."
     parts = dataset.columns.get("split", pd.Series([], dtype=object)).value_counts()
     for part, leaked in audit.leaks["split"].value_counts(sort=False).items():
         earlier = "train or valid" if part == "test" and "valid" in parts else "train"
@@ -113,14 +115,14 @@ def _copies(audit: Audit) -> Iterator[str]:
         yield "No scene is in two sources."
     if scenes := audit.split_scenes["scene"].nunique():
         yield (
-            f"The input's own groups cut {count(scenes, 'scene')} apart (split_scenes.csv). "
-            "groups.csv joins those groups."
+            f"Your own groups separate the photos of {count(scenes, 'scene')} (split_scenes.csv). "
+            "groups.csv joins those groups, and so does every command."
         )
     if scenes := audit.conflicts["scene"].nunique():
         yield (
             f"Labels conflict within {count(scenes, 'scene')}, of {len(audit.conflicts):,} images "
-            "in all (conflicts.csv). They are mislabelled, or are different subjects before "
-            "one backdrop."
+            "in all (conflicts.csv). Either a label is wrong, or the photos show different "
+            "leaves on the same background."
         )
 
 
@@ -138,15 +140,17 @@ def _accuracy(audit: Audit) -> Iterator[str]:
         interval = f"95% interval {points(leak['gain_low'])} to {points(leak['gain_high'])}"
         yield f"A random split adds {points(leak['gain'])} points ({interval}): {both}"
     else:
-        yield f"A random split adds nothing that can be told from the luck of the folds: {both}"
-    yield border_verdict(scores.loc["border", "grouped"], grouped, audit.balance["share"].max())
+        yield f"A random split adds nothing clear: {both}"
+    yield border_verdict(
+        "border", scores.loc["border", "grouped"], grouped, audit.balance["share"].max()
+    )
 
 
 def _classes(audit: Audit) -> Iterator[str]:
     if suspects := len(audit.suspects):
-        quick = " `--model plus` is slower, and ranks them better." * (
-            audit.settings["model"] == COLOUR
-        )
+        quick = ""
+        if audit.settings["model"] == COLOUR:
+            quick = " `--model plus` is slower, and ranks them better."
         yield (
             f"suspects.csv ranks {count(suspects, 'image')} that look more like another class. "
             f"Check its first rows for wrong labels.{quick}"

@@ -1,6 +1,6 @@
-"""Four kinds of chart, each drawn on given axes."""
+"""The kinds of chart, each drawn on given axes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,6 +16,8 @@ _ROW, _KEY_ROW, _AXIS = 0.16, 0.155, 0.45
 """Heights in inches."""
 _DASHES = ("-", "--", "-.", ":")
 _MOST_NUMBERED = 16
+CLEAR = "A filled dot is clearly different from 0, and an empty dot is not."
+"""The one meaning of a dot's fill."""
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,13 @@ class Chart:
 
 
 class Interval(NamedTuple):
+    """A difference is `clear` or not, and is drawn as a dot. A plain score is a square."""
+
     name: str
     value: float
     low: float
     high: float
-    marked: bool
+    clear: bool | None = None
 
 
 class Curve(NamedTuple):
@@ -54,23 +58,19 @@ def intervals(
     limits: tuple[float, float] | None = (0, 100),
 ) -> Chart:
     """A dot and its interval a row, under the title of each section. Values are fractions."""
-    titled = len(sections) > 1
-    places: list[int] = []
-    titles: dict[int, str] = {}
-    rows: list[Interval] = []
-    for title, section in sections.items():
-        if titled:
-            titles[len(rows) + len(titles)] = title
-        places += [len(rows) + len(titles) + at for at in range(len(section))]
-        rows += section
-    longest = max(len(label(row.name, 56)) for row in rows)
+    places, titles = _places(sections, titled=len(sections) > 1)
+    rows = [row for section in sections.values() for row in section]
+    longest = max(len(label(name, 56)) for name in (*titles.values(), *(row.name for row in rows)))
 
     def draw(axes: "Axes") -> None:
         value, low, high = 100 * np.array([row[1:4] for row in rows], float).T
         axes.axvline(100 * line, color=COLOURS[-1], linestyle="--", linewidth=0.7)
         axes.hlines(places, low, high, COLOURS[0])
-        fills = [COLOURS[0] if row.marked else "white" for row in rows]
-        axes.scatter(value, places, 16, fills, edgecolors=COLOURS[0], zorder=3, clip_on=False)
+        fills = ["white" if row.clear is not None and not row.clear else COLOURS[0] for row in rows]
+        marker = "s" if rows[0].clear is None else "o"
+        axes.scatter(
+            value, places, 14, fills, marker=marker, edgecolors=COLOURS[0], zorder=3, clip_on=False
+        )
         names = {at: label(row.name, 56) for at, row in zip(places, rows, strict=True)}
         _name_rows(axes, names | titles, titles)
         axes.set(xlabel=axis, xlim=limits, ylim=(len(rows) + len(titles) - 0.4, -0.6))
@@ -78,6 +78,53 @@ def intervals(
 
     height = _AXIS + _ROW * (len(rows) + len(titles) + 0.5)
     return Chart(caption, draw, height, COLUMN if longest <= 30 else PAGE)
+
+
+def boxes(caption: str, sections: Mapping[str, Mapping[str, np.ndarray]], axis: str) -> Chart:
+    """A box a row, from five rising percentiles, under the title of each section."""
+    places, titles = _places(sections, titled=True)
+    names = [name for section in sections.values() for name in section]
+    colours = [
+        COLOURS[at % len(COLOURS)] for section in sections.values() for at in range(len(section))
+    ]
+    low, lower, median, upper, high = np.array(
+        [box for own in sections.values() for box in own.values()]
+    ).T
+
+    def draw(axes: "Axes") -> None:
+        axes.hlines(places, low, high, colours, linewidth=0.7)
+        axes.hlines(places, lower, upper, colours, linewidth=6)
+        axes.scatter(median, places, 36, "white", marker="|", linewidths=1, zorder=3)
+        _name_rows(axes, dict(zip(places, map(label, names), strict=True)) | titles, titles)
+        axes.set(xlabel=axis, xlim=(0, 100), ylim=(len(places) + len(titles) - 0.4, -0.6))
+        axes.grid(axis="x")
+
+    return Chart(caption, draw, _AXIS + 0.14 * (len(places) + len(titles) + 0.5))
+
+
+def scatter(caption: str, points: Mapping[str, np.ndarray], axis: tuple[str, str]) -> Chart:
+    """Each set of (x, y) rows in its own colour and shape."""
+    size = float(np.clip(6000 / sum(map(len, points.values())), 3, 16))
+
+    def draw(axes: "Axes") -> None:
+        for at, (name, own) in enumerate(points.items()):
+            style = {"color": COLOURS[at], "marker": MARKERS[at], "alpha": 0.7, "linewidths": 0}
+            axes.scatter(*own.T, size, label=label(name, 44), **style)
+        axes.set(xlabel=axis[0], ylabel=axis[1])
+        _key(axes, markerscale=(20 / size) ** 0.5)
+
+    return Chart(caption, draw, 3 + _KEY_ROW * len(points))
+
+
+def _places(sections: Mapping[str, Sized], titled: bool) -> tuple[list[int], dict[int, str]]:
+    """The line of each row, and the title on each other line."""
+    places: list[int] = []
+    titles: dict[int, str] = {}
+    for title, section in sections.items():
+        if titled:
+            titles[len(places) + len(titles)] = label(title, 40)
+        places += [len(places) + len(titles) + at for at in range(len(section))]
+    return places, titles
 
 
 def _name_rows(axes: "Axes", names: Mapping[int, str], titles: Mapping[int, str]) -> None:
@@ -139,13 +186,13 @@ def grid(
             text = axes.text(column, row, cells[row, column], color=ink, ha="center", va="center")
             text.set(in_layout=False, fontsize=7)
         _name_rows(axes, {at: label(rows[at], 26) for at in range(0, len(rows), step)}, {})
-        axes.set_xticks(range(0, len(names), step), names[::step], rotation=90 * turned)
+        axes.set_xticks(range(0, len(names), step), names[::step], rotation=90 if turned else 0)
         axes.set(xlabel=axis, ylim=(len(rows) - 0.5, -0.5))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
 
     down = 0.26 if len(rows) < 12 else _ROW
-    below = 0.07 * max(map(len, names)) * turned
+    below = 0.07 * max(map(len, names)) if turned else 0
     return Chart(caption, draw, _AXIS + below + down * len(rows) / step, width)
 
 
@@ -155,6 +202,7 @@ def lines(
     axis: tuple[str, str],
     *,
     dots: bool = False,
+    bands: bool = False,
     diagonal: bool = False,
     ticks: Sequence[str] = (),
 ) -> Chart:
@@ -174,15 +222,20 @@ def lines(
                 curve.y,
                 color=COLOURS[at],
                 linestyle=dashes,
-                marker=MARKERS[at] if dots and not (curve.dashed and ticks) else "",
+                marker=MARKERS[at] if dots and not curve.dashed else "",
                 markevery=max(np.size(curve.x) // 15, 1),
                 label=label(curve.name, 44) if last else None,
             )
-            if curve.spread is not None:
+            if curve.spread is not None and bands:
+                low, high = np.asarray(curve.spread).T
+                axes.fill_between(curve.x, low, high, color=COLOURS[at], alpha=0.13, linewidth=0)
+            elif curve.spread is not None:
                 axes.vlines(curve.x, *np.asarray(curve.spread).T, COLOURS[at], alpha=0.45)
         if ticks:
             shown = [label(tick, 16) for tick in ticks]
-            axes.set_xticks(range(len(ticks)), shown, rotation=90 * (len(" ".join(shown)) > 40))
+            axes.set_xticks(
+                range(len(ticks)), shown, rotation=90 if len(" ".join(shown)) > 40 else 0
+            )
         axes.set(xlabel=axis[0], ylabel=axis[1])
         axes.grid(axis="y")
         _key(axes)
@@ -190,6 +243,8 @@ def lines(
     return Chart(caption, draw, 2.5 + _KEY_ROW * len(names))
 
 
-def _key(axes: "Axes") -> None:
+def _key(axes: "Axes", **style: float) -> None:
     """Above the axes, where it hides no data."""
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0.2, labelspacing=0.3)
+    axes.legend(
+        loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0.2, labelspacing=0.3, **style
+    )

@@ -4,61 +4,44 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from fadm.datasets.sources import SOURCE
 from fadm.evaluation.comparison import Comparison
-from fadm.models.catalogue import Role
-from fadm.report.roles import fadm_rows
+from fadm.evaluation.robustness import NO_CHANGE
+from fadm.report.roles import best_built_on, fadm_rows
 from fadm.report.text import count, leak_warning, listed, p_value, points
+from fadm.report.trust import majority_baseline, trust
 
-FEW_GROUPS = 30
-OVERCONFIDENT = 0.1
-SHORTCUT_SHARE = 1 / 3
-"""The part of the best model's gain over guessing from which the border counts as a shortcut."""
+_MOST_NAMED = 8
+_MOST_SWEEPS = 3
+_MOST_ABLATIONS = 6
+CHANGES = {
+    "blur": "blurred",
+    "noise": "noisy",
+    "darker": "darker",
+    "compressed": "compressed",
+    "smaller": "smaller",
+    "turned": "turned",
+}
+"""What a photo is after each change of `robustness`."""
 
 
 def findings(comparison: Comparison) -> list[str]:
-    """The best model and its ties, FADM against DICDM, and how far to trust the scores.
+    """The best model and its ties, each further result, and how far to trust the scores.
 
     A leaking protocol's warning comes first, and the comparison's own notes last.
     """
-    parts = [leak_warning(comparison.settings), best_model(comparison), ties(comparison)]
-    parts += [fadm_verdict(comparison), against_baseline(comparison), *sweeps(comparison)]
-    return [part for part in [*parts, *trust(comparison)] if part]
-
-
-def against_baseline(comparison: Comparison) -> str:
-    if comparison.baseline is None or (paired := comparison.paired).empty:
-        return ""
-    paired = paired.sort_values("difference", ascending=False, kind="stable")
-    apart = paired[paired["distinct"]]
-    better, worse = (apart["model"][sign * apart["difference"] > 0] for sign in (1, -1))
     parts = [
-        f"Better than {comparison.baseline}: {listed(better, 8) or 'none'}.",
-        f"Worse: {listed(worse, 8)}." * bool(len(worse)),
-        f"Not told apart from it: {count(len(paired) - len(apart), 'row')}."
-        * (len(paired) > len(apart)),
+        leak_warning(comparison.settings),
+        best_model(comparison),
+        ties(comparison),
+        fadm_verdict(comparison),
+        against_baseline(comparison),
+        *ablation_verdicts(comparison),
+        *sweeps(comparison),
+        important_features(comparison),
+        weak_points(comparison),
+        *trust(comparison),
     ]
-    return " ".join(filter(None, parts))
-
-
-def sweeps(comparison: Comparison) -> list[str]:
-    """For the sweeps that score best, the figure to report in place of their highest."""
-    accuracy = _rows(comparison)["accuracy"]
-    found = []
-    for name in comparison.ranking():
-        if members := [row.name for row in comparison.sweep(name)]:
-            best = accuracy[members].idxmax()
-            found.append(
-                f"The best of its {len(members)} settings is {best}, at {points(accuracy[best])}%, "
-                "but picking it by the test images is optimistic. Chosen without them, as in "
-                f"{name}, the score to report is {points(accuracy[name])}%."
-            )
-    return found[:3]
-
-
-def guessing(predictions: pd.DataFrame) -> float:
-    """The accuracy of always naming the commonest class."""
-    return float(predictions["label"].value_counts(normalize=True).max())
+    return [part for part in parts if part]
 
 
 def best_model(comparison: Comparison) -> str:
@@ -67,145 +50,141 @@ def best_model(comparison: Comparison) -> str:
     name = f"The best model is {model}, with" if len(comparison.results) > 1 else f"{model} has"
     return (
         f"{name} {points(row['accuracy'])}% accuracy (95% interval {points(row['accuracy_low'])} "
-        f"to {points(row['accuracy_high'])}). Always naming the commonest class gives "
-        f"{points(guessing(comparison.predictions))}%."
+        f"to {points(row['accuracy_high'])}). The majority-class baseline, which always answers "
+        f"with the largest class, is {points(majority_baseline(comparison.predictions))}%."
     )
 
 
 def ties(comparison: Comparison) -> str:
     best, *others = comparison.ranking()
+    others = [
+        name for name in others if name not in comparison.rows or comparison.rows[name].can_be_best
+    ]
     if not others:
         return ""
-    rows = _rows(comparison)
-    tied = [model for model in others if rows["tied_with_best"][model]]
+    tied = [name for name in others if _rows(comparison)["tied_with_best"][name]]
     if not tied:
-        beaten = rows["accuracy"].idxmax() == best
-        return f"It is clearly ahead of every other {'row' if beaten else 'row but border'}."
-    names = "any other row" if tied == others and len(tied) > 2 else listed(tied, 8)
-    return f"On this data it cannot be told apart from {names}."
+        return f"{best} is clearly better than every other model."
+    names = "any other model" if tied == others and len(tied) > 2 else listed(tied, _MOST_NAMED)
+    return f"On this data {best} is not clearly better than {names}."
 
 
 def fadm_verdict(comparison: Comparison) -> str:
     """Empty unless both kinds of model ran."""
-    accuracy, rivals = _rows(comparison)["accuracy"], fadm_rows(comparison)
-    if not rivals or (pairs := _pairs(comparison, rivals[0], "dicdm")).empty:
+    rivals, pixels = fadm_rows(comparison), best_built_on(comparison, "dicdm")
+    paired, accuracy = comparison.paired, _rows(comparison)["accuracy"]
+    if not rivals or not pixels:
         return ""
-    first, pair = rivals[0], pairs.iloc[0]
-    verdict = "DICDM beats FADM" if accuracy["dicdm"] > accuracy[first] else "FADM beats DICDM"
+    features, both = rivals[0], [rivals[0], pixels]
+    pairs = paired[paired["model"].isin(both) & paired["other"].isin(both)]
+    if pairs.empty:
+        return ""
+    verdict = "DICDM beats FADM" if accuracy[pixels] > accuracy[features] else "FADM beats DICDM"
+    if not pairs["distinct"].iloc[0]:
+        verdict = "There is no clear difference between FADM and DICDM"
     text = (
-        f"{verdict if pair['distinct'] else 'FADM and DICDM cannot be told apart'}: features "
-        f"({first}) score {points(accuracy[first])}% and raw pixels {points(accuracy['dicdm'])}% "
-        f"(corrected p {p_value(pair['p_holm'])})."
+        f"{verdict}: features ({features}) score {points(accuracy[features])}% and raw pixels "
+        f"{points(accuracy[pixels])}% (corrected p {p_value(pairs['p_holm'].iloc[0])})."
     )
-    if "kpca" in rivals[1:]:
-        text += f" The paper's choice, kpca, scores {points(accuracy['kpca'])}%."
+    if (kpca := best_built_on(comparison, "kpca")) in rivals[1:]:
+        text += f" The paper's choice, {kpca}, scores {points(accuracy[kpca])}%."
     return text
 
 
-def trust(comparison: Comparison) -> list[str]:
-    """Reasons to believe the scores more, or less."""
-    model = comparison.ranking()[0]
-    predictions = comparison.predictions
-    own = predictions.loc[predictions["model"] == model]
-    return [
-        *_leaks(comparison, model, own),
-        *_other_sources(comparison, model),
-        *_shortcut(comparison, model, guessing(own)),
-        *_evidence(comparison, model, own),
-        *comparison.notes,
-    ]
+def against_baseline(comparison: Comparison) -> str:
+    if comparison.baseline is None or comparison.paired.empty:
+        return ""
+    paired = comparison.paired.sort_values("difference", ascending=False, kind="stable")
+    clear = paired[paired["distinct"]]
+    better, worse = clear["model"][clear["difference"] > 0], clear["model"][clear["difference"] < 0]
+    parts = [f"Better than {comparison.baseline}: {listed(better, _MOST_NAMED) or 'none'}."]
+    if len(worse):
+        parts.append(f"Worse: {listed(worse, _MOST_NAMED)}.")
+    if len(paired) > len(clear):
+        parts.append(f"No clear difference: {count(len(paired) - len(clear), 'model')}.")
+    return " ".join(parts)
 
 
-def _leaks(comparison: Comparison, model: str, own: pd.DataFrame) -> Iterator[str]:
-    leaked = own["leaked"].to_numpy(bool)
-    correct = own["label"].to_numpy() == own["predicted"].to_numpy()
-    if leaked.any():
-        text = f"{points(leaked.mean())}% of the tests were on a group or scene also trained on."
-        if not leaked.all():
-            text += (
-                f" {model} gets {points(correct[leaked].mean())}% of those right, and "
-                f"{points(correct[~leaked].mean())}% of the other {(~leaked).sum():,}."
-            )
-        yield f"{text} The scores overstate the accuracy on new scenes."
-    elif comparison.study is None:
-        gap = own["confidence"].mean() - correct.mean()
-        verdict = "Do not trust its confidence here." * bool(gap > OVERCONFIDENT)
-        yield f"Its mean confidence is {points(own['confidence'].mean())}%. {verdict}".strip()
-    elif not (leak_warning(comparison.settings) or comparison.settings.get("hold_out")):
-        yield "No group or scene was both trained and tested on."
-        if comparison.by_source.empty:
-            yield "The scores are for this source. Another field, season or camera can score lower."
-
-
-def _other_sources(comparison: Comparison, model: str) -> Iterator[str]:
-    if (table := comparison.by_source).empty or comparison.study is None:
+def ablation_verdicts(comparison: Comparison) -> Iterator[str]:
+    """What each switched step adds, for the rows where that is clearest."""
+    if comparison.ablations.empty:
         return
-    own, kind = table[table["model"] == model], comparison.settings.get("hold_out") or SOURCE
-    if len(scored := own.dropna(subset="accuracy").sort_values("accuracy")):
-        worst, best = scored.iloc[0], scored.iloc[-1]
-        upto = f" to {points(best['accuracy'])}% ({best['source']})" * (len(scored) > 1)
-        yield (
-            f"On a {kind} that it was not trained on, {model} scores {'from ' * bool(upto)}"
-            f"{points(worst['accuracy'])}% ({worst['source']}){upto}. Yet another {kind} can fall "
-            "outside their intervals."
-        )
-        means = (
-            table[table["model"].map(comparison.role) != Role.CHECK]
-            .groupby("model")["accuracy"]
-            .mean()
-        )
-        if len(means) and means.max() > means.get(model, 0):
-            yield f"There {means.idxmax()} does best, with a mean of {points(means.max())}%."
-    for column, why in (
-        ("n_seen", f"a scene that another {kind} has too"),
-        ("n_unknown", f"a class that no other {kind} has"),
-    ):
-        if total := own[column].sum():
-            yield f"The scores by {kind} leave out {count(total, 'image')} of {why}."
+    for step, tests in comparison.ablations.groupby("step", sort=False):
+        clear = tests[tests["distinct"]].sort_values("p_holm", kind="stable")
+        if clear.empty:
+            yield f"The {step} makes no clear difference, in {count(len(tests), 'paired test')}."
+        for test in clear.head(_MOST_ABLATIONS).itertuples():
+            effect = "raises" if test.difference > 0 else "lowers"
+            yield (
+                f"The {step} {effect} the accuracy by {points(abs(test.difference))} points in "
+                f"{test.model} (corrected p {p_value(test.p_holm)})."
+            )
 
 
-def _shortcut(comparison: Comparison, model: str, chance: float) -> Iterator[str]:
-    rows = _rows(comparison)
-    if "border" in rows.index:
-        yield border_verdict(rows.loc["border"], rows["accuracy"][model], chance)
+def sweeps(comparison: Comparison) -> list[str]:
+    """For the sweeps that score best, why their highest score is not the one to report."""
+    accuracy, found = _rows(comparison)["accuracy"], []
+    for name in comparison.ranking():
+        if members := [row.name for row in comparison.sweep(name)]:
+            best = accuracy[members].idxmax()
+            found.append(
+                f"The score to report is {points(accuracy[name])}%, for {name}, which chooses its "
+                f"setting without seeing the test images. The best of its {len(members)} fixed "
+                f"settings is {best}, but to report that one's score is optimistic, because the "
+                "test images picked it."
+            )
+    return found[:_MOST_SWEEPS]
 
 
-def border_verdict(border: pd.Series, best: float, chance: float) -> str:
-    """Whether `border`'s scores show a shortcut, beside a real model's accuracy and guessing."""
-    text = f"The images' outer edge alone (border) scores {points(border['accuracy'])}%"
-    if border["accuracy_low"] <= chance:
-        return f"{text}, not clearly above guessing: no sign of a shortcut in the backdrop."
-    if border["accuracy"] - chance < SHORTCUT_SHARE * (best - chance):
-        return f"{text}: the backdrop gives a little of the label away."
+def important_features(comparison: Comparison) -> str:
+    if comparison.importance.empty:
+        return ""
+    model = next(
+        name for name in comparison.ranking() if name in set(comparison.importance["model"])
+    )
+    own = comparison.importance[comparison.importance["model"] == model]
+    parts = []
+    for level, noun in ("family", "family"), ("feature", "cluster of features"):
+        drops = own[own["level"] == level]
+        if len(drops) < 2:
+            continue
+        top = drops.iloc[0]
+        if top["drop_low"] > 0:
+            which = (
+                f"the family {top['name']}"
+                if level == "family"
+                else f"{top['name']} and the features correlated with it"
+            )
+            parts.append(
+                f"Shuffling {which} costs {points(top['drop'])} points of accuracy, the most of "
+                f"any {noun}."
+            )
+        else:
+            parts.append(f"Shuffling any one {noun} causes no clear fall in accuracy.")
     return (
-        f"{text}: the backdrop or the lighting gives much of the label away, and any model may "
-        "lean on it. Test on photos from another place before relying on one."
+        " ".join([f"Importance was measured by shuffling the features of {model}.", *parts])
+        if parts
+        else ""
     )
 
 
-def _evidence(comparison: Comparison, model: str, own: pd.DataFrame) -> Iterator[str]:
-    best = _rows(comparison).loc[model]
-    if best["accuracy_low"] <= guessing(own):
-        yield f"{model} is not clearly better than always naming the commonest class."
-    elif best["accuracy"] - best["balanced_accuracy"] > 0.05:
-        yield (
-            f"Accuracy favours the common classes: with all classes weighed equally, {model} "
-            f"scores {points(best['balanced_accuracy'])}%."
-        )
-    if (n_groups := own["group"].nunique()) < FEW_GROUPS:
-        yield f"With only {count(n_groups, 'group')} tested, every figure is rough."
-    folds = own.groupby(["repeat", "fold"], observed=True)["label"].nunique()
-    if short := (folds < own["label"].nunique()).sum():
-        yield (
-            f"A class is missing from {short} of the {len(folds)} test folds, which lowers the "
-            "means over classes. Accuracy, balanced accuracy and the scores by class are sound."
-        )
+def weak_points(comparison: Comparison) -> str:
+    if comparison.robustness.empty:
+        return ""
+    model, table = comparison.ranking()[0], comparison.robustness
+    own = table[(table["model"] == model) & (table["change"] != NO_CHANGE)]
+    clear = own[own["drop_low"] > 0].sort_values("drop", ascending=False, kind="stable")
+    if clear.empty:
+        return f"No change to the photos clearly lowers the accuracy of {model}."
+    worst = clear.iloc[0]
+    text = (
+        f"{model} is weakest on {CHANGES[worst['change']]} photos: at strength "
+        f"{worst['strength']} of 3 its accuracy falls to {points(worst['accuracy'])}%."
+    )
+    if harmless := [word for change, word in CHANGES.items() if change not in set(clear["change"])]:
+        text += f" It shows no clear fall on {listed(harmless, _MOST_NAMED)} photos."
+    return text
 
 
 def _rows(comparison: Comparison) -> pd.DataFrame:
     return comparison.results.set_index("model")
-
-
-def _pairs(comparison: Comparison, one: str, other: str) -> pd.DataFrame:
-    paired = comparison.paired
-    return paired[paired["model"].isin([one, other]) & paired["other"].isin([one, other])]

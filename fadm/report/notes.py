@@ -39,6 +39,8 @@ SENTENCES = {
     "classes_never_trained": "Only {part} has {classes}, so no model can get it right.",
     "no_source_left_out": "No source was left out. Without {source!r}, fewer than two classes are "
     "left to train on.",
+    "no_importance": "Importance was not measured for {models}. It needs named features that are "
+    "the same in every fold.",
     "not_scored": "No accuracy was measured. {cause}",
     # A repeated study
     "data_same": "The data is the same as in the first run.",

@@ -9,10 +9,11 @@ import pandas as pd
 from fadm.datasets.dataset import Dataset
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.metrics import Predictions, predictions_by_model, reliability
-from fadm.report.figures import FIGURES, comparison_charts, draw_all, figure_files
+from fadm.report.figures import draw_all, figure_files
 from fadm.report.folder import Content, as_json, write_files
 from fadm.report.methods import methods
 from fadm.report.page import comparison_page
+from fadm.report.score_figures import FIGURES, comparison_charts
 from fadm.report.table_files import left_out_table
 from fadm.report.tables import (
     as_latex,
@@ -28,7 +29,8 @@ from fadm.support.outputs import Output, claim_folder
 
 _TABLES = (
     *("results", "predictions", "per_class", "paired", "by_source"),
-    *("timings", "selected", "learning_curve", "history", "tuned"),
+    *("timings", "selected", "learning_curve", "history", "tuned", "ablations"),
+    *("importance", "feature_clusters", "feature_map", "robustness"),
 )
 _TYPESET = ("results", "by_classifier", "baseline")
 COMPARISON_FILES = (
@@ -105,7 +107,7 @@ def _contents(comparison: Comparison, folder: Path, n_jobs: int | None) -> dict[
             caption(comparison),
             f"{warning} Accuracy in percent by feature stage and classifier, with 95% intervals.",
             f"{warning} Differences in accuracy from {comparison.baseline}, in points. The "
-            "p-values carry Holm's correction, and the intervals do not.",
+            "p-values are corrected for the number of tests (Holm), and the intervals are not.",
         ),
         strict=True,
     ):

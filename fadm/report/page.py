@@ -8,12 +8,25 @@ import pandas as pd
 from fadm.datasets.dataset import Dataset
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.metrics import CLASS_SCORES, Predictions
+from fadm.imaging.degrade import DEGRADATIONS
+from fadm.models.catalogue import named_model
+from fadm.models.parts import live_steps
 from fadm.report import findings, tables
 from fadm.report.pictures import data_address, read_sample, thumbnail
 from fadm.report.rendering import page_frame, render
-from fadm.report.roles import fadm_rows, featured
+from fadm.report.roles import best_built_on, fadm_rows, featured
 from fadm.report.stages import stage_images
-from fadm.report.text import leak_warning, number, p_value, points, private_name, private_text
+from fadm.report.steps import phrase
+from fadm.report.text import (
+    MISSING,
+    leak_warning,
+    number,
+    p_value,
+    points,
+    private_name,
+    private_text,
+)
+from fadm.report.trust import trust
 from fadm.support.parallel import run_tasks
 
 N_MISTAKES = 12
@@ -38,22 +51,34 @@ def comparison_page(
         saved=comparison.study is None,
         best=best,
         rival=next(iter(fadm_rows(comparison)), None),
+        pixels=best_built_on(comparison, "dicdm"),
         accuracy=dict(zip(results["model"], results["accuracy"], strict=True)),
         verdicts={
             "best": f"{findings.best_model(comparison)} {findings.ties(comparison)}",
             "fadm": findings.fadm_verdict(comparison),
             "baseline": findings.against_baseline(comparison),
             "sweeps": findings.sweeps(comparison),
+            "ablations": list(findings.ablation_verdicts(comparison)),
+            "importance": findings.important_features(comparison),
+            "robustness": findings.weak_points(comparison),
         },
-        trust=[private_text(text).replace("`", "") for text in findings.trust(comparison)],
+        trust=[private_text(text).replace("`", "") for text in trust(comparison)],
         figures=figures,
         models=models,
         caption=tables.caption(comparison),
-        scores=tables.score_table(comparison),
+        scores=_filled_columns(tables.score_table(comparison)),
         sources=tables.source_table(comparison),
         by_classifier=tables.classifier_table(comparison),
         baseline=comparison.baseline,
         differences=tables.baseline_table(comparison),
+        ablations=tables.ablation_table(comparison),
+        robustness=tables.robustness_table(comparison),
+        changes=[
+            [change, each.unit, " / ".join(f"{amount:g}" for amount in each.amounts)]
+            for change, each in DEGRADATIONS.items()
+        ],
+        names=_meanings(comparison),
+        unknown=_unknown_classes(comparison),
         costs=_more_scores(comparison),
         tests=[] if comparison.baseline else _tests(comparison.paired, best),
         classes=_classes(comparison.per_class, best),
@@ -73,8 +98,32 @@ def _more_scores(comparison: Comparison) -> pd.DataFrame:
         "Calibration error": [number(value, ".3f") for value in results["calibration_error"]],
     }
     costs = tables.cost_table(comparison)
-    costs.columns = ["Parameters", "Training (s a fold)", "Time (ms an image)"]
-    return pd.concat([pd.DataFrame(scores), costs], axis=1)
+    costs.columns = ["Parameters", "Training (s per fold)", "Time (ms per image)"]
+    return _filled_columns(pd.concat([pd.DataFrame(scores), costs], axis=1))
+
+
+def _filled_columns(table: pd.DataFrame) -> pd.DataFrame:
+    return table.loc[:, (table != MISSING).any()]
+
+
+def _meanings(comparison: Comparison) -> list[tuple[str, str]]:
+    """What the name of each of our feature stages and classifiers stands for."""
+    rows = comparison.rows.values()
+    stages = {}
+    for row in filter(lambda row: row.recipe, rows):
+        stages[row.stage.partition(":")[0].partition("/")[0]] = named_model(row.recipe).summary
+        for part in row.catalogue_name.split("+"):  # A join is explained by its families' names.
+            stages.setdefault(part, named_model(part).summary)
+    swapped = {row.classifier: live_steps(row.model)[-1][1] for row in rows if row.classifier}
+    return [*stages.items(), *((f"/{name}", phrase(step)) for name, step in swapped.items())]
+
+
+def _unknown_classes(comparison: Comparison) -> list[tuple[str, str]]:
+    """What a saved model called the photos of each class that it never learnt."""
+    return [
+        (label, ", ".join(f"{answer} ({number:,})" for answer, number in answers.items()))
+        for label, answers in comparison.settings.get("unknown_called", {}).items()
+    ]
 
 
 def _tests(paired: pd.DataFrame, best: str) -> list[list[str]]:

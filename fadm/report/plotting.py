@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from fadm.report.fonts import installed_fonts
 from fadm.report.text import printable, shorten
 
 if TYPE_CHECKING:
@@ -17,11 +18,6 @@ COLUMN, PAGE = 3.5, 7.2
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#777777")
 """Okabe and Ito's, which colour-blind readers can tell apart."""
 MARKERS = "osD^vPX*"
-_OTHER_SCRIPTS = (
-    *("Arial Unicode MS", "Nirmala UI", "Microsoft YaHei", "Leelawadee UI", "Noto Sans CJK JP"),
-    *(f"Noto Sans {script}" for script in ("Bengali", "Devanagari", "Tamil", "Sinhala", "Thai")),
-)
-"""Fonts for the names that Matplotlib's own lacks letters for, where they are installed."""
 _STYLE = {
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
@@ -47,13 +43,12 @@ _STYLE = {
 @contextmanager
 def styled() -> Iterator[None]:
     import matplotlib as mpl
-    from matplotlib.font_manager import get_font_names
 
-    fonts = ["DejaVu Sans", *sorted(set(_OTHER_SCRIPTS).intersection(get_font_names()))]
     with (
-        mpl.rc_context(_STYLE | {"font.family": [*fonts, "sans-serif"]}),
+        mpl.rc_context(_STYLE | {"font.family": [*installed_fonts(), "sans-serif"]}),
         warnings.catch_warnings(),
     ):  # type: ignore[arg-type]
+        # `warn_of_missing_fonts` says that once, and names the font.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
 

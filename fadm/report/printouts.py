@@ -6,7 +6,14 @@ import pandas as pd
 
 from fadm.evaluation.comparison import Comparison
 from fadm.report.findings import findings
-from fadm.report.tables import baseline_table, classifier_table, display_table, source_table
+from fadm.report.tables import (
+    ablation_table,
+    baseline_table,
+    classifier_table,
+    display_table,
+    robustness_table,
+    source_table,
+)
 from fadm.support.printout import Printout
 
 
@@ -15,6 +22,8 @@ def comparison_printout(comparison: Comparison, folder: Path) -> Printout:
         display_table(comparison),
         *titled("Accuracy by stage and classifier:", classifier_table(comparison)),
         *titled(f"Against {comparison.baseline}, in points:", baseline_table(comparison)),
+        *titled("With a step minus without it, in points:", ablation_table(comparison)),
+        *titled("Accuracy at a mild, a middle and a strong change:", robustness_table(comparison)),
         *finding_blocks(comparison),
         f"The report is {folder / 'report.html'}",
     ]
@@ -22,7 +31,7 @@ def comparison_printout(comparison: Comparison, folder: Path) -> Printout:
 
 
 def finding_blocks(comparison: Comparison) -> list[str | pd.DataFrame]:
-    title = "On each source, from a model not trained on those photos:"
+    title = "Scores on each source, by a model that was not trained on those photos:"
     return [*titled(title, source_table(comparison)), *findings(comparison)]
 
 

@@ -28,10 +28,24 @@ def fadm_rows(comparison: Comparison) -> list[str]:
 
 
 def featured(comparison: Comparison, among: Iterable[str], most: int = MAX_FEATURED) -> list[str]:
-    """The models that get a closer look: the best, FADM, DICDM, then the runners-up."""
+    """The models that get a closer look, best first.
+
+    They are the best, the baseline, FADM and DICDM, and then the best of each other feature stage.
+    """
     among = set(among)
     models = [model for model in comparison.ranking() if model in among]
-    wanted = [*models[:1], *fadm_rows(comparison)[:2], best_built_on(comparison, "dicdm"), *models]
+    best_of_stage: dict[str, str] = {}
+    for model in models:
+        row = comparison.rows.get(model)
+        best_of_stage.setdefault((row.catalogue_name or row.stage) if row else model, model)
+    wanted = [
+        *models[:1],
+        comparison.baseline,
+        *fadm_rows(comparison)[:1],
+        best_built_on(comparison, "dicdm"),
+        *best_of_stage.values(),
+        *models,
+    ]
     chosen = [model for model in _distinct(wanted) if model in among][:most]
     return [model for model in models if model in chosen]
 

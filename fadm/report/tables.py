@@ -27,6 +27,7 @@ METRICS = {
 }
 """The paper's five."""
 TERMINAL_WIDTH = 100
+STAR = "A star marks the best model, and the models that are not clearly worse."
 _LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -57,7 +58,7 @@ def score_table(comparison: Comparison) -> pd.DataFrame:
     if "valid_accuracy" in results:
         table["Valid"] = [points(value) for value in results["valid_accuracy"]]
     if len(results) > 1:
-        table["Model"] += [" *" * tied for tied in results["tied_with_best"]]
+        table["Model"] += [" *" if tied else "" for tied in results["tied_with_best"]]
     return table
 
 
@@ -73,6 +74,17 @@ def classifier_table(comparison: Comparison) -> pd.DataFrame:
 
 def baseline_table(comparison: Comparison) -> pd.DataFrame:
     """Each row's difference from the baseline, as text."""
+    return pd.DataFrame() if comparison.baseline is None else _difference_table(comparison.paired)
+
+
+def ablation_table(comparison: Comparison) -> pd.DataFrame:
+    """What each switched step adds to each row, as text."""
+    if len(table := _difference_table(comparison.ablations)):
+        table.insert(0, "Step", comparison.ablations["step"])
+    return table
+
+
+def _difference_table(tests: pd.DataFrame) -> pd.DataFrame:
     rows = [
         {
             "Model": printable(row.model),
@@ -81,10 +93,23 @@ def baseline_table(comparison: Comparison) -> pd.DataFrame:
             "Corrected p": p_value(row.p_holm).removeprefix("=").replace(" ", ""),
             "Verdict": ("better" if row.difference > 0 else "worse") if row.distinct else "unclear",
         }
-        for row in comparison.paired.itertuples()
-        if comparison.baseline is not None
+        for row in tests.itertuples()
     ]
     return pd.DataFrame(rows)
+
+
+def robustness_table(comparison: Comparison) -> pd.DataFrame:
+    """Each model's accuracy at the three strengths of each change, as text."""
+    rows = []
+    for model, own in (
+        comparison.robustness.groupby("model", sort=False) if len(comparison.robustness) else ()
+    ):
+        by_change = own.groupby("change", sort=False)["accuracy"]
+        cells = {
+            change: "/".join(points(value, 0) for value in values) for change, values in by_change
+        }
+        rows.append({"model": printable(model), **cells})
+    return pd.DataFrame(rows).rename(columns=str.capitalize).rename(columns={"None": "Unchanged"})
 
 
 def class_table(comparison: Comparison) -> pd.DataFrame:
@@ -128,10 +153,7 @@ def cost_table(comparison: Comparison) -> pd.DataFrame:
 
 
 def display_table(comparison: Comparison) -> pd.DataFrame:
-    """The results as text, in percent, to fit 100 columns with two spaces between cells.
-
-    A star marks the best model and those that cannot be told apart from it.
-    """
+    """The results as text, in percent, to fit 100 columns with two spaces between cells."""
     scores = score_table(comparison)
     table = scores.iloc[:, :4].copy()
     for name, title in zip(list(METRICS)[1:], ("Sens", "Spec", "Prec", "F"), strict=True):
@@ -157,8 +179,7 @@ def caption(comparison: Comparison) -> str:
         leak_warning(comparison.settings),
         f"Scores in percent on {data_size(comparison)}: {over}.",
         "The confidence interval (CI) is for accuracy.",
-        "A star marks the best model and those that cannot be told apart from it."
-        * (len(comparison.results) > 1),
+        STAR if len(comparison.results) > 1 else "",
     ]
     return " ".join(filter(None, parts))
 

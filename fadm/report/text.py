@@ -10,8 +10,8 @@ from rich.cells import cell_len, set_cell_size
 
 MISSING = "–"
 LEAKS = {
-    "paper": "This protocol leaks: copies of the test images are trained on.",
-    "random": "This protocol leaks: one scene can be both trained and tested on.",
+    "paper": "This protocol leaks: the training data holds copies of the test images.",
+    "random": "This protocol leaks: the training data can hold near-duplicates of the test images.",
 }
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"

@@ -7,7 +7,6 @@ import pandas as pd
 
 import fadm
 from fadm.datasets.classes import ClassMap
-from fadm.datasets.images import WORKING_SIZE
 from fadm.datasets.labels import check_classes
 from fadm.datasets.loading import Data, load_dataset
 from fadm.datasets.sources import SOURCE
@@ -29,7 +28,6 @@ from fadm.evaluation.scoring import score_candidates
 from fadm.evaluation.splits import check_splits, make_splits
 from fadm.evaluation.study import Study
 from fadm.evaluation.suspects import SUSPECTS, rank_suspects
-from fadm.models.catalogue import make_model
 from fadm.report.audit import AUDIT_FILES, audit_contents, audit_printout
 from fadm.report.folder import write_files
 from fadm.report.notes import sentences
@@ -58,8 +56,8 @@ def audit(
     dataset : Dataset, path, DataFrame, (images, labels), or list of them
         Photos without labels get the checks that need none.
     model : str, default="colour"
-        The model that measures what a random split adds, and that ranks suspect labels: a quick
-        colour histogram, or a name of `make_model`.
+        The model that measures what a random split adds, and that ranks suspect labels: any name of
+        `make_model`.
     classes : path or dict, optional
         A class map, as for `load_dataset`.
     random_state : int, RandomState or None, default=0
@@ -85,9 +83,7 @@ def audit(
     Audit(19 images in 18 groups)
     """
     seed, work = as_seed(random_state), Work(n_jobs, cache, progress)
-    whole_image = {"features__extractor__width": WORKING_SIZE // 2}
-    chosen = make_model("border", seed).set_params(**whole_image) if model == COLOUR else model
-    study = Study({model: chosen, "border": "border"}, seed=seed)
+    study = Study({model: model, "border": "border"}, seed=seed)
     rows = make_rows(study, work)
     loaded = load_dataset(dataset, classes=classes, features=False, labelled=False)
     check_classes(loaded.labels)

@@ -22,6 +22,7 @@ from fadm.persistence.settings import SETTINGS_FORMAT
 from fadm.report.notes import sentences
 from fadm.report.outputs import COMPARISON_FILES, write_claimed
 from fadm.report.printouts import comparison_printout
+from fadm.support.errors import InputError
 from fadm.support.notes import Note
 from fadm.support.outputs import claim_folder
 from fadm.support.parallel import Progress, Work, silent
@@ -49,6 +50,8 @@ def compare(
     hold_out: str | None = None,
     augment: int | None = None,
     learning_curve: bool = False,
+    importance: bool = False,
+    robustness: bool = False,
     random_state: RandomState = 0,
     n_jobs: int | None = -1,
     cache: bool = True,
@@ -70,6 +73,7 @@ def compare(
     vary : dict of str to list, optional
         The values to try of parameters, such as ``{"n_components": [10, 20]}``. A model that has
         them gets a row for each combination, and one that chooses inside each training fold.
+        "augmentation", "segmentation" and "equalisation" take "on" and "off", for ``ablations``.
     baseline : str, optional
         The row that all others are tested against. A model's name that is no row is added.
     classes : path or dict, optional
@@ -92,6 +96,11 @@ def compare(
         Add flipped, turned and scaled copies, up to this many images a class.
     learning_curve : bool, default=False
         Also train on 10% to 75% of the training groups.
+    importance : bool, default=False
+        Also measure the fall in accuracy when each feature family, and each cluster of correlated
+        features, is shuffled among the test photos.
+    robustness : bool, default=False
+        Also test on blurred, noisy, darker, compressed, smaller and turned photos.
     random_state : int, RandomState or None, default=0
         Draws the folds, and fills every ``random_state`` in the models that was left at None.
     n_jobs : int or None, default=-1
@@ -126,6 +135,8 @@ def compare(
         hold_out=hold_out,
         augment=augment,
         learning_curve=learning_curve,
+        importance=importance,
+        robustness=robustness,
         seed=as_seed(random_state),
     )
     loaded = load_dataset(dataset, classes=classes, metadata=study.design_columns)
@@ -134,6 +145,8 @@ def compare(
 
 def run_study(study: Study, dataset: Dataset, work: Work) -> Comparison:
     """From a loaded dataset to its scores."""
+    if study.robustness and dataset.features is not None:
+        raise InputError("Robustness is tested on photos, and this is a table of features.")
     candidates = make_candidates(make_rows(study, work), dataset, work)
     check_splits(study, dataset)
     samples = make_samples(dataset, candidates, study, work)
@@ -142,6 +155,9 @@ def run_study(study: Study, dataset: Dataset, work: Work) -> Comparison:
     comparison, source_notes = leave_sources_out(comparison, candidates, samples, study, work)
 
     notes = [*split_notes, *samples.data.notes, *_advice(study, dataset), *source_notes]
+    measured = set(comparison.importance.get("model", ()))
+    if study.importance and (others := [name for name in comparison.rows if name not in measured]):
+        notes.append(Note("no_importance", models=others))
     settings = {
         "format": SETTINGS_FORMAT,
         **comparison.settings,

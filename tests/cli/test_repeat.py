@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -75,6 +76,13 @@ def test_the_settings_of_the_first_release_are_read(tmp_path, leaves):
     (tmp_path / "settings.json").write_text(json.dumps(old))
     expected = fadm.compare(leaves, "fft", split="single", random_state=2).results
     assert fadm.repeat(tmp_path, leaves).results.equals(expected)
+
+
+def test_the_settings_of_the_second_release_are_read(leaves):
+    again = fadm.repeat(Path(__file__).parents[1] / "pinned/settings-0.2.0.json", leaves)
+    options = {"classifiers": "elm,knn", "vary": "n_components=2,4", "baseline": "texture/elm"}
+    expected = fadm.compare(leaves, "texture,pca", **options, folds=2, random_state=3)
+    assert again.study == expected.study and again.results.equals(expected.results)
 
 
 def test_own_estimators_must_be_given_again(tmp_path, leaves):

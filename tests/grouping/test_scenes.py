@@ -111,7 +111,7 @@ def test_a_backdrop_that_all_share_is_not_a_scene(shake):
     shifts = np.random.default_rng(0).integers(0, shake + 1, (40, 2))
     cloth = ground(0, 300)
     images = [laid_on(cloth[y : y + 256, x : x + 256], k) for k, (y, x) in enumerate(shifts)]
-    with pytest.warns(UserWarning, match=r"Dropped \d+ scene links as a shared backdrop"):
+    with pytest.warns(UserWarning, match=r"\d+ matches .* taken for a shared background"):
         groups = groups_of([*images, turned(images[0], 50)])
     assert groups[-1] == groups[0]
     assert len(set(groups)) >= 38
@@ -123,7 +123,7 @@ def test_dropped_links_are_counted_in_a_comparison_even_from_the_cache(tmp_path)
         Image.fromarray(laid_on(ground(0, 256), k)).save(folder / f"{k}.png")
     first, second = (fadm.compare(tmp_path, "border", folds=2).notes for _ in range(2))
     assert first == second
-    assert "scene links as a shared backdrop" in first[0]
+    assert "taken for a shared background" in first[0]
 
 
 def test_featureless_images_join_only_if_identical():
@@ -184,3 +184,14 @@ def test_real_scenes_are_found_and_real_grains_stay_alone(shared):
     assert table["found"].nunique() >= 90
     grains = sorted((shared / "data" / "grains" / "Basmati").iterdir())[:150]
     assert len(set(groups_of(grains, -1))) >= 147
+
+
+def test_leaves_of_one_outline_on_one_sheet_are_told_apart_by_their_spots():
+    random, photos = np.random.default_rng(0), []
+    for _ in range(12):
+        photo = np.full((300, 400, 3), 235, np.uint8)
+        cv2.ellipse(photo, (200, 150), (170, 70), 0, 0, 360, (62, 128, 48), -1)
+        for centre in random.integers((100, 110), (300, 190), (2, 2)).tolist():
+            cv2.circle(photo, centre, 9, (125, 72, 35), -1)
+        photos.append((photo + random.normal(0, 2, photo.shape)).astype(np.uint8))
+    assert len(set(find_groups([*photos, photos[0][:, ::-1]]))) == 12

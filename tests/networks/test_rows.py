@@ -16,10 +16,10 @@ class Absent:
             raise ModuleNotFoundError(name=name)
 
 sys.meta_path.insert(0, Absent())
-from fadm.models.catalogue import DEFAULT_MODELS, MODELS, make_model
+from fadm.models.catalogue import MODELS, Role, role_of, make_model
 from fadm.support.errors import InputError
 
-for name in set(MODELS) - {*DEFAULT_MODELS, "plus-local"}:
+for name in {name for name in MODELS if role_of(name) == Role.OTHER} - {"plus", "plus-local"}:
     try:
         make_model(name)[0].check_params()
     except InputError as error:

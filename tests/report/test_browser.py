@@ -8,7 +8,7 @@ import shutil
 import subprocess
 
 import pytest
-from made_up import made_up_audit, made_up_comparison, made_up_study
+from made_up import made_up_audit, made_up_comparison, made_up_study, with_further_results
 
 from fadm.report.audit import write_audit
 from fadm.report.outputs import write_comparison
@@ -46,7 +46,9 @@ def views(tmp_path_factory, leaves):
     folder, image = tmp_path_factory.mktemp("pages"), next(leaves.glob("*/*"))
     skills = {"dicdm": 0.5, "kpca": 1, "border": 0, "<i>" + "long-name-" * 6: 2}
     comparisons = (
-        made_up_study(skills, image=image, protocol="paper", curves=True, classes=NAMES),
+        with_further_results(
+            made_up_study(skills, image=image, protocol="paper", curves=True, classes=NAMES)
+        ),
         made_up_comparison({"one": 1}, classes=[*NAMES, *map(str, range(33))], n=400),
         made_up_comparison({"only": 20}, classes="ab", folds=1),
     )

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from made_up import made_up_comparison
+from made_up import made_up_comparison, made_up_study
 
 from fadm.report.findings import findings
 
@@ -15,15 +15,15 @@ def said(skills, **options):
     [
         ({"dicdm": 0.3, "kpca": 2}, "FADM beats DICDM"),
         ({"dicdm": 2, "kpca": 0.3}, "DICDM beats FADM"),
-        ({"dicdm": 1, "kpca": 1}, "FADM and DICDM cannot be told apart"),
+        ({"dicdm": 1, "kpca": 1}, "no clear difference between FADM and DICDM"),
         ({"dicdm": 0, "kpca": 1, "glcm": 2, "plus": 4}, "features (glcm)"),
-        ({"a": 2, "b": 2, "c": 0}, "cannot be told apart from"),
-        ({"a": 0, "b": 3}, "clearly ahead of every other row."),
+        ({"a": 2, "b": 2, "c": 0}, "not clearly better than"),
+        ({"a": 0, "b": 3}, "clearly better than every other model."),
         ({"plus": 2, "border": 1.5}, "gives much of the label away"),
         ({"plus": 4, "border": 0.45}, "gives a little of the label away"),
         ({"plus": 2, "border": 0}, "no sign of a shortcut"),
         ({"plus": 1, "border": 4}, "The best model is plus"),
-        ({"only": 0}, "not clearly better than always naming"),
+        ({"only": 0}, "not clearly better than the majority-class baseline"),
     ],
 )
 def test_the_words_follow_the_scores(skills, words):
@@ -32,7 +32,7 @@ def test_the_words_follow_the_scores(skills, words):
 
 def test_nothing_is_said_of_rows_that_did_not_run():
     text = said({"mine": 2})
-    assert not any(word in text for word in ("DICDM", "border", "apart", "best"))
+    assert not any(word in text for word in ("DICDM", "border", "clearly better", "best"))
 
 
 @pytest.mark.parametrize("protocol", ["paper", "random"])
@@ -52,3 +52,16 @@ def test_a_given_split_that_leaks_is_measured_and_notes_are_kept():
 def test_thin_evidence_is_named():
     text = said({"m": 3}, group_size=50, folds=6)
     assert "only 12 groups" in text and "missing from 6 of the 6 test folds" in text
+
+
+def test_a_check_is_known_by_its_role_whatever_its_name_or_classifier():
+    text = said({"plus/rf": 1, "border/knn": 0, "border/rf": 4})
+    assert "The best model is plus/rf" in text and "(border/rf)" in text and "gives much" in text
+
+
+def test_a_sweeps_headline_is_the_score_to_report():
+    comparison = made_up_study({"weak": 0, "C/svm:C=1": 4}, n=300)
+    assert comparison.ranking()[0] == "C/svm:C=tuned"
+    tuned = comparison.results.set_index("model")["accuracy"]["C/svm:C=tuned"]
+    headline, *others = findings(comparison)
+    assert f"{tuned:.1%}" in headline and f"score to report is {tuned:.1%}" in " ".join(others)

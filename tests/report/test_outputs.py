@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -6,20 +5,21 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import made_up_comparison, made_up_study
+from made_up import made_up_comparison, made_up_study, with_further_results
 from sklearn.metrics import confusion_matrix
 
-from fadm import plot
+from fadm import InputError, plot
 from fadm.datasets.tables import read_table
-from fadm.report import folder as folders
-from fadm.report.outputs import comparison_files, write_comparison
+from fadm.report import fonts
+from fadm.report.outputs import COMPARISON_FILES, write_comparison
+from fadm.report.roles import featured
 
 SKILLS = {"dicdm": 0.5, "kpca": 1, "plus": 2, "border": 1}
 NAMES = ["$\\frac{$", "<b>", "=1+1", "a_b&c", "ধান 稲"]
 
 
 def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name[0] != ".")
     return {
         path.relative_to(folder).as_posix(): path.read_text("utf-8", "replace") for path in files
     }
@@ -37,9 +37,10 @@ def svg_texts(path):
 @pytest.mark.parametrize("protocol", ["paper", "grouped"])
 def test_every_declared_file_is_written_and_says_whether_it_leaks(tmp_path, protocol):
     study = made_up_study(SKILLS, "abcd", curves=True, protocol=protocol)
-    write_comparison(replace(study, dataset=full().dataset), tmp_path)
+    write_comparison(with_further_results(replace(study, dataset=full().dataset)), tmp_path)
     files = contents(tmp_path)
-    assert {tmp_path / name for name in files} == set(comparison_files(tmp_path))
+    saved_models_only = {"figures/classes.pdf", "figures/classes.svg"}
+    assert set(files) == set(COMPARISON_FILES) - saved_models_only
     assert {"leaks" in text for name, text in files.items() if not name.endswith(".pdf")} == {
         protocol != "grouped"
     }
@@ -64,29 +65,60 @@ def test_an_earlier_run_leaves_nothing_behind(tmp_path):
     assert contents(tmp_path / "used") == contents(tmp_path / "new")
 
 
-@pytest.mark.parametrize("record", ["{", "[]", json.dumps({"files": ["notes.txt"]})])
-def test_files_that_no_run_wrote_are_kept(tmp_path, record):
+def test_files_that_no_run_wrote_are_kept(tmp_path):
     mine = {"history.csv": "mine", "notes.txt": "mine"}
-    for name, text in (mine | {"settings.json": record}).items():
+    for name, text in mine.items():
         (tmp_path / name).write_text(text)
     write_comparison(made_up_comparison({"one": 1}), tmp_path)
     assert mine.items() < contents(tmp_path).items()
 
 
 def test_a_full_disk_leaves_the_earlier_run_whole(tmp_path, monkeypatch):
-    def write_until_full(target, text):
-        Path(target).write_text(text[:9])
+    def write_until_full(target, text, **options):
+        target.write_bytes(text[:9].encode())
         if text.lstrip().startswith("<!doctype"):
             raise OSError(28, "No space left on device")
 
     write_comparison(made_up_comparison({"other": 2}), tmp_path)
     before = contents(tmp_path)
-    monkeypatch.setattr(folders, "write_text", write_until_full)
-    with pytest.raises(OSError, match="No space"):
+    monkeypatch.setattr(Path, "write_text", write_until_full)
+    with pytest.raises(InputError, match="no space"):
         write_comparison(made_up_comparison({"one": 1}), tmp_path)
     assert contents(tmp_path) == before
 
 
+def test_a_missing_font_is_named(monkeypatch, recwarn):
+    monkeypatch.setattr(fonts, "_FALLBACKS", set())
+    plot(made_up_comparison({"one": 1}, classes=["café", "ρύζι"]), "confusion")
+    assert not recwarn
+    with pytest.warns(UserWarning, match="Noto Sans Bengali and the font Noto Sans CJK JP"):
+        plot(made_up_comparison({"one": 1}, classes=["ধান", "稲"]), "confusion")
+
+
+def test_tied_features_share_a_row():
+    shares = {f"f{n:02}": 1.0 for n in range(37)} | {"rare": 0.2}
+    selected = pd.DataFrame(
+        {"model": "one", "feature": list(shares), "share": list(shares.values())}
+    )
+    axes = plot(replace(made_up_comparison({"one": 1}), selected=selected), "selected")
+    assert [text.get_text() for text in axes.texts] == ["100", "20", "37 tied features", "rare"]
+
+
+def test_the_closer_looks_go_to_the_baseline_and_to_different_stages():
+    skills = {
+        "glcm": 0,
+        "plus/svm": 4,
+        "plus/rf": 3.5,
+        "plus/knn": 3,
+        "plus": 2.5,
+        "lbp": 1.5,
+        "hog": 1,
+    }
+    comparison = made_up_study(skills, parameters=(), n=300)
+    assert featured(comparison, skills) == ["plus/svm", "lbp", "hog", "glcm"]
+
+
+@pytest.mark.filterwarnings("ignore:The PDF figures show boxes")
 def test_names_are_text_in_tables_and_figures(tmp_path):
     comparison = made_up_comparison({"one": 1}, classes=[*NAMES, "bell\x07"])
     write_comparison(comparison, tmp_path)

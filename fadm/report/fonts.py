@@ -1,0 +1,55 @@
+"""The fonts of the figures, and which one is missing when a name cannot be drawn."""
+
+import unicodedata
+import warnings
+from collections.abc import Iterable
+
+_SCRIPTS = (
+    *("Arabic", "Bengali", "Devanagari", "Ethiopic", "Gujarati", "Gurmukhi", "Kannada", "Khmer"),
+    *("Lao", "Malayalam", "Myanmar", "Oriya", "Sinhala", "Tamil", "Telugu", "Thai"),
+)
+_CJK = "Noto Sans CJK JP"
+_FONT_FOR = {
+    **{script.upper(): f"Noto Sans {script}" for script in _SCRIPTS},
+    **dict.fromkeys(["CJK", "IDEOGRAPHIC", "FULLWIDTH", "HIRAGANA", "KATAKANA", "HANGUL"], _CJK),
+}
+"""By the first word of a character's Unicode name."""
+_FALLBACKS = {
+    "Arial Unicode MS",
+    "Nirmala UI",
+    "Microsoft YaHei",
+    "Leelawadee UI",
+    *_FONT_FOR.values(),
+}
+
+
+def installed_fonts() -> list[str]:
+    """Matplotlib's own, and then those that are installed for the scripts that it lacks."""
+    from matplotlib.font_manager import get_font_names
+
+    return ["DejaVu Sans", *sorted(_FALLBACKS.intersection(get_font_names()))]
+
+
+def warn_of_missing_fonts(texts: Iterable[str]) -> None:
+    import matplotlib
+    from matplotlib.font_manager import FontProperties, findfont, get_font
+
+    letters = {letter for text in texts for letter in text if not letter.isascii()}
+    for name in installed_fonts() if letters else ():
+        font = get_font(findfont(FontProperties(family=[name])))
+        letters = {letter for letter in letters if not font.get_char_index(ord(letter))}
+    if not (missing := sorted(letter for letter in letters if letter.isprintable())):
+        return
+    scripts = (unicodedata.name(letter, "?").split()[0] for letter in missing)
+    fonts = sorted({_FONT_FOR[script] for script in scripts if script in _FONT_FOR})
+    advice = "The SVG figures and the report show them."
+    if fonts:
+        advice = (
+            f"Install the font {' and the font '.join(fonts)}, delete the fontlist files in "
+            f"{matplotlib.get_cachedir()}, and run again. {advice}"
+        )
+    warnings.warn(
+        f"The PDF figures show boxes for some characters ({''.join(missing[:8])}), because no "
+        f"installed font has them. {advice}",
+        stacklevel=3,
+    )
