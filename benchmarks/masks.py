@@ -71,8 +71,9 @@ def outlined(dataset):
     scores, doubted = [], []
     for path, name in zip(dataset.paths, dataset.names, strict=True):
         if name in outlines:
-            leaf, _, doubt, _ = find_leaves(read_image(path))
-            doubted.append(bool(doubt))
+            found = find_leaves(read_image(path))
+            leaf = found.leaf
+            doubted.append(bool(found.doubts))
             corners = np.array(outlines[name].split(), float).reshape(-1, 2) / 100
             polygon = np.rint(corners * leaf.shape[::-1] - 0.5).astype(np.int32)
             scores.append(overlap(leaf, cv2.fillPoly(np.zeros(leaf.shape), [polygon], 1) > 0))

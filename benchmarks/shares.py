@@ -14,9 +14,9 @@ from pathlib import Path
 PARTS = {
     "start-up": ("__main__",),
     "decoding": ("datasets/",),
-    "kernels": ("imaging/", "features/", "grouping/", "engine/", "severity/"),
+    "kernels": ("imaging/", "segmentation/", "features/", "grouping/", "engine/", "severity/"),
     "fitting": ("models/", "evaluation/", "trained/", "severity/pixel_network"),
-    "writing": ("report/", "support/outputs", "trained/files"),
+    "writing": ("report/", "support/outputs", "trained/files", "persistence/"),
 }
 """The innermost of our files on the stack decides, but any import is start-up."""
 PREFIXES = sorted((prefix, part) for part, prefixes in PARTS.items() for prefix in prefixes)[::-1]
@@ -37,20 +37,18 @@ def part_of(frame):
 def main():
     from fadm.__main__ import run
 
-    out, leave, seconds = Path(sys.argv.pop(1)), os._exit, Counter[str]()
+    out, seconds = Path(sys.argv.pop(1)), Counter[str]()
 
     def note(_, frame):  # Signals merge while a library works, so each is weighed by the clock.
         seconds[part_of(frame)] += time.process_time() - seconds.total()
 
-    def write_and_leave(status):
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        out.write_text(json.dumps({part: seconds[part] / seconds.total() for part in PARTS}))
-        leave(status)
-
-    os._exit = write_and_leave
     signal.signal(signal.SIGPROF, note)
     signal.setitimer(signal.ITIMER_PROF, 0.004, 0.004)
-    run()
+    try:
+        run()
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        out.write_text(json.dumps({part: seconds[part] / seconds.total() for part in PARTS}))
 
 
 if __name__ == "__main__":

@@ -38,8 +38,12 @@ SHADOW_RED, SHADOW_RED_IN_DARK, SHADOW_RED_WITH_YELLOW = 0.07, 0.07, 0.35
 """The same for redness. Brown tissue is redder, for its yellowness, than a shadow."""
 HARD_SHADOW, SOFT_SHADOW = 150, 170
 """The most grey levels that a grey shadow takes away, with a sharp edge and with a soft one."""
+BLACK_TISSUE, WARM = 0.5, 0.015
+"""Black tissue has less than this fraction of the background's light, and is a little warm."""
 SOFT = 0.5
 """Of its change over six pixels, a soft edge has less than this in the middle two."""
+STEP = 0.3
+"""The least change over two pixels at the edge of black tissue."""
 SURE_DEPTH = 5
 """What lies this many pixels behind a sharp edge is a thing, whatever its colour."""
 INLET = 0.008
@@ -59,15 +63,17 @@ class Background(NamedTuple):
     extent: float
 
 
-def find_background(thumbnail: np.ndarray) -> Background:
+def find_background(
+    thumbnail: np.ndarray, smooth: float = SMOOTH, green_vote: float = GREEN_VOTE
+) -> Background:
     """Each smooth pixel votes for its tint, the more so the further it is from the middle."""
     tone = tones(thumbnail)
     _, red, yellow = cv2.split(tone)
     # The weave of a cloth changes the lightness, but not the tint.
     mottling = cv2.magnitude(*cv2.split(cv2.morphologyEx(tone, cv2.MORPH_GRADIENT, SQUARE))[1:])
     rows, columns = (np.linspace(-1, 1, side, dtype=np.float32) ** 2 for side in red.shape)
-    votes = np.maximum(rows[:, None], columns) / (1 + (mottling / SMOOTH) ** 2)
-    votes[is_green(red, yellow)] *= GREEN_VOTE
+    votes = np.maximum(rows[:, None], columns) / (1 + (mottling / smooth) ** 2)
+    votes[is_green(red, yellow)] *= green_vote
     votes[is_brown(red, yellow)] *= BROWN_VOTE
 
     best_red, best_yellow = _commonest_tint(tone[..., 1:], votes)
@@ -75,9 +81,11 @@ def find_background(thumbnail: np.ndarray) -> Background:
     alike = distance <= max(2 * SAME_TINT, distance.min())
     voters, weights = tone[alike], votes[alike]
     step = len(voters) // 1000 + 1
-    usual = np.quantile(voters[::step], 0.5, 0, weights=weights[::step], method="inverted_cdf")
+    usual = np.quantile(
+        voters[::step], 0.5, 0, weights=weights[::step] + 1e-9, method="inverted_cdf"
+    )
     light, red, yellow = usual.tolist()
-    return Background(light, red, yellow, float((alike & (mottling < SMOOTH)).mean()))
+    return Background(light, red, yellow, float((alike & (mottling < smooth)).mean()))
 
 
 def _commonest_tint(tints: np.ndarray, votes: np.ndarray) -> np.ndarray:
@@ -122,7 +130,10 @@ def _classify(
                 kinds[y, x] = _PLAIN
                 continue
             kind = _kind_by_colour(light, red, yellow, background)
-            if kind == _PENUMBRA and _is_sharp(tone, y, x, max(grain, NOISE / math.exp(light))):
+            if kind == _PENUMBRA and (
+                _is_sharp(tone, y, x, max(grain, NOISE / math.exp(light)))
+                or (_is_black_tissue(light, red, yellow, usual) and _borders_a_step(tone, y, x))
+            ):
                 kind = _EDGE
             kinds[y, x] = kind
 
@@ -135,6 +146,7 @@ def _kind_by_colour(
     usual, usual_red, usual_yellow = background
     level, usual_level = math.exp(light), math.exp(usual)
     darkness, could_be_hard = max(usual - light, 0.0), abs(level - usual_level) < HARD_SHADOW
+    could_be_hard = could_be_hard and not _is_black_tissue(light, red, yellow, usual)
     # The black level fades the background's own tint in deep shade.
     fade = min((1 - BLACK_LEVEL / level) / max(1 - BLACK_LEVEL / usual_level, 0.01), 1.0)
     off_tint = (red - fade * usual_red) ** 2 + (yellow - fade * usual_yellow) ** 2
@@ -157,6 +169,22 @@ def _kind_by_colour(
     if could_be_hard and is_blue and yellower < SAME_TINT / 2 and redder > -SAME_TINT:
         return _SHADE
     return _PENUMBRA
+
+
+@helper
+def _is_black_tissue(light: float, red: float, yellow: float, usual: float) -> bool:
+    is_black = math.exp(light) - BLACK_LEVEL < BLACK_TISSUE * (math.exp(usual) - BLACK_LEVEL)
+    return is_black and WARM < red < FAINT_TINT and 2 * WARM < yellow < 1.5 * FAINT_TINT
+
+
+@helper
+def _borders_a_step(tone: np.ndarray, y: int, x: int) -> bool:
+    """The sharpest part of black tissue's edge is lighter, and looks like shade."""
+    for v in range(max(y - 2, 0), min(y + 3, tone.shape[0])):
+        for u in range(max(x - 2, 0), min(x + 3, tone.shape[1])):
+            if tone[v, u, 0] > tone[y, x, 0] + STEP / 2 and _is_sharp(tone, v, u, STEP):
+                return True
+    return False
 
 
 @helper
@@ -183,21 +211,21 @@ def _spread(kinds: np.ndarray) -> np.ndarray:
     kinds = cv2.erode(kinds, SQUARE)
     count, regions = cv2.connectedComponents((kinds >= _PENUMBRA).view(np.uint8), connectivity=4)
     reached = np.empty(kinds.shape, bool)
-    _regions_with_background(regions, kinds, np.zeros(count, bool), reached)
+    _regions_with_background(regions, kinds, np.zeros(count, np.int64), reached)
     return reached
 
 
 @fast_kernel
 def _regions_with_background(
-    regions: np.ndarray, kinds: np.ndarray, has_background: np.ndarray, reached: np.ndarray
+    regions: np.ndarray, kinds: np.ndarray, surplus: np.ndarray, reached: np.ndarray
 ) -> None:
+    """Mark the regions of which more than half is background, and not only its noise."""
     for y in range(regions.shape[0]):
         for x in range(regions.shape[1]):
-            if kinds[y, x] >= _SHADE:
-                has_background[regions[y, x]] = True
+            surplus[regions[y, x]] += 1 if kinds[y, x] >= _SHADE else -1
     for y in range(regions.shape[0]):
         for x in range(regions.shape[1]):
-            reached[y, x] = has_background[regions[y, x]]
+            reached[y, x] = surplus[regions[y, x]] > 0
 
 
 def meet_at_edges(rgb: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from fadm.segmentation.first_masks import smooth_lab
 from fadm.segmentation.found import Doubt
 from fadm.segmentation.pieces import halved, shrunk
 
-LEAST_PLANT = 0.03
+LEAST_PLANT = 0.035
 """With less of the frame in a plant's colours, a photo has no leaf."""
 EVEN, ONE_LEAF = 0.01, 0.04
 """The roughness of a surface with no marks is below the first, and of one leaf below the second."""
@@ -68,7 +68,7 @@ def leaf_in_field(rgb: np.ndarray) -> tuple[np.ndarray, Doubt | None]:
             return whole, None if is_sure else doubts.FOLIAGE
     if not stands_out:
         return cv2.resize(plant.view(np.uint8), frame[::-1]).view(bool), doubts.FOLIAGE
-    if within > ONE_LEAF:
+    if within > ONE_LEAF or (plant & band).mean() < LEAST_PLANT:
         return fill_outline(outline, frame), doubts.FOLIAGE
     return fill_outline(outline, frame), None if clarity > CLEAR_EDGES else doubts.FAINT
 

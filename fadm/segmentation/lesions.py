@@ -86,7 +86,9 @@ class Tissue:
         sums = cv2.GaussianBlur(
             cv2.resize(weighted, cells, interpolation=cv2.INTER_AREA), (0, 0), 2
         )
-        means = sums[..., :2] / (sums[..., 2:] + 1e-4) + np.array([0, green[0]], np.float32)
+        # Far from any green, the L* is that of the whole leaf, so that a black tip stays black.
+        means = sums[..., :2] / (sums[..., 2:] + np.array([1e-4, 1e-2], np.float32))
+        means[..., 1] += green[0]
         return cv2.resize(means, (width, height))
 
     def _shows(self, sign: int) -> np.ndarray:

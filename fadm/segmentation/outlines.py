@@ -8,6 +8,7 @@ import numpy as np
 
 from fadm.segmentation import doubts
 from fadm.segmentation.background import Background, find_background, things_on
+from fadm.segmentation.blade import SIDE
 from fadm.segmentation.colours import SAME_TINT, is_brown, is_green, tones
 from fadm.segmentation.field import is_one_leaf, leaf_in_field, thumbnail
 from fadm.segmentation.found import Doubt, drawn_leaves
@@ -20,6 +21,10 @@ THIN = 20
 """If the usual leaf is narrower than this many pixels, the search is repeated at twice the size."""
 PLAIN = 0.03
 """A background is plain if at least this fraction of the frame shows it smooth."""
+CLOSER_SIDE, CLOSER_SMOOTH = 384, 0.2
+"""Without one, a thumbnail of this size is tried, whose tint may change this much in a pixel."""
+SEVERAL, SLENDER = 3, 6
+"""That must give so many blades without doubt, each so many times as long as it is wide."""
 SURROUNDS = 0.9
 """A green background is no leaf if it has this fraction of the frame's edge, and green on it."""
 RAGGED = 1.6
@@ -42,20 +47,39 @@ def find_outlines(rgb: np.ndarray) -> list[Outline]:
     """Each leaf that lies on a plain background or, without one, the leaf that stands out most."""
     sizes = search_sizes(rgb)
     small = sizes[0]
-    everywhere = slice(0, small.shape[0]), slice(0, small.shape[1])
     background = find_background(thumbnail(small))
-    if background.extent < PLAIN:
-        return _in_field(small, everywhere)
-    things = things_on(background, small)
-    if _is_a_leaf_itself(background, things, small):
-        return _in_field(small, everywhere)
-    found = outlines_among(things, sizes, lambda larger: things_on(background, larger))
-    if not found and (things.mean() > MASS or _is_brown(background)):
-        return [guess._replace(doubt=doubts.FOLIAGE) for guess in _in_field(small, everywhere)]
+    found = _on_background(background, sizes) if background.extent >= PLAIN else None
+    if found is None and min(small.shape[:2]) > 2 * SIDE:
+        found = _close_together(sizes)
+    if found is None:
+        return _in_field(small, (slice(0, small.shape[0]), slice(0, small.shape[1])))
     for piece, frame, *_ in found:
         if frame == small.shape[:2] and _is_foliage(piece, small):
             return _in_field(small, piece.box)
     return found
+
+
+def _on_background(background: Background, sizes: list[np.ndarray]) -> list[Outline] | None:
+    """None if the background is part of a plant, or what lies on it is not leaves."""
+    things = things_on(background, sizes[0])
+    if _is_a_leaf_itself(background, things, sizes[0]):
+        return None
+    found = outlines_among(things, sizes, lambda larger: things_on(background, larger))
+    return None if not found and (things.mean() > MASS) else found
+
+
+def _close_together(sizes: list[np.ndarray]) -> list[Outline] | None:
+    """Blades that leave only narrow strips of the background, which a thumbnail blurs."""
+    background = find_background(thumbnail(sizes[0], CLOSER_SIDE), CLOSER_SMOOTH, green_vote=0)
+    if background.extent < PLAIN:
+        return None
+    found = _on_background(background, sizes) or []
+    sure = sum(not each.doubt and _slenderness(each.piece) > SLENDER for each in found)
+    return found if sure >= max(SEVERAL, 0.8 * len(found)) else None
+
+
+def _slenderness(leaf: Piece) -> float:
+    return float(np.hypot(*leaf.mask.shape)) ** 2 / leaf.area
 
 
 def drawn_outlines(leaf: np.ndarray) -> list[Outline]:

@@ -39,7 +39,9 @@ QUICK = Schedule(members=1, steps=300, rate=0.01, penalty=0.1)
 """For strokes, which must be learnt while the user waits."""
 OUTLINE_WEIGHT, LESION_WEIGHT = 0.25, 0.04
 """What strokes count for, beside the default's answers. Those on lesions often run onto green."""
-COLOURS = Schedule(members=3, steps=400, rate=0.01, penalty=0.005)
+COLOURS = Schedule(members=3, steps=600, rate=0.02, penalty=0.005)
+HEALTHY_ODDS = 2
+"""Samples show as much of each, but a colour between the two is likelier to be healthy."""
 SAMPLE_PIXELS, OTHER_PIXELS = 4000, 2000
 """Of each part's samples, and of other colours, which keep the default's outline."""
 WRONG_STROKES, RIGHT_OUTLINE = 0.03, 0.95
@@ -144,6 +146,7 @@ def colour_networks(
     healthy, lesion = drawn_from(samples[1]), drawn_from(samples[2])
     tissue = np.concatenate([healthy, lesion])
     lesions = train_network(tissue, np.arange(len(tissue)) >= len(healthy), COLOURS, seed)
+    lesions[-1] -= np.float32(np.log(HEALTHY_ODDS))
     if not samples[BACKGROUND]:
         return None, lesions
     background = drawn_from(samples[BACKGROUND])
@@ -154,6 +157,4 @@ def colour_networks(
     default = random.random(len(colours)) < 0.5
     is_leaf = np.arange(len(colours)) < len(tissue)
     is_leaf[-len(others) :] = default[-len(others) :]
-    return train_network(
-        np.column_stack([colours, default]), is_leaf, COLOURS._replace(members=1), seed
-    ), lesions
+    return train_network(np.column_stack([colours, default]), is_leaf, QUICK, seed), lesions

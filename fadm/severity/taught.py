@@ -217,8 +217,7 @@ class TaughtSegmenter(ImageTransformer):
         return crop.leaf & _mended(default, view.default, scores, view.leaf), scores.ravel()[where]
 
     def _by_colour(self, crop: Crop) -> tuple[np.ndarray, np.ndarray]:
-        smooth = cv2.GaussianBlur(crop.rgb, (3, 3), 0.6)
-        scores = run_network(self.lesion_network_, colour_inputs(smooth[crop.leaf]))
+        scores = run_network(self.lesion_network_, colour_inputs(crop.rgb[crop.leaf]))
         marked = np.zeros_like(crop.leaf)
         marked[crop.leaf] = scores > 0
         # At the leaf's rim colours mix with the background's, so only a lesion from within counts.
