@@ -1,6 +1,6 @@
-"""Accuracy and confidence on another source's photos, and what `adapt` adds.
+"""Accuracy and confidence on another source's photos, and what `adapt` adds without labels.
 
-python benchmarks/sources.py across|ablation|labelled|unlabelled|batches DATA... --classes MAP.csv
+python benchmarks/sources.py across|ablation|unlabelled|batches DATA... --classes MAP.csv
 
 Each ordered pair of sources is a column: trained on the first, and tested on the second.
 Accuracies are balanced, and in percent.
@@ -18,15 +18,15 @@ from sklearn.metrics import recall_score
 from sklearn.pipeline import make_pipeline
 
 import fadm
+from fadm.datasets.classes import with_classes
 from fadm.models.plus import BLOCKS, GAMMA
 
 DRAWS = 10
-SHOTS = 5
 
 
 @cache
 def trained(data, model="plus"):
-    return fadm.train(data, model)
+    return fadm.train(data, model, folds=3)
 
 
 def balanced(labels, predicted):
@@ -48,7 +48,6 @@ def across(old, new, models):
         chances = model.predict_proba(new.paths)
         rows[name, "accuracy"] = balanced(new.labels, model.classes_[chances.argmax(axis=1)])
         rows[name, "confidence"] = 100 * chances.max(axis=1).mean()
-        rows[name, "uncorrected"] = 100 * model.pipeline.predict_proba(new.paths).max(axis=1).mean()
     return rows
 
 
@@ -80,29 +79,6 @@ def ablation(old, new, _):
         "portable view": on(["sized", "contrast"], True),
         "plus": balanced(new.labels, whole.predict(theirs)),
     }
-
-
-def labelled(old, new, models):
-    """`SHOTS` photos a class, scored on the other scenes."""
-    rows = []
-    for draw in range(DRAWS):
-        random = np.random.default_rng(draw)
-        by_class = [np.flatnonzero(new.labels == label) for label in sorted(set(new.labels))]
-        few = np.concatenate([random.choice(some, SHOTS, replace=False) for some in by_class])
-        rest, row = new.subset(~np.isin(new.groups, new.groups[few])), {}
-        for name in models:
-            model = trained(old, name)
-            adapted = fadm.adapt(model, new.subset(few))
-            one_class = fadm.adapt(model, new.subset(few[draw % len(by_class) * SHOTS :][:SHOTS]))
-            row |= {
-                (name, "before"): score(model, rest),
-                (name, "after"): score(adapted, rest),
-                (name, "its own estimate"): 100 * adapted.info["adaptation"]["after"]["accuracy"],
-                (name, "confidence"): 100 * adapted.predict_proba(rest.paths).max(axis=1).mean(),
-                (name, "after one class only"): score(one_class, rest),
-            }
-        rows.append(row)
-    return pd.DataFrame(rows).mean().to_dict()
 
 
 def unlabelled(old, new, _):
@@ -140,15 +116,17 @@ def batches(old, new, _):
 
 
 if __name__ == "__main__":
-    tasks = {task.__name__: task for task in (across, ablation, labelled, unlabelled, batches)}
+    tasks = {task.__name__: task for task in (across, ablation, unlabelled, batches)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=tasks)
     parser.add_argument("data", nargs="+", type=Path)
     parser.add_argument("--classes", type=Path)
     parser.add_argument("--models", default="plus")
     arguments = parser.parse_args()
-    joined = fadm.load_dataset(arguments.data, classes=arguments.classes)
-    sources = {name: joined.subset(joined.column("source") == name) for name in joined.sources}
+    sources = {
+        path.stem: with_classes(fadm.load_dataset(path), arguments.classes)
+        for path in arguments.data
+    }
     columns = {
         f"{a} → {b}": tasks[arguments.task](old, new, arguments.models.split(","))
         for (a, old), (b, new) in permutations(sources.items(), 2)

@@ -33,6 +33,8 @@ TEMPERATURE = 0.15
 """What calibrates the outputs when labels are many. With one label a class, twice this does."""
 EVENING, EVENING_STEPS = 0.7, 8
 """How much of the way the guesses' totals are moved to the estimated sizes of the classes."""
+MOST_FAVOUR = 4
+"""The most that this multiplies the odds of one class to another. Sure guesses then stand."""
 SIZE_RIDGE, SMALLEST_CLASS = 0.1, 0.03
 """How firmly a noisy estimate of those sizes is held back, and the least fraction that it gives."""
 
@@ -267,12 +269,17 @@ def evened(guesses: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
     Left alone, self-training feeds whichever class happened to get the most typical labels.
     """
-    guesses = np.maximum(guesses, 1e-12)
+    guesses = _normalised(np.maximum(guesses, 1e-12) * (sizes > 0))
     wanted = guesses.mean(axis=0) ** (1 - EVENING) * sizes**EVENING
+    odds = np.ones(len(sizes))
     for _ in range(EVENING_STEPS):
-        guesses = guesses * wanted / np.maximum(guesses.mean(axis=0), 1e-30)
-        guesses /= guesses.sum(axis=1, keepdims=True)
-    return guesses
+        odds *= wanted / np.maximum(_normalised(guesses * odds).mean(axis=0), 1e-30)
+        odds = np.maximum(odds / odds.max(), 1 / MOST_FAVOUR)
+    return _normalised(guesses * odds)
+
+
+def _normalised(rows: np.ndarray) -> np.ndarray:
+    return rows / rows.sum(axis=1, keepdims=True)
 
 
 def joined(parts: Sequence[Evidence]) -> Evidence:

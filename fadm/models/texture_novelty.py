@@ -11,18 +11,18 @@ from sklearn.utils.validation import validate_data
 from fadm.features.plus import FAMILY_WIDTH
 from fadm.models.base import FLOATS, fitted_input, in_chunks
 from fadm.models.collection_kernel import even_contrast, scenes_in_turn
-from fadm.models.novelty import MARGIN
 from fadm.support.errors import InputError
 
 MOST_REFERENCES = 400
 RIDGE = 30
 """A direction in which the references' squares sum to less than this is mostly unexplained."""
 FOLDS, USUAL = 5, 0.97
-LIMITS = (3.2, 5.3)
+"""The limit is that quantile of held-out residuals. Fewer references make it a little wide."""
+LIMITS = (3.05, 5.3)
 """Another lab's leaves mostly stay under the first. Past the second, even a few photos say no."""
-STEEPNESS = 3
+STEEPNESS = 4
 """The residual varies far less than the distance between gists. This power gives them one scale."""
-CONFIDENCE_LEFT = {0.9: 1.0, 1.2: 0.6, 1.6: 0.1, 3.0: 0.01}
+CONFIDENCE_LEFT = {1.0: 1.0, 1.25: 0.6, 1.6: 0.1, 3.0: 0.01}
 """By novelty: how much is left of an answer's lead over a guess. See benchmarks/novelty.py."""
 
 
@@ -89,7 +89,7 @@ class TextureNovelty(BaseEstimator):
         for fold in np.unique(folds):
             if (rest := folds != fold).any():
                 usual[~rest] = _Span(rows[rest]).residuals(rows[~rest])
-        limit = MARGIN * np.quantile(usual, USUAL, method="higher")
+        limit = np.quantile(usual, USUAL, method="higher")
         self.limit_ = float(np.clip(limit, *LIMITS))
         if self.trim and np.median(usual) <= self.limit_:
             self.references_ = self.references_[usual <= self.limit_]
