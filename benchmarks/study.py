@@ -14,6 +14,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.decomposition import PCA, KernelPCA
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import SelectFromModel, SelectKBest
+from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 STAGES = "all-features,pca,kpca,anova,rf-select"
 
@@ -37,18 +45,8 @@ def script(manifest):
     return pd.DataFrame(scores, [stage for stage, _ in cells]).groupby(level=0, sort=False).mean()
 
 
-def one_fold(x, y, groups, stage, fold):
-    import hpelm
-    from sklearn.decomposition import PCA, KernelPCA
-    from sklearn.ensemble import RandomForestClassifier
-    from sklearn.feature_selection import SelectFromModel, SelectKBest
-    from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
-    from sklearn.neighbors import KNeighborsClassifier
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-    from sklearn.svm import SVC
-
-    forest, (train, test) = RandomForestClassifier(random_state=0), fold
+def stage_steps(stage):
+    forest = RandomForestClassifier(random_state=0)
     middle = {
         "all-features": [],
         "pca": [PCA(70)],
@@ -56,12 +54,23 @@ def one_fold(x, y, groups, stage, fold):
         "anova": [SelectKBest(k=50)],
         "rf-select": [SelectFromModel(forest, max_features=35, threshold=-np.inf)],
     }
-    steps = make_pipeline(StandardScaler(), *middle[stage])
-    z, new = steps.fit_transform(x[train], y[train]), steps.transform(x[test])
+    return make_pipeline(StandardScaler(), *middle[stage])
+
+
+def elm_on(z, y, n_classes):
+    import hpelm
+
     np.random.seed(0)  # noqa: NPY002
-    elm = hpelm.ELM(z.shape[1], len(set(y)), classification="c")
+    elm = hpelm.ELM(z.shape[1], n_classes, classification="c")
     elm.add_neurons(2 * z.shape[1], "sigm")
-    elm.train(z, np.eye(y.max() + 1)[y[train]], "c")
+    elm.train(z, np.eye(n_classes)[y], "c")
+    return elm
+
+
+def one_fold(x, y, groups, stage, fold):
+    steps, forest, (train, test) = stage_steps(stage), RandomForestClassifier(random_state=0), fold
+    z, new = steps.fit_transform(x[train], y[train]), steps.transform(x[test])
+    elm = elm_on(z, y[train], int(y.max()) + 1)
     scores = {"elm": np.mean(elm.predict(new).argmax(1) == y[test])}
     gammas = [1 / (width * z.var(axis=0).sum()) for width in (1, 0.25, 4)]
     for name, model, grid in (

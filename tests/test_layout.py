@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from fadm.report.notes import SENTENCES
+
 SOURCE = Path(__file__).parents[1] / "fadm"
 LAYERS = [
     *("support", "datasets", "engine", "imaging", "segmentation", "features", "severity"),
@@ -43,3 +45,27 @@ def test_one_place_does_each_job(pattern, packages):
     assert {
         path.parts[0] for path, text in FILES.items() if re.search(pattern, text, re.M)
     } == packages
+
+
+def test_the_commands_and_the_page_call_workflows_and_nothing_deeper():
+    allowed = {"support", "workflows", "review", "cli"}
+    for path, text in FILES.items():
+        if path.parts[0] in ("cli", "review"):
+            used = {name.split(".")[1] for name in imported(text) if name.startswith("fadm.")}
+            assert used <= allowed, path
+
+
+def test_no_private_part_of_another_library_is_imported():
+    for path, text in FILES.items():
+        names = [name for name in imported(text) if not name.startswith(("fadm.", "__future__"))]
+        assert not [name for name in names if re.search(r"(^|\.)_", name)], path
+
+
+def test_objects_are_seldom_probed_for_attributes():
+    live = (text for path, text in FILES.items() if path.parts[0] != "persistence")
+    assert sum(len(re.findall(r"\b(?:has|get)attr\(", text)) for text in live) <= 15
+
+
+def test_every_kind_of_note_has_a_sentence_and_every_sentence_a_note():
+    kinds = {kind for text in FILES.values() for kind in re.findall(r'Note\(\s*"(\w+)"', text)}
+    assert kinds == set(SENTENCES)

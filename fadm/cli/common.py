@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from fadm.cli.options import Jobs, Legend, Scheduler, Seed  # noqa: F401
 from fadm.support.errors import InputError, import_extra
 from fadm.support.printout import Printout
 

@@ -1,5 +1,6 @@
 """The specification of a study: which models are compared, and on which splits."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
@@ -149,5 +150,12 @@ def _names_only(models: Mapping[str, Model] | None) -> dict[str, str | None] | N
 
 def _as_text(value: object) -> str | None:
     """None unless the text reads back as the same value."""
-    read = parse_value(text := value_text(value))
-    return text if type(read) is type(value) and read == value else None
+    return value_text(value) if _is_literal(value) else None
+
+
+def _is_literal(value: object) -> bool:
+    if type(value) in (list, tuple, dict):
+        return all(map(_is_literal, value.items() if isinstance(value, dict) else value))  # type: ignore[arg-type]
+    if type(value) is float:
+        return math.isfinite(value)
+    return value is None or type(value) in (str, int, bool)

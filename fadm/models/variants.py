@@ -27,6 +27,7 @@ CLASSIFIERS = {
 TUNED = "tuned"
 """In a row's name, the value of a parameter that is chosen inside each training fold."""
 _PLUMBING = {*LOCAL_SETTINGS, "memory", "verbose", "steps", "transform_input", "extractors"}
+_LITERAL = re.compile(r"""[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?|[(\[{'"].*""")
 _WORDS = {"none": None, "true": True, "false": False}
 
 
@@ -56,15 +57,24 @@ def split_commas(text: str) -> list[str]:
 
 
 def parse_value(text: str) -> object:
-    """A Python literal, or else the text itself."""
+    """A number, a Python literal in brackets or quotes, None, True or False, or else the text.
+
+    >>> [parse_value(text) for text in ("1e-3", "(1,2)", "none", "db4", "4x")]
+    [0.001, (1, 2), None, 'db4', '4x']
+    """
+    if not _LITERAL.fullmatch(text.strip()):
+        return _WORDS.get(text.strip().casefold(), text)
     try:
-        return ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError):
-        return _WORDS.get(text.casefold(), text)
+        return ast.literal_eval(text.strip())
+    except (ValueError, SyntaxError, TypeError) as error:
+        raise InputError(f"Cannot read the value {text}. Put any word in it in quotes.") from error
 
 
 def value_text(value: object) -> str:
-    plain = isinstance(value, str) and parse_value(value) == value
+    """As `parse_value` reads it, if it is a plain value."""
+    plain = (
+        isinstance(value, str) and not _LITERAL.fullmatch(value) and value.casefold() not in _WORDS
+    )
     return str(value) if plain else "".join(repr(value).split())
 
 
