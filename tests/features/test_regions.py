@@ -81,7 +81,7 @@ def test_the_segmenter_finds_what_is_not_drawn(manifest):
 def test_extract_uses_full_mask_columns_and_none_with_gaps(manifest, run, tmp_path):
     family, path = fadm.LawsFeatures(region="leaf"), manifest("leaf_mask")
     for out, drawn in ("drawn.csv", True), ("found.csv", False):
-        run("extract", path, "--model", "laws+ngtdm:features__region=leaf", "--out", out)
+        run("extract", path, "--model", "laws+ngtdm:region=leaf", "--out", out)
         table = pd.read_csv(tmp_path / out).filter(like="laws_")
         np.testing.assert_allclose(table, expected(family, drawn, False), rtol=1e-5)
         path.write_text(path.read_text().replace("leaf_mask0.png", ""))
@@ -91,7 +91,7 @@ def test_a_trained_model_keeps_to_the_masks_that_it_was_trained_on(manifest, tmp
     plain, masked = (fadm.load_dataset(manifest(*columns)) for columns in ((), ("mask",)))
     models = []
     for number, data in enumerate((plain, masked)):
-        trained = fadm.train(data, "ngtdm+laws:features__region=lesion", folds=2)
+        trained = fadm.train(data, "ngtdm+laws:region=lesion", folds=2)
         fadm.save_model(trained, tmp_path / f"{number}.fadm")
         models.append(fadm.load_model(tmp_path / f"{number}.fadm"))
         np.testing.assert_allclose(models[-1].predict_proba(data), trained.predict_proba(data))
@@ -107,7 +107,7 @@ def test_a_model_file_records_the_segmenter_and_refuses_another_version(tmp_path
     assert fadm.load_model(path)["features"].segmenter == 1
     recorded = fadm.LesionSegmenter(method=1).versions()
     monkeypatch.setattr(fadm.LesionSegmenter, "versions", lambda _: dict.fromkeys(recorded, "99"))
-    with pytest.raises(fadm.InputError, match="Segmenter"):
+    with pytest.raises(fadm.InputError, match="another version of"):
         fadm.load_model(path)
 
 

@@ -90,3 +90,11 @@ def test_joins_work_with_reducers_selectors_and_classifiers(leaves):
     results = fadm.compare(leaves, models, folds=2).results
     assert len(results) == 4
     assert (results["accuracy"] > 0.3).all()  # Guessing gets a sixth.
+
+
+def test_a_setting_reaches_one_family_of_a_join_or_all():
+    model = fadm.make_model("lbp+glrlm+glszm/rf:region=leaf:glszm.levels=8")
+    lbp, glrlm, glszm = model["features"].parts()
+    assert {lbp.region, glrlm.region, glszm.region} == {"leaf"}
+    assert (glrlm.levels, glszm.levels) == (32, 8)
+    assert model["scale"].equal_widths
