@@ -19,6 +19,8 @@ _MOVED = ((30, 0.0), (20, 0.15), (12, 0.25))
 """Each is enough: the least agreeing keypoints, and their share."""
 _SAME, _LIKE, _RIVALS = 0.985, 0.9, 10
 _BLOCK = 512
+_STEPS = 255
+"""In a stored spectrum's unit. No value of a real photo's nears a half."""
 
 
 class Fingerprints(NamedTuple):
@@ -32,7 +34,7 @@ class Fingerprints(NamedTuple):
         """From the rows of `SceneSignature`."""
         kept = np.linspace(0, len(signatures) - 1, min(len(signatures), MOST_WITH_KEYPOINTS))
         keypoints = signatures[kept.astype(int), :_KEYPOINT_BYTES]
-        return cls(keypoints, _spectra(signatures).astype(np.float16))
+        return cls(keypoints, _in_bytes(_spectra(signatures)))
 
     def check(self) -> None:
         """The kernels check no bounds, so a file's record must be sound."""
@@ -42,7 +44,8 @@ class Fingerprints(NamedTuple):
             raise ValueError("its fingerprints are damaged")
 
     def joined(self, other: "Fingerprints") -> "Fingerprints":
-        return Fingerprints(*map(np.concatenate, zip(self, other, strict=True)))
+        spectra = np.concatenate([_in_bytes(self.spectra), _in_bytes(other.spectra)])
+        return Fingerprints(np.concatenate([self.keypoints, other.keypoints]), spectra)
 
     def recognise(self, signatures: np.ndarray) -> np.ndarray:
         """Whether each row is of a recorded photo, a copy of one, or a shot of its scene."""
@@ -65,7 +68,7 @@ class Fingerprints(NamedTuple):
 
     def _by_spectrum(self, spectra: np.ndarray) -> np.ndarray:
         """Plain subjects are all alike, so a looser match must also stand out from its rivals."""
-        recorded, known = self.spectra.astype(np.float32), []
+        recorded, known = _in_bytes(self.spectra) / np.float32(_STEPS), []
         for block in np.split(spectra, range(_BLOCK, len(spectra), _BLOCK)):
             gaps = 1 - block @ recorded.T
             rival = min(_RIVALS, len(recorded) - 1)
@@ -83,6 +86,13 @@ def _spectra(signatures: np.ndarray) -> np.ndarray:
     spectra = np.sqrt(evened[:, 1:], dtype=np.float32)
     spectra -= spectra.mean(axis=1, keepdims=True)
     return spectra / np.sqrt(np.square(spectra).sum(axis=1, keepdims=True) + 1)
+
+
+def _in_bytes(spectra: np.ndarray) -> np.ndarray:
+    """Files of format 2 hold floats."""
+    if spectra.dtype == np.int8:
+        return spectra
+    return np.rint(spectra.astype(np.float32) * _STEPS).clip(-127, 127).astype(np.int8)
 
 
 def _agree(first: np.void, second: np.void) -> bool:

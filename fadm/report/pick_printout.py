@@ -28,12 +28,12 @@ def pick_printout(
 ) -> Printout:
     found = f"Picked {len(positions):,} of {count(len(collection), 'photo')}: {_PICKED[how]}."
     blocks = [found, *sentences(notes), f"Wrote {file}, and the numbered photos to {sheet}"]
-    step = "Fill in the 'label' column, and leave it empty where you cannot tell. Then run "
     if how == AT_RANDOM:
-        blocks.append(f"{step}`fadm evaluate` on it.")
+        blocks.append("Give every photo a label, or delete its row. Then run `fadm evaluate` on it.")
     else:
-        command = "adapt" if for_old_model else "train"
         blocks.append(
-            f"{step}`fadm {command}` on it with --unlabelled, or pick again with --labelled."
+            "Fill in the 'label' column, and leave it empty where you cannot tell. Then run `fadm "
+            f"{'adapt' if for_old_model else 'train'}` on it with --unlabelled, or pick again with "
+            "--labelled."
         )
     return Printout(list(blocks), collection.left_out)

@@ -211,7 +211,7 @@ def _families(model: TrainedModel, photo: Photo, wiped: Photo, column: int) -> p
     """
     steps = live_steps(model.pipeline)
     last = max((at for at, (_, step) in enumerate(steps) if declares_photos(step)), default=-1)
-    named = hasattr(steps[last][1], "get_feature_names_out")
+    named = hasattr(steps[last][1], "get_feature_names_out")  # scikit-learn has no tag for it.
     if model.adaptation or not named or last in (-1, len(steps) - 1):
         return pd.Series(dtype=float)
     names = steps[last][1].get_feature_names_out()

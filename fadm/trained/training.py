@@ -46,6 +46,7 @@ def fit_for_use(
 
     The classes' sizes are added to `info`.
     """
+    rows = samples.for_training(candidate, rows)
     data, X = samples.data, samples.inputs[candidate.name]
     photos, (gist,) = rows[rows < len(data.dataset)], data.tables
     labels, groups = samples.labels[rows], samples.group_codes()[rows]
