@@ -25,7 +25,7 @@ NOT_TISSUE = Doubt(
     "Use soft, even light and a plain sheet, or teach a segmenter with a few strokes.",
 )
 NOT_GREEN = Doubt(
-    "it is purple or grey, so there is no green to judge its lesions by",
+    "it is purple, grey or yellow all over, with no green to judge its lesions by",
     "Teach a segmenter what healthy tissue looks like, from colour samples or strokes.",
 )
 
@@ -37,6 +37,10 @@ SEEN_EDGE = 0.7
 """At least this fraction of an outline must run along a visible edge."""
 BRANCHED, FORK = 0.45, np.radians(120)
 """Several blades fill less than this of their convex hull, and meet at less than this angle."""
+GREY = 2.5
+"""Within this of 0, a* and b* show no colour."""
+YELLOW_LIGHTNESS, YELLOW_HUE = 65, np.radians(102)
+"""A yellow leaf has more L* than this, and a lower hue."""
 SOFTER = 0.7
 """A lesion's outer edge is soft if it has less than this of the sharpness of the leaf's own."""
 STRIP = 6
@@ -78,10 +82,12 @@ def _of_outline(leaf: Piece, rgb: np.ndarray) -> Doubt | None:
     return CROSSING if len(notches(solid, 2 * half_width(solid), FORK)) > 1 else None
 
 
-def of_colour(healthy: np.ndarray) -> Doubt | None:
+def of_colour(healthy: np.ndarray, diseased_share: float) -> Doubt | None:
     """From the L*, a* and b* of a leaf's greenest part. One that is brown all over is dead."""
-    _, a, b = healthy.tolist()
-    return NOT_GREEN if a > -2 and b < max(a / 2, 3) else None
+    lightness, a, b = healthy.tolist()
+    is_purple_or_grey = a > -GREY and b < max(a / 2, GREY)
+    is_yellow = lightness > YELLOW_LIGHTNESS and np.arctan2(b, a) < YELLOW_HUE
+    return NOT_GREEN if is_purple_or_grey or (is_yellow and diseased_share < 0.5) else None
 
 
 def of_lesions(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray, zoom: float) -> Doubt | None:

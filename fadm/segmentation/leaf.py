@@ -1,5 +1,6 @@
 """Masks of each leaf and of its lesions, on any background."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -46,7 +47,8 @@ LesionFinder = Callable[[Crop], tuple[np.ndarray, Doubt | None]]
 
 def default_lesions(crop: Crop) -> tuple[np.ndarray, Doubt | None]:
     tissue = Tissue(crop.rgb, crop.leaf)
-    return tissue.lesions(), doubts.of_colour(tissue.healthy)
+    lesion = tissue.lesions()
+    return lesion, doubts.of_colour(tissue.healthy, diseased_share(crop.leaf, lesion))
 
 
 def find_leaves(rgb: np.ndarray, leaf: np.ndarray | None = None) -> Leaves:
@@ -168,44 +170,13 @@ def diseased_share(leaf: np.ndarray, lesion: np.ndarray) -> float:
     return np.count_nonzero(lesion & leaf) / area if area else float("nan")
 
 
-class LesionSegmenter(ImageTransformer):
-    """Black out all but the lesions, or all but the leaf.
+class MaskingSegmenter(ImageTransformer):
+    """The base of segmenters that find leaves and lesions, and black out all but one of them."""
 
-    Unlike `LabSegmenter`, it leaves out paper, soil and healthy tissue. It needs true colours, so
-    it goes before any equalisation.
-
-    Parameters
-    ----------
-    keep : {"lesion", "leaf"}, default="lesion"
-        What stays visible.
-    n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
-    method : {2, 1}, default=2
-        The masks of `leaf_masks` or, with 1, those that models of format 1 were trained with.
-
-    Examples
-    --------
-    >>> import fadm
-    >>> healthy = fadm.draw_leaf("healthy", backdrop="white").image
-    >>> bool(fadm.LesionSegmenter().transform([healthy]).any())
-    False
-    >>> bool(fadm.LesionSegmenter("leaf").transform([healthy]).any())
-    True
-    """
-
-    version = 2
-
-    def __init__(self, keep: str = "lesion", n_jobs: int | None = -1, *, method: int = 2) -> None:
-        self.keep = keep
-        self.n_jobs = n_jobs
-        self.method = method
+    keep: str
 
     def check_params(self) -> None:
         check_choice("part to keep", self.keep, ("lesion", "leaf"))
-        check_choice("method", self.method, (1, 2))
-
-    def versions(self) -> dict[str, str]:
-        return {"first_masks": "1"} if self.method == 1 else super().versions()
 
     def masks(
         self, image: np.ndarray, leaf: np.ndarray | None = None
@@ -226,13 +197,60 @@ class LesionSegmenter(ImageTransformer):
         lesion : ndarray of bool, of shape (height, width)
             The lesions. Each of their pixels is a leaf pixel.
         """
-        if self.method != 1:
-            return leaf_masks(image, leaf)
-        found, lesion = first_masks(as_rgb(pixels(image, DETAIL)))
-        if leaf is not None:
-            found = fit_mask(leaf, found.shape)
-        return found, lesion & found
+        return self._masks(as_rgb(pixels(image, DETAIL)), leaf)
+
+    @abstractmethod
+    def _masks(self, rgb: np.ndarray, leaf: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """`masks`, for a photo that has been read."""
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
         leaf, lesion = self.masks(image)
         return overlay(as_rgb(image), leaf if self.keep == "leaf" else lesion)
+
+
+class LesionSegmenter(MaskingSegmenter):
+    """Black out all but the lesions, or all but the leaf.
+
+    Unlike `LabSegmenter`, it leaves out paper, soil and healthy tissue. It needs true colours, so
+    it goes before any equalisation.
+
+    Parameters
+    ----------
+    keep : {"lesion", "leaf"}, default="lesion"
+        What stays visible.
+    n_jobs : int or None, default=-1
+        Threads: -1 is one a core. It changes no result.
+    method : {2, 1}, default=2
+        The masks of `leaf_masks` or, with 1, the rougher ones of `plus`, which never change.
+
+    Examples
+    --------
+    >>> import fadm
+    >>> healthy = fadm.draw_leaf("healthy", backdrop="white").image
+    >>> bool(fadm.LesionSegmenter().transform([healthy]).any())
+    False
+    >>> bool(fadm.LesionSegmenter("leaf").transform([healthy]).any())
+    True
+    """
+
+    version = 2
+
+    def __init__(self, keep: str = "lesion", n_jobs: int | None = -1, *, method: int = 2) -> None:
+        self.keep = keep
+        self.n_jobs = n_jobs
+        self.method = method
+
+    def check_params(self) -> None:
+        super().check_params()
+        check_choice("method", self.method, (1, 2))
+
+    def versions(self) -> dict[str, str]:
+        return {"first_masks": "1"} if self.method == 1 else super().versions()
+
+    def _masks(self, rgb: np.ndarray, leaf: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        if self.method != 1:
+            return leaf_masks(rgb, leaf)
+        found, lesion = first_masks(rgb)
+        if leaf is not None:
+            found = fit_mask(leaf, found.shape)
+        return found, lesion & found

@@ -33,8 +33,18 @@ PALE_STEP = 16
 """Mildew and pale spots have this much more L* than the green."""
 BURNT_OUT = 245
 """Above this level of green the camera clips, and the hue turns yellow."""
-SURE, SURE_SHARE = 2, 0.09
-"""A patch is a lesion if this fraction of it is this sick."""
+GLARE = 93
+"""A pale spot with more L* than this is a reflection."""
+GREYED, YELLOWED = 0.45, 0.7
+"""A pale spot has this fraction of the green's chroma, or else is this sick."""
+DEAD_A, BROWN_A, BLEACHED_A = -4, -2, -7
+"""Straw and black tissue, brown tissue, and bleached tissue each have more a* than this."""
+STREAK = 8
+"""A streak is this many times as long as it is wide."""
+SURE, SURE_SHARE, SURE_OF_LEAF = 2, 0.09, 5e-6
+"""A patch is a lesion if it is this sick in this fraction of itself, and in this of the leaf."""
+LEAST_PALE_SPOT = 5e-5
+"""Of the leaf."""
 EDGE_LEVEL, EDGE_REACH = 0.2, 0.07
 """A strong lesion fades into its halo. It ends at this fraction of the peak within this length."""
 
@@ -132,14 +142,14 @@ class Tissue:
         area, sure, sure_and_deep, at_rim = tally.T
         # A stalk does not count, nor the line of shade where the leaf meets the background.
         evidence = np.where(at_rim, sure_and_deep, sure)
-        is_lesion = evidence >= np.maximum(max(3, 5e-6 * self.size**2), SURE_SHARE * area)
+        is_lesion = evidence >= np.maximum(max(3, SURE_OF_LEAF * self.size**2), SURE_SHARE * area)
         is_lesion[0] = False
         return is_lesion.take(patches)
 
     def _pale_spots(self, pale: np.ndarray, core: np.ndarray) -> np.ndarray:
         """Mildew and pale spots have an edge. Glare fades, runs in streaks, or burns out."""
         spots, usual = np.zeros_like(pale), self.healthy[0]
-        for spot in pieces(pale, max(12, 5e-5 * self.size**2)):
+        for spot in pieces(pale, max(12, LEAST_PALE_SPOT * self.size**2)):
             if _is_streak(spot):
                 continue
             wider = spot.with_margin(6, pale.shape)
@@ -147,17 +157,18 @@ class Tissue:
             peak = float(quantile(levels[wider.mask], 0.8))
             own = grown(wider.mask, 2) & leaf & (levels > (peak + usual) / 2)
             ring = grown(own, 5) & ~own & leaf
-            if peak > 93 or not ring.any() or core[wider.box][own].mean() < 0.5:
+            if peak > GLARE or not ring.any() or core[wider.box][own].mean() < 0.5:
                 continue
             radius = 2 * own.sum() / (own.sum() - shrunk(own, 1).sum() + 1)
             fall = (peak - float(median(levels[ring]))) / (peak - usual)
+            # Around a spot the L* is soon that of the green again, the sooner the smaller it is.
             if 1.2 > fall > min(0.85, 0.55 + 3.3 / radius):
                 spots[wider.box] |= own
         return spots
 
 
 def _is_streak(piece: Piece) -> bool:
-    return max(piece.mask.shape) ** 2 > 8 * piece.area
+    return max(piece.mask.shape) ** 2 > STREAK * piece.area
 
 
 def _healthy_colour(lab: np.ndarray) -> np.ndarray:
@@ -229,7 +240,7 @@ def _sickness(
     if lightness >= usual:
         turned *= min(math.sqrt(a * a + b * b) / 6, 1.0)  # The hue of glare means nothing.
     # Straw is dead even where the whole leaf is straw. Vivid yellow need not be.
-    dead = min(a + 4, a + 11 - b / 4, b - 4) / 2
+    dead = min(a - DEAD_A, a + 11 - b / 4, b - 4) / 2
     return max(turned, dead)
 
 
@@ -239,17 +250,17 @@ def _signs(
 ) -> int:
     usual, usual_a, usual_b, _, _ = green
     colour = (a * a + b * b) / max(usual_a**2 + usual_b**2, 25.0)
-    is_grey, is_lighter, shaded = colour < 0.45**2, lightness > usual, min(usual, nearby)
+    is_grey, is_lighter, shaded = colour < GREYED**2, lightness > usual, min(usual, nearby)
     signs = 0
-    if lightness < min(BLACK * shaded, shaded - BLACK_STEP) and a > -4:
+    if lightness < min(BLACK * shaded, shaded - BLACK_STEP) and a > DEAD_A:
         signs |= _BLACK
     if lightness < DARK * usual:
         signs |= _DARK
-    if is_lighter and a > max(0.4 * usual_a, -7.0):
+    if is_lighter and a > max(0.4 * usual_a, BLEACHED_A):
         signs |= _BLEACHED
-    if lightness > usual + PALE_STEP and (is_grey or sick > 0.7):
+    if lightness > usual + PALE_STEP and (is_grey or sick > YELLOWED):
         signs |= _PALE
-    if a < -2 or colour < 0.5**2:
+    if a < BROWN_A or colour < 0.5**2:
         signs |= _UNBROWNED
     if a > 0.5 * usual_a:
         signs |= _NOT_GREEN

@@ -103,6 +103,7 @@ def lesion_network(
     members: int,
     seed: int,
 ) -> Network:
+    """Empty if strokes show only healthy leaves, as the default does, which then stands."""
     n_drawings = sum(lesson.drawing is not None for lesson in lessons)
     count = DRAWN_PIXELS[n_drawings < FEW_DRAWINGS]
 
@@ -120,16 +121,22 @@ def lesion_network(
             "on both the leaf and the background."
         )
     examples = balanced(joined(parts), seed, LESION_WEIGHT)
+    if not (n_drawings or examples.marked.any() or examples.default.any()):
+        return []
     if examples.marked.all() or not examples.marked.any():
         raise NothingToLearn("Between them, the photos must show both lesions and healthy tissue.")
     if not n_drawings:
         return train_network(examples.inputs, examples.marked, QUICK, seed)
-    # Large lesions are drawn loosely, and a strong penalty would drown out rare ones.
-    penalty = float(np.clip(60 * examples.marked.mean() ** 2, 0.05, 4))
-    steps = 2100 if penalty < 0.5 and members > 1 else 1200
-    schedule = Schedule(members, steps, 0.004, penalty)
+    schedule = _schedule(members, float(examples.marked.mean()))
     network = train_network(examples.inputs, examples.marked, schedule, seed)
     return marking_as_many(network, examples.inputs, examples.marked)
+
+
+def _schedule(members: int, diseased: float) -> Schedule:
+    """Large lesions are drawn loosely, so they need a strong penalty. Rare ones need more steps."""
+    penalty = float(np.clip(60 * diseased**2, 0.05, 4))
+    steps = 2100 if penalty < 0.5 and members > 1 else 1200
+    return Schedule(members, steps, rate=0.004, penalty=penalty)
 
 
 def colour_networks(

@@ -9,13 +9,10 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 
 from fadm.datasets.dataset import Dataset
-from fadm.datasets.images import as_rgb
 from fadm.datasets.masks import fit_mask
-from fadm.engine.photo import Photos, as_photos, pixels
-from fadm.engine.transformer import ImageTransformer
-from fadm.imaging.segment import overlay
+from fadm.engine.photo import Photos, as_photos
 from fadm.segmentation.found import Leaves
-from fadm.segmentation.leaf import DETAIL, Crop, with_lesions
+from fadm.segmentation.leaf import DETAIL, Crop, MaskingSegmenter, with_lesions
 from fadm.segmentation.lesions import Tissue, rim_width
 from fadm.segmentation.outlines import Outline, drawn_outlines, outlines_among, search_sizes
 from fadm.segmentation.pieces import grown, opened, overlap, shrunk
@@ -29,7 +26,7 @@ from fadm.severity.pixel_network import (
     outline_inputs,
     run_network,
 )
-from fadm.support.errors import InputError, check_choice
+from fadm.support.errors import InputError
 from fadm.support.parallel import Work, one_thread
 from fadm.support.seeds import RandomState, as_seed
 
@@ -53,7 +50,7 @@ class Judged(NamedTuple):
         return bool(self.leaves.doubts), self.unsure
 
 
-class TaughtSegmenter(ImageTransformer):
+class TaughtSegmenter(MaskingSegmenter):
     """Find lesions as a few drawings, strokes or samples show them, and black out the rest.
 
     A small perceptron judges each pixel by its colour and surroundings, and by the default's own
@@ -98,9 +95,6 @@ class TaughtSegmenter(ImageTransformer):
         self.keep = keep
         self.random_state = random_state
         self.n_jobs = n_jobs
-
-    def check_params(self) -> None:
-        check_choice("part to keep", self.keep, ("lesion", "leaf"))
 
     def decode_size(self) -> int:
         return DETAIL
@@ -180,36 +174,16 @@ class TaughtSegmenter(ImageTransformer):
         leaves = with_lesions(photo.rgb, outlines, lesions)
         return Judged(leaves, unsure / max(sum(leaf.area for leaf in leaves.each), 1))
 
-    def masks(
-        self, image: np.ndarray, leaf: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Find one photo's leaves, and the lesions on them.
-
-        Parameters
-        ----------
-        image : path, array or PIL image
-            The photo, in its own colours.
-        leaf : ndarray of bool, of shape (height, width), optional
-            The leaves, if they are known.
-
-        Returns
-        -------
-        leaf : ndarray of bool, of shape (height, width)
-            The leaves.
-        lesion : ndarray of bool, of shape (height, width)
-            The lesions. Each of their pixels is a leaf pixel.
-        """
-        found = self.find(as_rgb(pixels(image, DETAIL)), leaf)
+    def _masks(self, rgb: np.ndarray, leaf: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        found = self.find(rgb, leaf)
         return found.leaf, found.lesion
-
-    def transform_one(self, image: np.ndarray) -> np.ndarray:
-        leaf, lesion = self.masks(image)
-        return overlay(as_rgb(image), leaf if self.keep == "leaf" else lesion)
 
     def _by_net(self, crop: Crop) -> tuple[np.ndarray, np.ndarray]:
         """A leaf's lesions, and the scores of its pixels."""
         assert self.leaf_area_
         default = Tissue(crop.rgb, crop.leaf).lesions()
+        if not self.lesion_network_:
+            return default, np.empty(0)
         view = view_of(crop, default, self.leaf_area_)
         where, scores = np.flatnonzero(view.leaf), np.zeros(view.leaf.shape, np.float32)
         if len(where):

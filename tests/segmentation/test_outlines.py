@@ -85,6 +85,11 @@ def test_leaves_that_touch_are_parted_and_stay_apart_in_a_mask(angle, first, sec
     assert len(from_masks(found.leaf, found.lesion).each) == 2
 
 
+def test_an_evenly_yellow_leaf_is_not_called_healthy():
+    found = find_leaves(photo((LEAF, (205, 195, 60))))
+    assert found.doubts == [doubts.NOT_GREEN]
+
+
 def test_blades_that_touch_until_they_leave_the_frame_are_parted():
     mask = np.zeros(SHAPE, np.uint8)
     cv2.line(mask, (-20, 120), (420, 142), 1, 20)

@@ -123,6 +123,14 @@ def test_samples_teach_lesions_and_outlines(run, tmp_path, blade):
     assert_learnt(fadm.load_model("s.fadm"), blade)
 
 
+def test_strokes_on_healthy_leaves_alone_mend_outlines_and_keep_the_defaults_lesions():
+    image, leaf, _ = drawn(0, BLUE, sick=False)
+    image[leaf] = BLUE
+    segmenter = fadm.TaughtSegmenter().fit([image], [strokes(sick=False)])
+    found, lesion = segmenter.masks(image)
+    assert (overlap(found, leaf) > 0.95, lesion.any()) == (True, False)
+
+
 def test_what_is_transparent_in_a_sample_is_no_colour(tmp_path):
     folder = samples(tmp_path)
     cut_out = np.full((20, 20, 4), (*GREEN, 0), np.uint8)

@@ -5,8 +5,6 @@ from typing import NoReturn
 import cv2
 import numpy as np
 
-from fadm.datasets.images import as_rgb
-from fadm.engine.photo import pixels
 from fadm.imaging.preprocess import within_area
 from fadm.persistence.frozen.outlines import find_leaves
 from fadm.persistence.frozen.pixel_network import Network, leaf_inputs, lesion_inputs, run_network
@@ -17,7 +15,6 @@ from fadm.severity.lessons import TeachingPhoto
 from fadm.severity.taught import Judged, TaughtSegmenter
 from fadm.support.errors import InputError
 
-_DETAIL = 750
 _OUTLINE_AREA = 256**2
 _REMEDY = "Draw its outline as a leaf_mask, or teach a new segmenter."
 
@@ -27,12 +24,8 @@ class LesionSegmenterV1(LesionSegmenter):
 
     version = 1
 
-    def masks(
-        self, image: np.ndarray, leaf: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        if self.method == 1:
-            return super().masks(image, leaf)
-        return find_leaves(as_rgb(pixels(image, _DETAIL)), leaf)[:2]
+    def _masks(self, rgb: np.ndarray, leaf: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        return super()._masks(rgb, leaf) if self.method == 1 else find_leaves(rgb, leaf)[:2]
 
 
 class TaughtSegmenterV1(TaughtSegmenter):
