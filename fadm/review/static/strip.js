@@ -1,0 +1,98 @@
+// The other photos, doubtful ones first. They are checked only while this list can be seen.
+
+import { byId, count, number, onChoice, percent, press } from "./dom.js";
+import { coalesced, get, pause } from "./server.js";
+import { Thumbnails } from "./thumbnails.js";
+
+const REST_MILLISECONDS = 500;
+
+export class Strip {
+  #kind = "all";
+  #start = 0;
+  #isDone = false;
+  #isSurveying = false;
+
+  /** The survey rests while `isBusy()`, which leaves the cores to the photo on the screen. */
+  constructor(choose, isBusy) {
+    this.isBusy = isBusy;
+    this.refresh = coalesced(async () => this.#show(await this.#get(this.#start)));
+    this.thumbnails = new Thumbnails(byId("strip"), byId("strip-pages"), {
+      folder: "measure",
+      describe,
+      choose,
+      turn: (start) => this.#open(this.#kind, start),
+    });
+    onChoice(byId("strip-kinds"), (kind) => this.#open(kind, 0));
+    press(byId("strip-kinds"), this.#kind);
+  }
+
+  async start() {
+    this.#show(await this.#get(this.#start, true));
+    if (!this.#isSurveying) this.#survey();
+  }
+
+  mark(photoNumber) {
+    this.thumbnails.mark(photoNumber);
+  }
+
+  /** The first photo of the list that passes this test, or null. */
+  async first(test) {
+    for (let start = 0; ; ) {
+      const page = await this.#get(start);
+      const found = page.photos.find(test);
+      start += page.pageSize;
+      if (found || start >= page.total) return found ?? null;
+    }
+  }
+
+  #open(kind, start) {
+    [this.#kind, this.#start] = [kind, start];
+    press(byId("strip-kinds"), kind);
+    this.refresh();
+  }
+
+  async #get(start, withSurvey = false) {
+    const query = new URLSearchParams({ start });
+    if (this.#kind === "painted") query.set("painted", "");
+    if (withSurvey) query.set("survey", "");
+    return get(`measure/strip?${query}`);
+  }
+
+  async #survey() {
+    this.#isSurveying = true;
+    try {
+      while (!byId("measure").hidden) {
+        if (this.#isDone || this.isBusy() || document.hidden) await pause(REST_MILLISECONDS);
+        if (this.isBusy() || document.hidden) continue;
+        const [kind, start] = [this.#kind, this.#start];
+        const page = await this.#get(start, true);
+        if (kind !== this.#kind || start !== this.#start) continue;
+        // The photos must not move while the user is about to click one.
+        if (byId("strip").matches(":hover")) this.#showProgress(page);
+        else this.#show(page);
+      }
+    } finally {
+      this.#isSurveying = false;
+    }
+  }
+
+  #show(page) {
+    this.#showProgress(page);
+    this.thumbnails.show(page);
+  }
+
+  #showProgress({ checked, all, doubtful, painted }) {
+    this.#isDone = checked === all;
+    const found = `${number(doubtful)} doubtful, ${number(painted)} painted.`;
+    const progress = this.#isDone ? `${count(all, "photo")}:` : `Checked ${number(checked)} of ${number(all)}:`;
+    byId("strip-note").textContent = `${progress} ${found}`;
+  }
+}
+
+function describe({ name, error, doubt, unsure, isPainted }) {
+  const fileName = name.split("/").pop();
+  if (error) return [fileName, "cannot be read", true];
+  if (doubt) return [fileName, isPainted ? "painted, doubtful" : "doubtful", true];
+  if (isPainted) return [fileName, "painted"];
+  return [fileName, unsure >= 0.005 ? `unsure of ${percent(unsure)}` : ""];
+}
