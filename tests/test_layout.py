@@ -67,5 +67,13 @@ def test_objects_are_seldom_probed_for_attributes():
 
 
 def test_every_kind_of_note_has_a_sentence_and_every_sentence_a_note():
-    kinds = {kind for text in FILES.values() for kind in re.findall(r'Note\(\s*"(\w+)"', text)}
+    kinds = {kind for text in FILES.values() for kind in note_kinds(text)}
     assert kinds == set(SENTENCES)
+
+
+def note_kinds(text):
+    for call in ast.walk(ast.parse(text)):
+        if isinstance(call, ast.Call) and ast.unparse(call.func) == "Note":
+            kind = call.args[0]
+            choices = (kind.body, kind.orelse) if isinstance(kind, ast.IfExp) else (kind,)
+            yield from (choice.value for choice in choices)

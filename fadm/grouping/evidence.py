@@ -3,7 +3,6 @@
 import math
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from fadm.grouping.alignment import FIXED, Map, apply, point, square
@@ -18,7 +17,6 @@ FAINT = 8.0
 """A smaller deviation counts as this one, so that rounding is not taken for a difference."""
 _FLAT_TOLERANCE, _SHARP_EDGE = 0.42, 1.2
 """A flat place tolerates this share of what an edge does, and an edge is this many deviations."""
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class Agreement(NamedTuple):
@@ -134,15 +132,16 @@ def worst_mismatch(ours: np.ndarray, theirs: np.ndarray) -> float:
     """
     layers = np.empty((4, THUMBNAIL, THUMBNAIL), np.float32)
     layers[0], layers[1], layers[2] = ours, theirs, 1
-    layers[3] = cv2.morphologyEx(layers[0], cv2.MORPH_GRADIENT, _NEIGHBOURS)
-    layers[3] = 1 / np.minimum(_FLAT_TOLERANCE + layers[3] / (_SHARP_EDGE * ours.std() + 1), 1)
     return _worst_mismatch(layers)
 
 
 @fast_kernel
 def _worst_mismatch(layers: np.ndarray) -> float:
     best = 1.0
-    for turn in range(8 if _standardise(layers) >= BLANK else 0):
+    if _standardise(layers) < BLANK:
+        return best
+    _weigh_flat_places(layers[0], layers[3])
+    for turn in range(8):
         worst = 0.0
         for y in range(THUMBNAIL):
             for x in range(THUMBNAIL):
@@ -156,6 +155,19 @@ def _worst_mismatch(layers: np.ndarray) -> float:
                 break
         best = worst if worst < best else best
     return best
+
+
+@helper
+def _weigh_flat_places(image: np.ndarray, weights: np.ndarray) -> None:
+    """By the range of each pixel's 3 × 3 neighbourhood, in a standardised image."""
+    last = THUMBNAIL - 1
+    for y in range(THUMBNAIL):
+        for x in range(THUMBNAIL):
+            high = low = image[y, x]
+            for row in range(max(y - 1, 0), min(y + 1, last) + 1):
+                for column in range(max(x - 1, 0), min(x + 1, last) + 1):
+                    high, low = max(high, image[row, column]), min(low, image[row, column])
+            weights[y, x] = 1 / min(_FLAT_TOLERANCE + (high - low) / _SHARP_EDGE, 1)
 
 
 @helper

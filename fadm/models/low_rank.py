@@ -1,9 +1,7 @@
 """Kernel matrices, and the low-rank stand-in for one that is too large to hold."""
 
 import numpy as np
-from scipy.linalg import eigh, qr
-
-from fadm.models.lapack import divide, factorise
+from scipy.linalg import cholesky, eigh, qr, solve_triangular
 
 EXACT_EIGEN_SIZE = 400
 POWER_STEPS = 5
@@ -31,19 +29,23 @@ class Whitening:
     def __init__(self, kernel: np.ndarray) -> None:
         factor = kernel.T.astype(float, "F")
         np.fill_diagonal(factor, kernel.diagonal() + 1e-4 * (factor.trace() / len(kernel) or 1))
-        if not factorise(factor):
-            raise np.linalg.LinAlgError("The landmarks' kernel is not positive definite.")
+        factor = cholesky(factor, lower=True, overwrite_a=True, check_finite=False)
         self._factor = factor.astype(np.float32)
 
     def features(self, kernel: np.ndarray) -> np.ndarray:
         """Rows whose products are the kernel, from their values against the landmarks."""
-        return divide(self._factor, kernel.T).T
+        return solve_triangular(
+            self._factor,
+            kernel.T.astype(np.float32, copy=False),
+            lower=True,
+            overwrite_b=True,
+            check_finite=False,
+        ).T
 
     def on_landmarks(self, weights: np.ndarray) -> np.ndarray:
         """The weights of those values that act as these weights of the features do."""
-        return np.ascontiguousarray(
-            divide(self._factor.astype(weights.dtype), weights.copy(), True)
-        )
+        factor = self._factor.astype(weights.dtype)
+        return np.ascontiguousarray(solve_triangular(factor, weights, "T", lower=True))
 
 
 def top_eigenpairs(

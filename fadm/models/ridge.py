@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-
-from fadm.models.lapack import divide, factorise
+from scipy.linalg import cho_solve, get_lapack_funcs
 
 FIRST_RIDGE = 0.2
 """Where the search starts, as a share of the rows' mean squared length."""
@@ -167,8 +166,10 @@ def _solve(gram: np.ndarray, moment: np.ndarray, ridge: float) -> np.ndarray:
     gram = gram.T if gram.flags.c_contiguous else gram
     diagonal = gram.diagonal() + ridge
     np.fill_diagonal(gram, diagonal)
-    if factorise(gram):
-        return divide(gram, divide(gram, moment.copy("F")), transposed=True)
+    cholesky = get_lapack_funcs("potrf", [gram])
+    factor, failed = cholesky(gram, lower=True, overwrite_a=True, clean=False)
+    if not failed:
+        return cho_solve((factor, True), moment.astype(gram.dtype), check_finite=False)
     # The ridge is below the rounding error of float32. The upper triangle is still whole.
     np.fill_diagonal(gram, diagonal)
     values, vectors = np.linalg.eigh(gram, "U")
