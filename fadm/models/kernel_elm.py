@@ -27,6 +27,8 @@ class KernelELMClassifier(OutputClassifier):
     gamma : float or "scale", default="scale"
         What multiplies squared distances, or products. "scale" is, for each block, one over the
         sum of its columns' variances.
+    kernel_width : float, default=1.0
+        What divides a `gamma` of "scale", like the width of an SVM. Over 1, the kernel is wider.
     alpha : float or "auto", default="auto"
         The ridge. "auto" chooses it on groups held out of the training rows.
     blocks : sequence of int, optional
@@ -81,6 +83,7 @@ class KernelELMClassifier(OutputClassifier):
         kernel: str = "rbf",
         *,
         gamma: float | str = "scale",
+        kernel_width: float = 1.0,
         alpha: float | str = "auto",
         blocks: Sequence[int] | None = None,
         block_weights: Sequence[float] | None = None,
@@ -91,6 +94,7 @@ class KernelELMClassifier(OutputClassifier):
     ) -> None:
         self.kernel = kernel
         self.gamma = gamma
+        self.kernel_width = kernel_width
         self.alpha = alpha
         self.blocks = blocks
         self.block_weights = block_weights
@@ -124,6 +128,7 @@ class KernelELMClassifier(OutputClassifier):
         """Fit, and return each row's outputs from when it was held out, or NaN if it never was."""
         check_choice("kernel", self.kernel, ("rbf", "linear"))
         check_positive("gamma", self.gamma, "scale")
+        check_positive("kernel_width", self.kernel_width)
         check_positive("alpha", self.alpha, "auto")
         check_whole("max_exact", self.max_exact, 1)
         check_whole("n_landmarks", self.n_landmarks, 1)
@@ -171,7 +176,7 @@ class KernelELMClassifier(OutputClassifier):
         self.block_starts_ = np.cumsum(self._block_sizes())[:-1]
         self.block_weights_ = self._block_weights()
         self.gammas_ = [
-            scale_gamma(block) if self.gamma == "scale" else float(self.gamma)
+            scale_gamma(block) / self.kernel_width if self.gamma == "scale" else float(self.gamma)
             for block in self._split(self.landmarks_)
         ]
 

@@ -37,6 +37,8 @@ class TwoViewClassifier(KernelELMClassifier):
         That of the local view.
     gamma : float or "scale", default="scale"
         What multiplies squared distances in the local view.
+    kernel_width : float, default=1.0
+        What divides a `gamma` of "scale" there.
     alpha : float or "auto", default="auto"
         The local view's ridge. "auto" chooses it on groups held out of the training rows.
     blocks : sequence of int, optional
