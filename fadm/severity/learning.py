@@ -19,6 +19,7 @@ from fadm.severity.pixel_network import (
     Network,
     Schedule,
     colour_inputs,
+    leaning_to_default,
     marking_as_many,
     run_network,
     train_network,
@@ -39,6 +40,8 @@ QUICK = Schedule(members=1, steps=300, rate=0.01, penalty=0.1)
 """For strokes, which must be learnt while the user waits."""
 OUTLINE_WEIGHT, LESION_WEIGHT = 0.25, 0.04
 """What strokes count for, beside the default's answers. Those on lesions often run onto green."""
+LEAN = 1.2
+"""The log odds by which strokes must beat the default, so that one loose stroke changes little."""
 COLOURS = Schedule(members=3, steps=600, rate=0.02, penalty=0.005)
 HEALTHY_ODDS = 2
 """Samples show as much of each, but a colour between the two is likelier to be healthy."""
@@ -126,7 +129,9 @@ def lesion_network(
     if examples.marked.all() or not examples.marked.any():
         raise NothingToLearn("Between them, the photos must show both lesions and healthy tissue.")
     if not n_drawings:
-        return train_network(examples.inputs, examples.marked, QUICK, seed)
+        return leaning_to_default(
+            train_network(examples.inputs, examples.marked, QUICK, seed), LEAN
+        )
     schedule = _schedule(members, float(examples.marked.mean()))
     network = train_network(examples.inputs, examples.marked, schedule, seed)
     return marking_as_many(network, examples.inputs, examples.marked)
