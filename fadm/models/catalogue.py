@@ -44,6 +44,8 @@ from fadm.support.seeds import RandomState, as_seed
 
 Recipe = Callable[[int], Steps]
 DINOV2_WIDTH = 768
+JOINED_KERNEL_WIDTH = 3.0
+"""About that of `plus`. It gains a point or two for `classical`, and nothing for one family."""
 
 
 class Role(StrEnum):
@@ -174,7 +176,8 @@ def _joined(families: Sequence[str], narrowing: NamedModel | None, seed: int) ->
         for _, step in steps:
             step.set_output(transform="pandas")
         steps.append(("rescale", FamilyScaler(compress=False)))
-    return [*steps, ("classifier", KernelELMClassifier(random_state=seed))]
+    width = JOINED_KERNEL_WIDTH if len(families) > 1 else 1.0
+    return [*steps, ("classifier", KernelELMClassifier(kernel_width=width, random_state=seed))]
 
 
 def _split_join(name: str) -> tuple[list[str], list[str], NamedModel | None]:

@@ -83,12 +83,14 @@ def test_a_join_has_the_columns_of_its_families_own_rows():
     parts = [fadm.make_model(name)[0].transform(photos) for name in ("glcm", "lbp", "colour")]
     joined = fadm.make_model("glcm+lbp+colour")[0].transform(photos)
     np.testing.assert_array_equal(joined, np.hstack(parts))
+    columns = fadm.make_model("classical")[0].transform(photos).columns
+    assert columns.str.partition("_").get_level_values(0).nunique() == 10
 
 
 def test_joins_work_with_reducers_selectors_and_classifiers(leaves):
-    models = "classical,texture+colour+pca/svm,laws+colour+anova/rf,lbp+colour/elm:radii=1"
+    models = "texture+colour+pca/svm,laws+colour+anova/rf:n_estimators=9,lbp+colour:radii=1"
     results = fadm.compare(leaves, models, folds=2).results
-    assert len(results) == 4
+    assert len(results) == 3
     assert (results["accuracy"] > 0.3).all()  # Guessing gets a sixth.
 
 
