@@ -105,3 +105,4 @@ from .features.laws import LawsFeatures as LawsFeatures
 from .features.lbp import LBPFeatures as LBPFeatures
 from .features.ngtdm import NGTDMFeatures as NGTDMFeatures
 from .features.shape import ShapeFeatures as ShapeFeatures
+from .review.server import review as review

@@ -24,6 +24,7 @@ from fadm.cli.info import info
 from fadm.cli.options import RUNNING
 from fadm.cli.pick import pick
 from fadm.cli.predict import predict
+from fadm.cli.review import review
 from fadm.cli.segment import segment
 from fadm.cli.split import split
 from fadm.cli.teach import teach
@@ -62,6 +63,7 @@ for command in (
     audit,
     split,
     pick,
+    review,
     train,
     predict,
     evaluate,
