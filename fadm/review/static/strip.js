@@ -89,10 +89,10 @@ export class Strip {
   }
 }
 
-function describe({ name, error, doubt, unsure, isPainted }) {
+function describe({ name, error, doubt, diseasedShare, isPainted }) {
   const fileName = name.split("/").pop();
   if (error) return [fileName, "cannot be read", true];
   if (doubt) return [fileName, isPainted ? "painted, doubtful" : "doubtful", true];
   if (isPainted) return [fileName, "painted"];
-  return [fileName, unsure >= 0.005 ? `unsure of ${percent(unsure)}` : ""];
+  return [fileName, diseasedShare === null ? "" : `about ${percent(diseasedShare)}`];
 }

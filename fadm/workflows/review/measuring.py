@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -72,7 +72,13 @@ class _Need(NamedTuple):
     edition: int = -1
     doubt: str = ""
     unsure: float = 0.0
+    diseased_share: float | None = None
     error: str = ""
+
+    @classmethod
+    def of(cls, edition: int, leaves: Leaves, unsure: float) -> Self:
+        doubt = leaves.doubts[0].reason if leaves.doubts else ""
+        return cls(edition, doubt, unsure, _diseased_share(leaves))
 
 
 class Measuring:
@@ -103,12 +109,10 @@ class Measuring:
         segmenter = _ForOnePhoto(taught, opened.teaching)
         with one_thread:
             measured = Measure(segmenter).apply(opened.decoded, opened.file)
-        doubts = measured.found.doubts
-        reason = doubts[0].reason if doubts else ""
-        self._needs[number] = _Need(taught.edition, reason, segmenter.unsure)
+        self._needs[number] = _Need.of(taught.edition, measured.found, segmenter.unsure)
         return {
             **_severity(measured),
-            "doubts": [doubt._asdict() for doubt in doubts],
+            "doubts": [doubt._asdict() for doubt in measured.found.doubts],
             "isTaught": taught.segmenter is not None,
             "isPainted": number in self.strokes.files(),
             "isDrawn": bool(opened.file.photo.masks),
@@ -140,11 +144,7 @@ class Measuring:
         numbers = list(reversed(painted)) if only_painted else self._neediest_first()
         start = max(0, min(start, (len(numbers) - 1) // PAGE * PAGE))
         return {
-            "photos": [
-                {"number": number, "name": self.photos.name(number), "isPainted": number in painted}
-                | needs.get(number, _Need())._asdict()
-                for number in numbers[start : start + PAGE]
-            ],
+            "photos": [self._listed(n, n in painted) for n in numbers[start : start + PAGE]],
             "start": start,
             "pageSize": PAGE,
             "total": len(numbers),
@@ -152,6 +152,17 @@ class Measuring:
             "painted": len(painted),
             "checked": sum(need.edition == self._taught.edition for need in needs.values()),
             "doubtful": sum(bool(need.doubt) for need in needs.values()),
+        }
+
+    def _listed(self, number: int, is_painted: bool) -> dict[str, Any]:
+        need = self._needs.get(number, _Need())
+        return {
+            "number": number,
+            "name": self.photos.name(number),
+            "isPainted": is_painted,
+            "doubt": need.doubt,
+            "diseasedShare": need.diseased_share,
+            "error": need.error,
         }
 
     def _neediest_first(self) -> list[int]:
@@ -167,8 +178,7 @@ class Measuring:
             rgb = shrunk_to(as_rgb(pixels(self.photos.path(number))), CANDIDATE_AREA)
         except ImageError as error:
             return _Need(taught.edition, error=error.cause)
-        leaves, unsure = taught.judge(TeachingPhoto(rgb))
-        return _Need(taught.edition, leaves.doubts[0].reason if leaves.doubts else "", unsure)
+        return _Need.of(taught.edition, *taught.judge(TeachingPhoto(rgb)))
 
     def _open(self, number: int) -> _Opened:
         self.photos.path(number)
@@ -202,12 +212,16 @@ class Measuring:
             return Taught(None, str(error), edition)
 
 
+def _diseased_share(found: Leaves) -> float | None:
+    if not found.each:
+        return None
+    diseased = sum(int(np.count_nonzero(leaf.lesion)) for leaf in found.each)
+    return diseased / sum(leaf.area for leaf in found.each)
+
+
 def _severity(measured: Measured) -> dict[str, Any]:
-    leaves = measured.found.each
-    area = sum(leaf.area for leaf in leaves)
-    diseased = sum(int(np.count_nonzero(leaf.lesion)) for leaf in leaves)
     return {
-        "diseasedShare": diseased / area if area else None,
+        "diseasedShare": _diseased_share(measured.found),
         "lesionColour": _css(LESION_COLOUR),
         "leaves": [
             {
@@ -217,7 +231,7 @@ def _severity(measured: Measured) -> dict[str, Any]:
                 "outline": _svg_path(leaf, leaf.mask),
                 "lesionOutline": _svg_path(leaf, leaf.lesion),
             }
-            for leaf, row in zip(leaves, measured.leaves, strict=True)
+            for leaf, row in zip(measured.found.each, measured.leaves, strict=True)
         ],
     }
 
