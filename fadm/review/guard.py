@@ -1,6 +1,7 @@
 """Only the page itself, on this machine, may use the server."""
 
 import secrets
+import threading
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -19,6 +20,7 @@ class Guard:
 
     def __init__(self, app: WSGIApplication) -> None:
         self._app, self.token = app, secrets.token_urlsafe(24)
+        self._is_closed, self._busy, self._change = False, 0, threading.Condition()
 
     def __call__(self, environ: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
         token, slash, rest = environ["PATH_INFO"].removeprefix("/").partition("/")
@@ -28,7 +30,22 @@ class Guard:
         if not slash:
             return redirect(f"/{self.token}/")(environ, respond)
         inner = environ | {"SCRIPT_NAME": f"/{self.token}", "PATH_INFO": f"/{rest}"}
-        return self._app(inner, respond)
+        with self._change:
+            if self._is_closed:
+                return Response(_REFUSAL, 403)(environ, respond)
+            self._busy += 1
+        try:
+            return self._app(inner, respond)
+        finally:
+            with self._change:
+                self._busy -= 1
+                self._change.notify_all()
+
+    def close(self) -> None:
+        """Refuse any further request, and wait for those under way, which may be writing."""
+        with self._change:
+            self._is_closed = True
+            self._change.wait_for(lambda: not self._busy)
 
 
 def _is_from_the_page(environ: WSGIEnvironment) -> bool:

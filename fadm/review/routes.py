@@ -6,8 +6,8 @@ from typing import Any
 from flask import Blueprint, Flask, Response, abort, request, send_file
 from werkzeug.exceptions import HTTPException
 
-from fadm.support.errors import ImageError, InputError, check_choice
-from fadm.workflows.review.labelling import PILES, Labelling
+from fadm.support.errors import ImageError, InputError
+from fadm.workflows.review.labelling import Labelling
 from fadm.workflows.review.labels import Answer
 from fadm.workflows.review.measuring import Measuring
 from fadm.workflows.review.strokes import Stroke
@@ -69,11 +69,13 @@ def _page(workspace: Workspace) -> Blueprint:
 
 def _labelling(labelling: Labelling) -> Blueprint:
     routes, labels = Blueprint("label", __name__), labelling.labels
-    routes.get("/overview")(labelling.overview)
+
+    @routes.get("/overview")
+    def overview() -> Json:
+        return labelling.overview(request.args.get("chosen", type=int))
 
     @routes.get("/pile/<kind>")
     def pile(kind: str) -> Json:
-        check_choice("pile", kind, PILES)
         return labelling.pile(kind, request.args.get("class", ""), _start())
 
     @routes.get("/photos/<int:number>/<size>.jpg")
@@ -109,7 +111,7 @@ def _measuring(measuring: Measuring) -> Blueprint:
     def strip() -> Json:
         if "survey" in request.args:
             measuring.survey()
-        return measuring.strip("painted" in request.args, _start())
+        return measuring.strip("painted" in request.args, request.args.get("name", ""), _start())
 
     @routes.get("/photos/<int:number>/small.jpg")
     def thumbnail(number: int) -> Response:

@@ -36,7 +36,7 @@ class Review:
     def __init__(self, listening: socket.socket, workspace: Workspace) -> None:
         guard, port = Guard(make_app(workspace)), listening.getsockname()[1]
         self.url = f"http://{HOST}:{port}/{guard.token}/"
-        self._workspace = workspace
+        self._guard, self._workspace = guard, workspace
         self._server = make_server(
             HOST, port, guard, threaded=True, request_handler=_Unlogged, fd=listening.fileno()
         )
@@ -59,6 +59,7 @@ class Review:
         """Stop serving, and free the folder. Every edit has been saved already."""
         self._server.shutdown()
         self._serving.join()
+        self._guard.close()
         self._workspace.close()
 
     def __enter__(self) -> Self:

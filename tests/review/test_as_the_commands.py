@@ -183,3 +183,16 @@ def test_bad_input_is_refused_before_anything_is_written(serve, photos, tmp_path
         with pytest.raises(InputError, match=message):
             serve(**options)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_collection_is_labelled_to_its_last_photo(serve, photos, tmp_path, count):
+    """Copies share a scene, so `pick` has nothing more to offer after the first."""
+    (data := tmp_path / "data").mkdir()
+    for number in range(count):
+        shutil.copy(min(photos.iterdir()), data / f"healthy-{number}.png")
+    client = serve(data)
+    client.add_classes("healthy")
+    label_picks(client, count)
+    assert client.overview()["next"] is None
+    assert "only one class" in client.run("model")["error"]

@@ -1,4 +1,4 @@
-"""Each request goes to the test's own server on 127.0.0.1. A foreign name is only a header's value."""
+"""Each request goes to the test's own server on 127.0.0.1. A foreign name is only in a header."""
 
 import json
 

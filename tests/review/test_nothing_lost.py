@@ -223,3 +223,15 @@ def test_labels_follow_their_photos_when_the_collection_changes(serve, photos, t
     [photo] = client("label/pile/labelled")["photos"]
     assert (photo["number"], photo["name"]) == (0, "brown_spot-0001.png")
     assert client.layer(0) is not None and client.layer(1) is None
+
+
+def test_it_goes_on_from_a_list_that_pick_wrote(serve, photos, run, tmp_path):
+    files = sorted(photos.iterdir())
+    pd.DataFrame({"path": files, "group": range(18)}).to_csv(tmp_path / "data.csv", index=False)
+    client, manifest = serve(tmp_path / "data.csv"), tmp_path / "out/labels.csv"
+    run("pick", "data.csv", "--count", 2, "--out", "picks.csv", "--jobs", 1)
+    pd.read_csv(tmp_path / "picks.csv").assign(label=["a", "b"]).to_csv(manifest, index=False)
+    number = client.overview()["next"]["number"]
+    client.label(number, "a")
+    labelled = fadm.load_dataset(manifest)
+    assert (labelled.labels.tolist(), labelled.groups[-1]) == (["a", "b", "a"], str(number))

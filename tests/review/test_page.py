@@ -19,7 +19,8 @@ CLASSES = ["brown_spot", "healthy", "<img src=x>leaf_blast"]
 HAS_COLOUR = """([r, g, b]) => {
   const canvas = document.querySelector("#measure-viewer canvas");
   const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-  return data.some((red, at) => at % 4 === 0 && red === r && data[at + 1] === g && data[at + 2] === b);
+  const matches = (at) => data[at] === r && data[at + 1] === g && data[at + 2] === b;
+  return data.some((value, at) => at % 4 === 0 && matches(at));
 }"""
 
 
@@ -101,8 +102,11 @@ def test_labelling_from_start_to_finish(serve, open_tab, tmp_path):
     expect(page.locator("#pile-classes [aria-pressed='true']")).to_contain_text("healthy")
     page.click("#pile button >> nth=-1")
     expect(page.locator("#label-why")).to_contain_text("Sorted as healthy")
-    given[page.inner_text("#label-name")] = CLASSES[0]
-    page.click("#classes button >> nth=0")
+    corrected = page.inner_text("#label-name")
+    page.fill("#class-name", "rust")
+    page.keyboard.press("Enter")
+    page.dblclick("#classes button[value='rust']", delay=100)
+    given[corrected] = "rust"
     page.click("#save-model")
     expect(page.locator("#job-model")).to_have_attribute("data-state", "done")
     assert saved(out) == given
@@ -154,6 +158,8 @@ def test_measuring_from_start_to_finish(serve, open_tab, tmp_path):
 
     page.keyboard.press("n")
     expect(page.locator("#measure-viewer")).to_contain_text("This photo cannot be read: not a JPEG")
+    page.fill("#strip-name", "LEAF")
+    expect(page.locator("#strip button")).to_have_count(1)
     page.click("#measure-all")
     expect(page.frame_locator("#report").locator("h1")).to_contain_text("Disease severity")
     [share] = pd.read_csv(out / "severity/severity.csv")["diseased_share"]

@@ -1,6 +1,7 @@
 // Painting on a viewer, with a pointer or the keyboard.
 
-import { ARROWS, clamp } from "./viewer.js";
+import { ARROWS } from "./dom.js";
+import { clamp } from "./viewer.js";
 
 const COLOURS = { background: "#00f", healthy: "#0f0", lesion: "#f00", eraser: "#fff" };
 const KEY_PIXELS = 8;

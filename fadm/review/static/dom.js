@@ -1,5 +1,7 @@
 // Building the page. Text is only ever added as text, and never read as HTML.
 
+export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
 export function byId(id) {
   return document.getElementById(id);
 }
@@ -38,6 +40,9 @@ export function onChoice(group, choose) {
 
 /** Replaces a group's buttons, and keeps the keyboard on the one with the same value. */
 export function replaceButtons(group, buttons) {
+  // Buttons that were replaced halfway through a click would lose it.
+  const text = (elements) => JSON.stringify([...elements].map((element) => element.textContent));
+  if (text(buttons) === text(group.children)) return;
   const focused = group.contains(document.activeElement) ? document.activeElement.value : null;
   group.replaceChildren(...buttons);
   buttons.find((button) => button.value === focused)?.focus({ preventScroll: true });

@@ -26,11 +26,10 @@ export class LabelScreen {
     this.piles = new Piles(about, (photo) => this.#choose(photo));
     this.classes = new ClassEditor(async (undo) => {
       this.#undos.push(undo);
-      this.#chosen = null;
       await this.refresh();
     });
     this.refresh = coalesced(() => this.#refresh());
-    byId("skip").onclick = () => this.#answer("");
+    byId("skip").onclick = (event) => this.#answerClick(event, "");
     byId("label-undo").onclick = () => this.undo();
     byId("label-back").onclick = () => this.#choose(null);
   }
@@ -62,6 +61,11 @@ export class LabelScreen {
     });
   }
 
+  /** The second half of a double click would label a photo that the user has not seen. */
+  #answerClick(event, label) {
+    if (event.detail < 2) this.#answer(label);
+  }
+
   /** With no label, the photo is skipped. */
   #answer(label) {
     const photo = this.#shown;
@@ -91,9 +95,11 @@ export class LabelScreen {
   }
 
   async #refresh() {
-    const overview = await this.#whenPrepared();
+    const chosen = this.#chosen;
+    const overview = await this.#whenPrepared(chosen);
     if (!overview) return;
     this.#overview = overview;
+    if (this.#chosen === chosen) this.#chosen = overview.chosen;
     if (this.#chosen?.number === overview.next?.number) this.#chosen = null;
     this.#showClasses();
     this.classes.show(overview.classes);
@@ -104,9 +110,9 @@ export class LabelScreen {
   }
 
   /** Null if the photos cannot be used. */
-  async #whenPrepared() {
+  async #whenPrepared(chosen) {
     for (;;) {
-      const overview = await get("label/overview");
+      const overview = await get(`label/overview?chosen=${chosen?.number ?? ""}`);
       const { state, error } = overview.preparation;
       byId("preparing").hidden = state === "done";
       byId("labelling").hidden = state !== "done";
@@ -124,7 +130,7 @@ export class LabelScreen {
     const buttons = this.#overview.classes.map(({ name, labels }, at) => {
       const key = at < CLASS_KEYS.length ? [make("kbd", {}, CLASS_KEYS[at]), " "] : [];
       const tally = make("small", { title: count(labels, "label") }, labels);
-      const onclick = () => this.#answer(name);
+      const onclick = (event) => this.#answerClick(event, name);
       return make("button", { value: name, onclick }, ...key, make("bdi", {}, name), " ", tally);
     });
     const hint = make("p", { className: "soft" }, "Add a class for each disease that you expect, and one for healthy leaves.");

@@ -69,7 +69,7 @@ export class Piles {
   #note({ photos }) {
     if (!photos.length) return "There are no such photos.";
     if (this.#kind !== "predicted") return "The latest first. Click one to change it.";
-    if (photos[0].predicted) return "Sorted by the model, least sure first. Click one to correct it.";
+    if (photos[0].predicted) return "Least sure first. Click one to correct it.";
     const unused = this.about.hasUnusedLabels ? " The labels that came with them play no part." : "";
     return `These are sorted once two classes have labels.${unused}`;
   }

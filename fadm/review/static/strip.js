@@ -9,6 +9,8 @@ const REST_MILLISECONDS = 500;
 export class Strip {
   #kind = "all";
   #start = 0;
+  /** How often the user has asked for another list. */
+  #changes = 0;
   #isDone = false;
   #isSurveying = false;
 
@@ -23,6 +25,7 @@ export class Strip {
       turn: (start) => this.#open(this.#kind, start),
     });
     onChoice(byId("strip-kinds"), (kind) => this.#open(kind, 0));
+    byId("strip-name").oninput = () => this.#open(this.#kind, 0);
     press(byId("strip-kinds"), this.#kind);
   }
 
@@ -47,12 +50,13 @@ export class Strip {
 
   #open(kind, start) {
     [this.#kind, this.#start] = [kind, start];
+    this.#changes += 1;
     press(byId("strip-kinds"), kind);
     this.refresh();
   }
 
   async #get(start, withSurvey = false) {
-    const query = new URLSearchParams({ start });
+    const query = new URLSearchParams({ start, name: byId("strip-name").value.trim() });
     if (this.#kind === "painted") query.set("painted", "");
     if (withSurvey) query.set("survey", "");
     return get(`measure/strip?${query}`);
@@ -64,9 +68,9 @@ export class Strip {
       while (!byId("measure").hidden) {
         if (this.#isDone || this.isBusy() || document.hidden) await pause(REST_MILLISECONDS);
         if (this.isBusy() || document.hidden) continue;
-        const [kind, start] = [this.#kind, this.#start];
-        const page = await this.#get(start, true);
-        if (kind !== this.#kind || start !== this.#start) continue;
+        const changes = this.#changes;
+        const page = await this.#get(this.#start, true);
+        if (changes !== this.#changes) continue;
         // The photos must not move while the user is about to click one.
         if (byId("strip").matches(":hover")) this.#showProgress(page);
         else this.#show(page);

@@ -1,8 +1,7 @@
 // One page of a long list of photos. A picture is loaded only once it is scrolled into view.
 
-import { make, number, onChoice, press } from "./dom.js";
+import { ARROWS, make, number, onChoice, press } from "./dom.js";
 
-const ARROW_STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 // Browsers make six requests at a time, and an edit must not wait behind pictures.
 const LOADS_AT_ONCE = 2;
 
@@ -113,11 +112,11 @@ export class Thumbnails {
   }
 
   #moveFocus(event) {
-    if (!(event.key in ARROW_STEPS)) return;
+    if (!(event.key in ARROWS)) return;
     event.preventDefault();
     const buttons = [...this.grid.children];
     const columns = getComputedStyle(this.grid).gridTemplateColumns.split(" ").length;
-    const [across, down] = ARROW_STEPS[event.key];
+    const [across, down] = ARROWS[event.key];
     const next = buttons[buttons.indexOf(event.target) + across + down * columns];
     if (!next) return;
     this.#setTabStop(next);

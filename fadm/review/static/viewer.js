@@ -1,8 +1,7 @@
 // A photo that can be zoomed and moved, with whatever its owner draws over it.
 
-import { make } from "./dom.js";
+import { ARROWS, make } from "./dom.js";
 
-export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ZOOM_STEP = 1.5;
 const MOST_ZOOM = 40;
 const PAN_PIXELS = 60;

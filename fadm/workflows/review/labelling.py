@@ -9,7 +9,7 @@ import numpy as np
 
 from fadm.datasets.partly_labelled import rows_in
 from fadm.report.text import printable
-from fadm.support.errors import InputError
+from fadm.support.errors import InputError, check_choice
 from fadm.support.parallel import Work
 from fadm.trained.adapted_collection import AdaptedCollection
 from fadm.trained.collection import Collection, Sorting
@@ -17,7 +17,7 @@ from fadm.trained.model import TrainedModel
 from fadm.trained.new_collection import NewCollection
 from fadm.workflows.review.folder import ReviewFolder
 from fadm.workflows.review.labels import Answer, Labels, how_picked
-from fadm.workflows.review.photos import PAGE, Photos
+from fadm.workflows.review.photos import Photos, one_page
 from fadm.workflows.review.tasks import Task
 
 PILES = ("predicted", "labelled", "skipped")
@@ -36,14 +36,18 @@ class Labelling:
         self._lock = threading.Lock()
         self._last: _View | None = None
 
-    def overview(self) -> dict[str, Any]:
-        """The classes, and the photo that `pick` would choose next. Or else only the progress."""
+    def overview(self, chosen: int | None = None) -> dict[str, Any]:
+        """The classes, the photo that `pick` would choose next, and any that the user has chosen.
+
+        Until the photos are prepared, it has only the progress.
+        """
         if self.preparation.status()["state"] == "new":
             self.preparation.start()
         if (status := self.preparation.status())["state"] != "done":
             return {"preparation": status}
         view = self._view()
         left_out = list(view.collection.dataset.left_out.items())
+        chosen_rows = np.flatnonzero(view.numbers == chosen)
         return {
             "preparation": status,
             "classes": [
@@ -51,9 +55,9 @@ class Labelling:
                 for name, count in self.labels.classes().items()
             ],
             "next": None if view.next is None else self._photo(view, view.next),
+            "chosen": self._guessed(view, chosen_rows[0]) if len(chosen_rows) else None,
             "picked": how_picked(view.answers),
             "photos": len(view.numbers),
-            "skipped": len(view.skipped),
             "leftOut": [list(map(printable, entry)) for entry in left_out[:_LEFT_OUT_SHOWN]],
             "leftOutCount": len(left_out),
         }
@@ -61,19 +65,16 @@ class Labelling:
     def pile(self, kind: str, name: str, start: int) -> dict[str, Any]:
         """One page of one of `PILES`, for the class of this name or, with "", for all classes."""
         view = self._view()
-        rows = {"predicted": view.least_sure_first, "labelled": view.labelled}.get(
-            kind, view.skipped
-        )
-        classes = view.predicted if kind == "predicted" else view.labels
+        check_choice("pile", kind, PILES)
+        if kind == "predicted":
+            rows, classes = view.least_sure_first, view.predicted
+        else:
+            rows, classes = view.labelled if kind == "labelled" else view.skipped, view.labels
         counts = Counter(classes[rows])
         if name:
             rows = rows[classes[rows] == name]
-        start = max(0, min(start, (len(rows) - 1) // PAGE * PAGE))
         return {
-            "photos": [self._guessed(view, row) for row in rows[start : start + PAGE]],
-            "start": start,
-            "pageSize": PAGE,
-            "total": len(rows),
+            **one_page(rows.tolist(), start, lambda row: self._guessed(view, row)),
             "counts": list(counts.items()),
             "problem": view.sorting[1],
         }

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from fadm.datasets.manifests import read_with_paths
@@ -18,7 +19,8 @@ Row = dict[str, str]
 class LiveManifest:
     """The file is the only record. Callers hold a lock around its use.
 
-    The user's own columns are kept, and so are the rows of photos that have been deleted.
+    The user's own columns are kept, and so are the rows of photos that have been deleted. Of
+    `columns`, a file needs only the first.
     """
 
     def __init__(self, file: Path, columns: tuple[str, ...], photos: Photos) -> None:
@@ -56,13 +58,18 @@ class LiveManifest:
                 f"The name of {self._photos.name(number)} is not valid text, so a manifest cannot "
                 "hold it. Rename the file, and start again."
             )
-        return {"path": path} | dict.fromkeys(self._columns, "")
+        # A list from `pick` has the collection's other columns, and a group must not be empty.
+        header = next(iter([*self._deleted, *self._rows.values()]), {})
+        known = self._photos.dataset.subset(np.array([number])).manifest().iloc[0]
+        carried = {name: known[name] for name in header if name in known}
+        return {"path": path} | carried | dict.fromkeys(self._columns, "")
 
     def _read(self) -> tuple[dict[int, Row], list[Row]]:
         table = read_with_paths(self.file, ("path", *self._columns))
         table = table.rename(columns={n: n.lower() for n in table if n.lower() in self._columns})
-        if missing := [name for name in ("path", *self._columns) if name not in table]:
+        if missing := [name for name in ("path", self._columns[0]) if name not in table]:
             raise InputError(f"{self.file} has lost its column {missing[0]!r}. Put it back.")
+        table = table.assign(**{name: "" for name in self._columns if name not in table})
         paths = [self.file.parent / name for name in table["path"]]
         rows: dict[int, Row] = {}
         deleted = []

@@ -25,7 +25,7 @@ from fadm.severity.teaching import CANDIDATE_AREA
 from fadm.support.errors import ImageError, InputError
 from fadm.support.parallel import one_thread
 from fadm.workflows.review.folder import ReviewFolder, Stamp, stamp
-from fadm.workflows.review.photos import PAGE, Photos, as_jpeg
+from fadm.workflows.review.photos import Photos, as_jpeg, one_page
 from fadm.workflows.review.strokes import Stroke, StrokeFiles
 
 _OPEN_PHOTOS = 4
@@ -138,16 +138,14 @@ class Measuring:
                     if time.monotonic() > end:
                         return
 
-    def strip(self, only_painted: bool, start: int) -> dict[str, Any]:
-        """One page of the photos, doubtful ones first, and how far the survey is."""
+    def strip(self, only_painted: bool, text: str, start: int) -> dict[str, Any]:
+        """One page of the photos with `text` in their names, and how far the survey is."""
         painted, needs = self.strokes.files(), self._needs.copy()
         numbers = list(reversed(painted)) if only_painted else self._neediest_first()
-        start = max(0, min(start, (len(numbers) - 1) // PAGE * PAGE))
+        if wanted := text.casefold():
+            numbers = [n for n in numbers if wanted in self.photos.dataset.names[n].casefold()]
         return {
-            "photos": [self._listed(n, n in painted) for n in numbers[start : start + PAGE]],
-            "start": start,
-            "pageSize": PAGE,
-            "total": len(numbers),
+            **one_page(numbers, start, lambda number: self._listed(number, number in painted)),
             "all": len(self.photos),
             "painted": len(painted),
             "checked": sum(need.edition == self._taught.edition for need in needs.values()),

@@ -1,8 +1,9 @@
 """The photos of a review, which the page knows by their numbers."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,13 @@ class Photos:
         if max(rgb.shape) > SIDES[size]:
             rgb = fit_within(rgb, SIDES[size])
         return as_jpeg(rgb)
+
+
+def one_page(items: Sequence[int], start: int, describe: Callable[[int], dict]) -> dict[str, Any]:
+    """The last page, if the list has become too short for `start`."""
+    start = max(0, min(start, (len(items) - 1) // PAGE * PAGE))
+    photos = [describe(item) for item in items[start : start + PAGE]]
+    return {"photos": photos, "start": start, "pageSize": PAGE, "total": len(items)}
 
 
 def as_jpeg(rgb: np.ndarray) -> bytes:
