@@ -185,14 +185,15 @@ def test_bad_input_is_refused_before_anything_is_written(serve, photos, tmp_path
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("count", [1, 3])
-def test_a_collection_is_labelled_to_its_last_photo(serve, photos, tmp_path, count):
+def test_a_collection_is_labelled_to_its_last_photo(serve, photos, tmp_path):
     """Copies share a scene, so `pick` has nothing more to offer after the first."""
     (data := tmp_path / "data").mkdir()
-    for number in range(count):
+    for number in range(3):
         shutil.copy(min(photos.iterdir()), data / f"healthy-{number}.png")
     client = serve(data)
     client.add_classes("healthy")
-    label_picks(client, count)
+    label_picks(client, 3)
     assert client.overview()["next"] is None
     assert "only one class" in client.run("model")["error"]
+    alone = serve(data / "healthy-0.png", tmp_path / "alone").overview()["preparation"]
+    assert alone["error"].startswith("Only one photo")

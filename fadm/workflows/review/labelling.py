@@ -100,6 +100,8 @@ class Labelling:
             collection = AdaptedCollection(self._model, dataset, work)
         else:
             collection = NewCollection(dataset, work)
+        if len(collection.dataset) < 2:
+            raise InputError("Only one photo can be read, and labelling needs at least two.")
         work.progress("Comparing the photos", 0, 0)
         collection.prepare()
         return collection, rows_in(dataset, collection.dataset)

@@ -13,6 +13,7 @@ from fadm.workflows.review.labelling import Labelling
 from fadm.workflows.review.measuring import Measuring
 from fadm.workflows.review.photos import Photos
 from fadm.workflows.review.results import Commands, Job, Step, needing_labels
+from fadm.workflows.review.tasks import Task
 
 REPORT = f"{folder.SEVERITY}/report.html"
 _TABLES = ("summary", "severity", "leaves", "lesions")
@@ -58,7 +59,7 @@ class Workspace:
         }
 
     def close(self) -> None:
-        tasks = [self.labelling.preparation, *(job.task for job in self.jobs.values())]
+        tasks: list[Task] = [self.labelling.preparation, *(job.task for job in self.jobs.values())]
         for task in tasks:
             task.cancel()
         for task in tasks:
