@@ -32,9 +32,10 @@ def is_picked_sample(dataset: Dataset) -> bool:
 
 
 def _how_picked(dataset: Dataset) -> np.ndarray:
-    if PICKED not in dataset.columns:
-        return np.full(len(dataset), "", object)
-    return dataset.columns[PICKED].to_numpy(object)
+    for name in dataset.columns:
+        if name.casefold() == PICKED:
+            return dataset.columns[name].str.casefold().to_numpy(object)
+    return np.full(len(dataset), "", object)
 
 
 def with_labels_of(labelled: Dataset, collection: Dataset) -> Dataset:
