@@ -62,10 +62,12 @@ def test_plus_is_accurate_on_real_leaves(shared):
     )
 
 
-def test_a_table_of_the_local_families_alone_still_runs_as_plus(run, leaves, tmp_path):
+def test_a_table_of_the_local_families_alone_runs_only_the_local_view(run, leaves, tmp_path):
     run("extract", leaves, "--model=plus-local", "--out=table.csv")
-    scores = fadm.compare(tmp_path / "table.csv", "plus,plus-local", folds=2).results
-    assert scores["accuracy"][0] == scores["accuracy"][1] > 0.8
+    table = tmp_path / "table.csv"
+    assert fadm.compare(table, "plus-local", folds=2).results["accuracy"][0] > 0.8
+    with pytest.raises(fadm.InputError, match="columns that this table lacks"):
+        fadm.compare(table, "plus", folds=2)
 
 
 def test_the_sized_family_follows_the_leafs_width():
