@@ -27,6 +27,7 @@ from fadm.evaluation.samples import Samples
 from fadm.evaluation.splits import Split
 from fadm.evaluation.study import Study
 from fadm.models.base import CHUNK_ROWS
+from fadm.models.kernel_elm import KernelELMClassifier
 from fadm.models.parts import Steps, all_parts
 from fadm.models.scaling import Standardizer
 from fadm.networks.classifier import NetworkClassifier
@@ -34,6 +35,8 @@ from fadm.support.parallel import Progress, Work, dask_client, run_tasks, silent
 
 _PARALLEL_BYTES = 2**28
 """Each fold copies its table, so the folds of a larger one run in turn on one machine."""
+_PARALLEL_KERNEL_ROWS = 2048
+"""With more, each fold's kernel matrices take over 100 MB, and its BLAS can fill the cores."""
 
 
 @dataclass(frozen=True)
@@ -105,10 +108,13 @@ def cross_validate(
 
 def _needs_whole_machine(candidate: Candidate, X: Inputs) -> bool:
     network = any(isinstance(part, NetworkClassifier) for part in all_parts(candidate.estimator))
-    return (network or _is_large(X)) and not dask_client()
+    return (network or _is_large(candidate, X)) and not dask_client()
 
 
-def _is_large(X: Inputs) -> bool:
+def _is_large(candidate: Candidate, X: Inputs) -> bool:
+    has_kernel = isinstance(candidate.estimator[-1], KernelELMClassifier)
+    if has_kernel and len(X) > _PARALLEL_KERNEL_ROWS:
+        return True
     dtype = X.to_numpy().dtype if isinstance(X, pd.DataFrame) else X.dtype
     return math.prod(X.shape) * dtype.itemsize > _PARALLEL_BYTES
 
@@ -164,7 +170,7 @@ def _fit_shared_steps(
     fitted: Steps = []
     name, first = estimator.steps[0]
     scales_array = isinstance(first, Standardizer) and not candidates[0].wants_dataframe
-    if scales_array and is_ours(first) and len(estimator) > 1 and _is_large(X):
+    if scales_array and is_ours(first) and len(estimator) > 1 and _is_large(candidates[0], X):
         # In place: the rows are this fold's own copy, and a second would double the memory.
         scaler = clone(first).fit(rows)
         for chunk in np.array_split(rows, math.ceil(len(rows) / CHUNK_ROWS)):

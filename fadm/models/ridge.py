@@ -96,21 +96,26 @@ def fit_features(
 
 def fit_kernel(kernel: np.ndarray, targets: Targets, alpha: float | str) -> Solution:
     """Solve in the space of the rows, given their kernel matrix."""
-    system = targets.weigh(targets.weigh(kernel).T)
     values = targets.weigh(targets.values)
-    rests = [np.delete(np.arange(len(kernel)), rows) for rows in targets.folds]
 
-    @cache
-    def without(fold: int) -> np.ndarray:
-        return system[rests[fold]].take(rests[fold], axis=1)
+    def solve(system: np.ndarray, rows: np.ndarray, ridge: float) -> np.ndarray:
+        """Overwrites `system`, the kernel among these rows: copies of it would fill the memory."""
+        if targets.weights is not None:
+            roots = np.sqrt(targets.weights[rows])
+            system *= roots
+            system *= roots[:, None]
+        dual = np.zeros(values.shape, system.dtype)
+        dual[rows] = _solve(system, values[rows], ridge)
+        return targets.weigh(dual)
+
+    everything = np.arange(len(kernel))
 
     def held_out(fold: int, ridge: float) -> np.ndarray:
-        rest, dual = rests[fold], np.zeros_like(values)
-        dual[rest] = _solve(without(fold).copy(), values[rest], ridge)
-        return kernel[targets.folds[fold]] @ targets.weigh(dual)
+        rest = np.delete(everything, targets.folds[fold])
+        return kernel[targets.folds[fold]] @ solve(kernel[rest].take(rest, axis=1), rest, ridge)
 
     tuned = _tune(held_out, targets, alpha, kernel.trace() / len(kernel))
-    return Solution(targets.weigh(_solve(system.astype(float), values, tuned[0])), *tuned)
+    return Solution(solve(kernel.astype(float), everything, tuned[0]), *tuned)
 
 
 def calibrate(
