@@ -30,16 +30,21 @@ class Job(NamedTuple):
     cached: bool = True
     counts: range = range(40, sys.maxsize)
     released: bool = True
+    command: str = ""
+    """If that is not the job's name."""
 
 
 ANY, ONE = range(1, sys.maxsize), range(1, 2)
 MODEL, PATHS = "fadm.load_model(model)", "fadm.load_dataset(data).paths"
+
+
+def extracting(model, extractor, released=True):
+    arguments = f"{{data}} --out {{out}}.csv --model {model}"
+    return Job(arguments, f"{extractor}.transform({PATHS})", True, ANY, released, "extract")
+
+
 JOBS = {
-    "extract": Job(
-        "{data} --out {out}.csv",
-        f"fadm.make_model('all-features', cache=cache)[0].transform({PATHS})",
-        counts=ANY,
-    ),
+    "extract": extracting("all-features", "fadm.make_model('all-features', cache=cache)[0]"),
     "segment": Job("{data} --out {out}", "fadm.segment(data, out)", False, ANY),
     "predict": Job(
         "{model} {photos} --out {out}.csv", f"fadm.diagnose({MODEL}, {PATHS})", False, ANY
@@ -48,18 +53,23 @@ JOBS = {
     "audit": Job("{data} --out {out}", "fadm.audit(data, cache=cache)"),
     "compare": Job("{data} --out {out}", "fadm.compare(data, cache=cache)"),
     "train": Job("{data} --out {out}.fadm", "fadm.train(data, cache=cache)"),
-    "split": Job("{data} --out {out}", "fadm.split(data, cache=cache)", released=False),
+    "split": Job("{data} --out {out}", "fadm.split(data, cache=cache)"),
     "evaluate": Job(
-        "{other} {data} --out {out}",
-        "fadm.evaluate(fadm.load_model(other), data, cache=cache)",
-        released=False,
+        "{other} {data} --out {out}", "fadm.evaluate(fadm.load_model(other), data, cache=cache)"
     ),
     "adapt": Job(
-        "{other} {data} --out {out}.fadm",
-        "fadm.adapt(fadm.load_model(other), data, cache=cache)",
-        released=False,
+        "{other} {data} --out {out}.fadm", "fadm.adapt(fadm.load_model(other), data, cache=cache)"
     ),
-    "teach": Job("{drawn} --out {out}.fadm", "fadm.teach(drawn)", False, range(2, 101), False),
+    "teach": Job("{drawn} --out {out}.fadm", "fadm.teach(drawn)", False, range(2, 101)),
+    "pick": Job("{data} --out {out}.csv", "fadm.pick(data, cache=cache)", released=False),
+    "plus": extracting("plus-local", "fadm.PlusFeatures(cache=cache)"),
+    "classical": extracting("classical", "fadm.make_model('classical', cache=cache)[0]", False),
+    "importance": Job(
+        "{data} --out {out} --models all-features --importance --robustness",
+        "fadm.compare(data, 'all-features', importance=True, robustness=True, cache=cache)",
+        released=False,
+        command="compare",
+    ),
     "demo": Job("--out {out}", "fadm.compare(fadm.write_leaves(out), cache=cache)", counts=ONE),
 }
 
@@ -103,7 +113,8 @@ class Bench:
             code = f"import fadm; cache = {cache != 'off'}; {settings}{job.call}"
             return [sys.executable, "-P", "-c", code]
         arguments = job.arguments.replace(" ", "\0").format(**inputs).split("\0")
-        return [*FADM, name, *arguments, *["--no-cache"] * (job.cached and cache == "off")]
+        no_cache = ["--no-cache"] * (job.cached and cache == "off")
+        return [*FADM, job.command or name, *arguments, *no_cache]
 
     def run(self, version, command, cache="off", **variables):
         store = self.folder / f"{version}-cache"
@@ -113,13 +124,10 @@ class Bench:
         checkout = self.checkouts[version]
         return run(*command, checkout=checkout, FADM_CACHE_DIR=str(store), **variables)
 
-    def versions(self, name, via):
-        released = JOBS[name].released and (name, via) != ("segment", "call")
-        return list(self.checkouts) if released else ["now"]
-
     def race(self, name, data, via, cache, repeats):
         """Each version's best time. They take turns, so that a slow minute falls on both."""
-        commands = {v: self.command(name, v, data, via, cache) for v in self.versions(name, via)}
+        versions = self.checkouts if JOBS[name].released else ["now"]
+        commands = {each: self.command(name, each, data, via, cache) for each in versions}
         for version, command in (
             commands.items() if cache == "warm" and commands != self.cached else ()
         ):

@@ -22,10 +22,10 @@ import fadm
 
 
 def contents(folder, drafts=False):
-    """Less the files that hold times, or whose pages show them."""
+    """Less the files that hold times, the pages that show them, and the record of both."""
     files = (path for path in folder.rglob("*") if path.is_file() or ".partial" in path.name)
     return {
-        path.relative_to(folder): path.name in ("timings.csv", "report.html")
+        path.relative_to(folder): path.name in ("timings.csv", "report.html", ".fadm-record")
         or path.is_dir()
         or path.read_bytes()
         for path in files
@@ -40,6 +40,8 @@ def commands(data, out, model):
         "compare": ["compare", data, "--out", out, "--models", "kpca,border", "--no-cache"],
         "audit": ["audit", data, "--out", out, "--no-cache"],
         "segment": ["segment", data, "--out", out],
+        "split": ["split", data, "--out", out, "--no-cache"],
+        "pick": ["pick", data, "--out", out / "picks.csv", "--no-cache"],
         "teach": ["teach", masks, "--out", out / "s.fadm"],
         "train": ["train", data, "--out", out / "m.fadm", "--no-cache"],
         "evaluate": ["evaluate", model, data, "--out", out, "--no-cache"],

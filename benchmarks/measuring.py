@@ -15,7 +15,7 @@ from typing import NamedTuple
 import psutil
 
 HERE = Path(__file__).resolve().parents[1]
-RELEASE = "235ee31"
+RELEASE = "4dca73d"
 FADM = [sys.executable, "-P", "-m", "fadm"]
 BASELINE = [sys.executable, Path(__file__).with_name("baseline.py")]
 

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import pandas as pd
 
 from fadm import load_dataset
 
@@ -22,4 +23,18 @@ def sample(manifest, folder, count=None, phone=False):
             noisy = cv2.add(large, noise, dtype=cv2.CV_8U)
             cv2.imwrite(str(folder / name), noisy, [cv2.IMWRITE_JPEG_QUALITY, 92])
     table.to_csv(target, index=False)
+    return target
+
+
+def ten_times(manifest, folder):
+    """Each photo, and nine copies of it that are turned, mirrored or brighter."""
+    table = load_dataset(manifest).manifest(folder).filter(["path", "label", "group"])
+    tables = [table]
+    for copy in range(1, 10):
+        names = [f"copy-{copy}-{number}.jpg" for number in range(len(table))]
+        for path, name in zip(table["path"], names, strict=True):
+            photo = np.rot90(cv2.imread(str(folder / path)), copy)[:: -1 if copy >= 4 else 1]
+            cv2.imwrite(str(folder / name), cv2.convertScaleAbs(photo, alpha=1 + copy / 100))
+        tables.append(table.assign(path=names))
+    pd.concat(tables).to_csv(target := folder / "ten-times.csv", index=False)
     return target

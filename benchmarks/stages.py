@@ -10,7 +10,8 @@ from measuring import best_of, print_row
 import fadm
 
 SKIPPED = {"FeatureExtractor", "ImageTransformer", "PretrainedFeatures"}
-SKIPPED |= {"ImageFeatures", "JoinedFeatures", "MaskedFeatures", "TaughtSegmenter"}
+SKIPPED |= {"ImageFeatures", "JoinedFeatures", "JoinedFamilies", "MaskedFeatures"}
+SKIPPED |= {"TaughtSegmenter"}
 
 paths = fadm.load_dataset(sys.argv[1]).paths
 paths = paths[:: max(len(paths) // 64, 1)][:64]
