@@ -29,7 +29,7 @@ def pick_printout(
     found = f"Picked {len(positions):,} of {count(len(collection), 'photo')}: {_PICKED[how]}."
     blocks = [found, *sentences(notes), f"Wrote {file}, and the numbered photos to {sheet}"]
     if how == AT_RANDOM:
-        blocks.append("Give every photo a label, or delete its row. Then run `fadm evaluate` on it.")
+        blocks.append("Label every photo, or delete its row. Then run `fadm evaluate` on it.")
     else:
         blocks.append(
             "Fill in the 'label' column, and leave it empty where you cannot tell. Then run `fadm "

@@ -229,7 +229,7 @@ def test_aligning_a_model_without_fingerprints_leaves_one_that_can_be_evaluated(
 
 
 def test_the_commands(run, home, away, tmp_path):
-    assert "On each source" in run(
+    assert "Scores on each source" in run(
         "train", home.source, away.source, "--model=glcm", "--folds=2", "--out=two.fadm"
     )
     assert list(pd.read_csv(tmp_path / "two.by_source.csv")["source"]) == ["away", "home"]
