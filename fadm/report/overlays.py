@@ -4,11 +4,15 @@ import cv2
 import numpy as np
 
 from fadm.imaging.preprocess import fit_within
+from fadm.segmentation.pieces import halved
 from fadm.severity.measure import Measured
 
 LEAF_COLOUR, DOUBT_COLOUR, LESION_COLOUR = (0, 229, 255), (255, 145, 0), (255, 0, 200)
 _TINT = 0.3
 """Enough to show which side of a line is lesion, and little enough to see the tissue."""
+_TINTED = ((1 - _TINT) * np.arange(256)[:, None, None] + _TINT * np.array(LESION_COLOUR)).astype(
+    "B"
+)
 _THUMBNAIL_SIDE = 420
 _PIXELS_A_LINE, _PIXELS_A_FONT = 1800, 1000
 """A leaf's outline and its number grow by a step for each so many pixels of the longer side."""
@@ -21,7 +25,7 @@ def overlay(measured: Measured) -> np.ndarray:
     picture = measured.rgb.copy()
     for leaf in measured.found.each:
         crop = picture[leaf.box]
-        crop[leaf.lesion] = (1 - _TINT) * crop[leaf.lesion] + _TINT * np.array(LESION_COLOUR)
+        crop[:] = cv2.copyTo(cv2.LUT(crop, _TINTED), leaf.lesion.view(np.uint8), crop.copy())
     height, width = (min(side, _LARGEST_JPEG_SIDE) for side in measured.shape)
     if picture.shape[:2] != (height, width):
         picture = cv2.resize(picture, (width, height))
@@ -31,7 +35,10 @@ def overlay(measured: Measured) -> np.ndarray:
 def thumbnail(measured: Measured) -> np.ndarray:
     """A small copy of the photo with the outlines on it."""
     side = min(_THUMBNAIL_SIDE, 2 * max(measured.rgb.shape))
-    return _with_outlines(np.array(fit_within(measured.rgb, side)), measured)
+    small = measured.rgb
+    while max(small.shape) >= 2 * side:
+        small = halved(small)
+    return _with_outlines(np.array(fit_within(small, side)), measured)
 
 
 def _with_outlines(picture: np.ndarray, measured: Measured) -> np.ndarray:
