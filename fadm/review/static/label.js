@@ -129,7 +129,7 @@ export class LabelScreen {
   #showClasses() {
     const buttons = this.#overview.classes.map(({ name, labels }, at) => {
       const key = at < CLASS_KEYS.length ? [make("kbd", {}, CLASS_KEYS[at]), " "] : [];
-      const tally = make("small", { title: count(labels, "label") }, labels);
+      const tally = make("small", { title: count(labels, "label") }, `(${labels})`);
       const onclick = (event) => this.#answerClick(event, name);
       return make("button", { value: name, onclick }, ...key, make("bdi", {}, name), " ", tally);
     });

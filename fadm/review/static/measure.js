@@ -222,7 +222,7 @@ function showOverlayText({ diseasedShare, leaves, doubts, problem, isTaught, isD
   if (problem) notes.push(problem);
   if (isDrawn) notes.push("Its own masks are measured, so strokes change only other photos.");
   else if (isTaught) notes.push("Learnt from your strokes.");
-  else notes.push("If the outlines are wrong, paint a short stroke of each kind.");
+  else if (!doubts.length) notes.push("If the outlines are wrong, paint a short stroke of each kind.");
   let answer = ["No leaf"];
   if (leaves.length) answer = [percent(diseasedShare, 1), " ", make("small", {}, "diseased")];
   showSeverity(answer, notes.join(" "), doubts.length > 0);

@@ -98,7 +98,8 @@ export class Thumbnails {
       this.observer.unobserve(button);
       this.#loading += 1;
       const image = button.firstChild;
-      image.onload = image.onerror = () => {
+      image.onload = image.onerror = (event) => {
+        if (event.type === "error") image.replaceWith(make("img", { alt: "" }));
         this.#loading -= 1;
         this.#load();
       };
