@@ -32,8 +32,9 @@ docs: $(VENV)/.installed-dev
 	$(VENV)/bin/python -m sphinx -q -W -E -c docs . site
 	@echo "The manual is site/docs/index.html"
 
-pictures: $(VENV)/.installed
+pictures: $(VENV)/.installed-dev
 	$(VENV)/bin/python docs/examples.py
+	$(VENV)/bin/python docs/review_pictures.py
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

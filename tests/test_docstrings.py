@@ -22,7 +22,9 @@ SHOWN = {
 
 
 def faults(name, allowed):
-    return [text for code, text in validate(f"fadm.{name}")["errors"] if code not in allowed]
+    # numpydoc would take `fadm.review` for the package of that name.
+    path = "fadm.review.server.review" if name == "review" else f"fadm.{name}"
+    return [text for code, text in validate(path)["errors"] if code not in allowed]
 
 
 def methods():

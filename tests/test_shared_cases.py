@@ -69,9 +69,10 @@ def test_masks(write):
 
 
 TRIALS = ["timestamps", "six_digit_dates", "missed_plot", "unequal_plots", "shouted_variety"]
+FILES = ["imagej_mask", "labelme_beside", "float_labels"]
 
 
-@pytest.mark.parametrize("name", [*TRIALS, "scale_column", "imagej_mask", "labelme_beside"])
+@pytest.mark.parametrize("name", [*TRIALS, "scale_column", *FILES, "copies_across_groups"])
 def test_more_cases(name, shared, tmp_path, monkeypatch, capsys):
     """Each command runs in this process, which saves its start-up."""
 

@@ -154,8 +154,10 @@ def _as_text(value: object) -> str | None:
 
 
 def _is_literal(value: object) -> bool:
-    if type(value) in (list, tuple, dict):
-        return all(map(_is_literal, value.items() if isinstance(value, dict) else value))  # type: ignore[arg-type]
+    if type(value) is dict:
+        return all(map(_is_literal, value.items()))
+    if type(value) is list or type(value) is tuple:
+        return all(map(_is_literal, value))
     if type(value) is float:
         return math.isfinite(value)
     return value is None or type(value) in (str, int, bool)

@@ -27,6 +27,15 @@ class _Pooling(FeatureExtractor):
         return [f"{self.region}_{scale}_{moment}" for scale in SCALES for moment in MOMENTS]
 
 
+class _UnmaskedPooling(_Pooling):
+    needs_backdrop = True
+
+
+def unmasked_scene_features() -> FeatureExtractor:
+    """`SceneFeatures` of the photo itself, even where a user's mask blacks part of it out."""
+    return ImageFeatures(_UnmaskedPooling("scene"), Survey())
+
+
 class _RegionFeatures(CombinedFeatures):
     dtype = np.float32
     regions: ClassVar[tuple[str, ...]]

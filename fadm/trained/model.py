@@ -14,7 +14,7 @@ from fadm.engine.extractors import FeatureExtractor
 from fadm.engine.photo import Photo, Photos, as_photos
 from fadm.engine.tables import read_blocks
 from fadm.features.gist import GistFeatures
-from fadm.features.plus import SceneFeatures
+from fadm.features.plus import unmasked_scene_features
 from fadm.grouping.fingerprints import Fingerprints
 from fadm.models.adaptation import FewLabelAdapter
 from fadm.models.novelty import NoveltyDetector
@@ -196,7 +196,7 @@ class TrainedModel:
         if self.adaptation:
             extractors["plus"] = plus_features()
         if self.texture:
-            extractors["scene"] = SceneFeatures()
+            extractors["scene"] = unmasked_scene_features()
         return extractors
 
     def answer(self, photos: Sequence[Photo], tables: Mapping[str, np.ndarray]) -> Answers:

@@ -1,5 +1,6 @@
 import io
 import shutil
+from itertools import product
 
 import cv2
 import numpy as np
@@ -188,10 +189,13 @@ def test_real_scenes_are_found_and_real_grains_stay_alone(shared):
 
 def test_leaves_of_one_outline_on_one_sheet_are_told_apart_by_their_spots():
     random, photos = np.random.default_rng(0), []
-    for _ in range(12):
+    # No two leaves have their spots in the same places, even when one is mirrored.
+    for spots in product(
+        [(90, 145), (125, 115), (165, 140)], [(x, 175) for x in range(170, 310, 40)]
+    ):
         photo = np.full((300, 400, 3), 235, np.uint8)
         cv2.ellipse(photo, (200, 150), (170, 70), 0, 0, 360, (62, 128, 48), -1)
-        for centre in random.integers((100, 110), (300, 190), (2, 2)).tolist():
+        for centre in spots:
             cv2.circle(photo, centre, 9, (125, 72, 35), -1)
         photos.append((photo + random.normal(0, 2, photo.shape)).astype(np.uint8))
     assert len(set(find_groups([*photos, photos[0][:, ::-1]]))) == 12
