@@ -64,7 +64,9 @@ def check_class_map(
         names |= set(dataset.labels) - {""}
         applied |= set(dataset.class_map)
     class_map, keys = read_class_map(classes), set(map(spelling_key, names))
-    unlisted = [name for name in names if spelling_key(name) not in class_map]
+    # A model that was trained with this map knows its classes by their new names.
+    listed = {*class_map, *map(spelling_key, class_map.values())}
+    unlisted = [name for name in names if spelling_key(name) not in listed]
     targets = {"", *(spelling_key(renamed(name, class_map)) for name in names)}
     for place, old, new in _rows_of(classes):
         if spelling_key(old) in keys | applied:
