@@ -39,18 +39,20 @@ def timed():
     return attempt(), time.perf_counter() - began
 
 
-if __name__ == "__main__":
-    logging.disable()
+def kill_at(share):
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     cluster = LocalCluster(host="127.0.0.1", silence_logs=logging.CRITICAL, **options)
     with cluster, Client(cluster) as client, joblib.parallel_config(backend="dask"):
-        print_row("Killed at", "Result", "Seconds lost")
-        for share in np.linspace(0.05, 0.95, MOMENTS):
-            client.wait_for_workers(2)
-            attempt()  # The new worker imports fadm.
-            usual, victim = timed()[1], next(iter(client.run(os.getpid).values()))
-            (killer := threading.Timer(share * usual, os.kill, (victim, signal.SIGKILL))).start()
-            result, seconds = timed()
-            killer.join()
-            print_row(f"{share:.0%}", result, f"{seconds - usual:.1f}")
-            time.sleep(0.5)  # For the scheduler to notice, if the run ended first.
+        attempt()  # The workers import fadm.
+        usual, victim = timed()[1], next(iter(client.run(os.getpid).values()))
+        (killer := threading.Timer(share * usual, os.kill, (victim, signal.SIGKILL))).start()
+        result, seconds = timed()
+        killer.join()
+    return result, f"{seconds - usual:.1f}"
+
+
+if __name__ == "__main__":
+    logging.disable()
+    print_row("Killed at", "Result", "Seconds lost")
+    for share in np.linspace(0.05, 0.95, MOMENTS):
+        print_row(f"{share:.0%}", *kill_at(share))

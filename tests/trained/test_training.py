@@ -58,8 +58,7 @@ def test_labels_are_matched_by_spelling_or_refused_by_name(data):
 
 
 def test_the_class_map_that_a_model_was_trained_with_serves_for_its_test(data):
-    kept = {"brown_spot": "spot", "leaf_blast": "blast"}
-    classes = dict.fromkeys(data.labels) | kept | {"Rice blast": "blast"}
+    classes = {"brown_spot": "spot", "bacterial_leaf_blight": "blight", "BLB": "blight"}
     model = fadm.train(data.subset(np.arange(0, len(data), 2)), "texture", classes=classes, folds=2)
     scored = fadm.evaluate(model, data.subset(np.arange(1, len(data), 2)), classes=classes)
-    assert set(scored.predictions["label"]) == {"spot", "blast"}
+    assert set(scored.predictions["label"]) == {"spot", "blight"}
