@@ -12,8 +12,9 @@ else
 	$(VENV)/bin/fadm demo --out demo
 endif
 
+# Beside the other test process, the threads of BLAS and PyTorch would only wait for each other.
 test: $(VENV)/.installed-dev
-	$(VENV)/bin/python -m pytest -q -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(VENV)/bin/python -m pytest -q -n 2 --dist loadfile
 
 test-lowest: $(VENV)/.installed
 	$(VENV)/bin/python -m pip install -q uv

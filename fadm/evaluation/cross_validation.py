@@ -143,7 +143,7 @@ def _fit_and_score(
     with config_context(**(context.config | {"enable_metadata_routing": False})):
         began = perf_counter()
         with naming_causes(candidates[0], X, context.photo_names):
-            shared, rows = _fit_shared_steps(candidates, X, split.train, labels)
+            shared, rows = fit_shared_steps(candidates, X, split.train, labels)
         shared_seconds, results = perf_counter() - began, []
         for candidate in candidates:
             began = perf_counter()
@@ -162,7 +162,7 @@ def _fit_and_score(
     return results
 
 
-def _fit_shared_steps(
+def fit_shared_steps(
     candidates: list[Candidate], X: Inputs, train: np.ndarray, labels: np.ndarray
 ) -> tuple[Steps, Inputs]:
     """The first steps, fitted, and the training rows after them."""

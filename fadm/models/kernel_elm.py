@@ -207,6 +207,7 @@ class KernelELMClassifier(OutputClassifier):
             )
             part *= weight
             total += part
+            del part  # The next block's kernel needs the room.
         return total
 
     def _outputs(self, X: np.ndarray) -> np.ndarray:

@@ -95,7 +95,7 @@ def fit_features(
 
 
 def fit_kernel(kernel: np.ndarray, targets: Targets, alpha: float | str) -> Solution:
-    """Solve in the space of the rows, given their kernel matrix."""
+    """Solve in the space of the rows, given their kernel matrix, which is overwritten."""
     values = targets.weigh(targets.values)
 
     def solve(system: np.ndarray, rows: np.ndarray, ridge: float) -> np.ndarray:
@@ -115,7 +115,7 @@ def fit_kernel(kernel: np.ndarray, targets: Targets, alpha: float | str) -> Solu
         return kernel[targets.folds[fold]] @ solve(kernel[rest].take(rest, axis=1), rest, ridge)
 
     tuned = _tune(held_out, targets, alpha, kernel.trace() / len(kernel))
-    return Solution(solve(kernel.astype(float), everything, tuned[0]), *tuned)
+    return Solution(solve(kernel, everything, tuned[0]).astype(float), *tuned)
 
 
 def calibrate(

@@ -12,6 +12,7 @@ from fadm.engine.photo import as_photos
 from fadm.engine.tables import read_tables
 from fadm.evaluation.candidates import Candidate
 from fadm.evaluation.comparison import Comparison
+from fadm.evaluation.cross_validation import fit_shared_steps
 from fadm.evaluation.failures import naming_causes
 from fadm.evaluation.metrics import PROBABILITY, SCORE, summarise
 from fadm.evaluation.preparation import PreparedData
@@ -52,8 +53,10 @@ def fit_for_use(
     labels, groups = samples.labels[rows], samples.group_codes()[rows]
     with one_thread:  # So that the file does not depend on the number of cores.
         with naming_causes(candidate, X, data.dataset.names[samples.photos]):
-            table = X.take(rows, axis=0)
-            fitted = fit_clone(candidate.estimator, table, labels, groups, seed, work.progress)
+            first, table = fit_shared_steps([candidate], X, rows, labels)
+            rest = candidate.estimator[len(first) :] if first else candidate.estimator
+            fitted = fit_clone(rest, table, labels, groups, seed, work.progress)
+            fitted.steps[:0] = first
         del table
         if isinstance(fitted[-1], TwoViewClassifier) and len(rows) > MOST_KEPT_EXACTLY:
             fitted[-1].compact()
