@@ -19,7 +19,7 @@ SMOOTHER = 1.5
 """A band with faint edges still stands out if all else is this many times as rough."""
 PARALLEL = 0.3
 """How well the lines on one blade agree in direction, from 0 to 1."""
-CLEAR_EDGES, FAINT_EDGES = 0.4, 0.28
+CLEAR_EDGES, FAINT_EDGES = 0.35, 0.28
 """The clarity of a traced outline that is trusted, and of one that is at least a guess."""
 
 

@@ -45,7 +45,7 @@ SURE, SURE_SHARE, SURE_OF_LEAF = 2, 0.09, 5e-6
 """A patch is a lesion if it is this sick in this fraction of itself, and in this of the leaf."""
 LEAST_PALE_SPOT = 5e-5
 """Of the leaf."""
-EDGE_LEVEL, EDGE_REACH = 0.2, 0.07
+EDGE_LEVEL, EDGE_REACH = 0.19, 0.08
 """A strong lesion fades into its halo. It ends at this fraction of the peak within this length."""
 
 _BLACK, _DARK, _BLEACHED, _PALE, _UNBROWNED, _NOT_GREEN = (1 << bit for bit in range(6))
@@ -75,7 +75,7 @@ class Tissue:
 
     def __init__(self, rgb: np.ndarray, leaf: np.ndarray) -> None:
         self.leaf, self.size = leaf, float(np.count_nonzero(leaf)) ** 0.5
-        smooth = cv2.GaussianBlur(rgb, (5, 5), float(np.clip(0.002 * self.size, 0.6, 1.2)))
+        smooth = cv2.GaussianBlur(rgb, (5, 5), float(np.clip(0.002 * self.size, 0.6, 0.9)))
         self.coded = cv2.cvtColor(smooth, cv2.COLOR_RGB2LAB)
         self.healthy = _healthy_colour(as_lab(sample(self.coded, leaf)))
         self.depth = cv2.distanceTransform(leaf.view(np.uint8), cv2.DIST_L2, 3)

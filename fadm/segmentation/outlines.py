@@ -60,12 +60,18 @@ def find_outlines(rgb: np.ndarray) -> list[Outline]:
 
 
 def _on_background(background: Background, sizes: list[np.ndarray]) -> list[Outline] | None:
-    """None if the background is part of a plant, or what lies on it is not leaves."""
+    """None if the background is soil or part of a plant, or what lies on it is not leaves."""
     things = things_on(background, sizes[0])
     if _is_a_leaf_itself(background, things, sizes[0]):
         return None
     found = outlines_among(things, sizes, lambda larger: things_on(background, larger))
-    return None if not found and (things.mean() > MASS) else found
+    if not found:
+        return None if things.mean() > MASS else found
+    # Soil is as plain as a table, but a tangle of plants runs over it, and out of the frame.
+    largest = max(found, key=lambda outline: outline.piece.area)
+    is_cut_off = largest.piece.touches_frame(largest.frame)
+    is_soil = _is_brown(background) and is_cut_off and _is_ragged(largest.piece, largest.frame)
+    return None if is_soil else found
 
 
 def _close_together(sizes: list[np.ndarray]) -> list[Outline] | None:
@@ -136,16 +142,18 @@ def _is_brown(background: Background) -> bool:
 
 def _is_foliage(mass: Piece, rgb: np.ndarray) -> bool:
     """A mass of plants that the frame cuts off, as under a strip of sky or between white bars."""
-    if mass.area < MASS * rgb[..., 0].size:
+    on_frame = mass.frame_share(rgb.shape) * len(mass.outline())
+    if mass.area < MASS * rgb[..., 0].size or on_frame < MASS * 2 * sum(rgb.shape[:2]):
         return False
+    return _is_ragged(mass, rgb.shape) or not is_one_leaf(rgb[mass.box], mass.mask)
+
+
+def _is_ragged(mass: Piece, frame: tuple[int, ...]) -> bool:
     outline = mass.outline()
-    on_frame = mass.frame_share(rgb.shape) * len(outline)
-    if on_frame < MASS * 2 * sum(rgb.shape[:2]):
-        return False
+    on_frame = mass.frame_share(frame) * len(outline)
     edges = cv2.findContours(mass.mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
     length = sum(cv2.arcLength(edge, True) for edge in edges) - on_frame
-    shortest = cv2.arcLength(cv2.convexHull(outline), True) - on_frame
-    return length > RAGGED * shortest or not is_one_leaf(rgb[mass.box], mass.mask)
+    return length > RAGGED * (cv2.arcLength(cv2.convexHull(outline), True) - on_frame)
 
 
 def _in_field(rgb: np.ndarray, box: Box) -> list[Outline]:
