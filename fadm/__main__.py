@@ -1,5 +1,6 @@
 """The process of the `fadm` command: it stops at once on Ctrl-C."""
 
+import gc
 import os
 import signal
 import socket
@@ -9,15 +10,22 @@ import time
 from fadm.support.drafts import discard_drafts
 
 _GRACE_SECONDS = 1
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _stopping = threading.Lock()
 
 
 def run() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         _stop_on_interrupt()
+    # The libraries make a million objects that never die. Searching those for garbage, as they
+    # load and again at the exit, would take most of a second.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from fadm.cli.main import main
 
-    main()
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def _stop_on_interrupt() -> None:
