@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import cho_solve, get_lapack_funcs
+from scipy.linalg import cho_solve
+
+from fadm.support.kernels import kernel as compiled
 
 FIRST_RIDGE = 0.2
 """Where the search starts, as a share of the rows' mean squared length."""
@@ -168,14 +170,16 @@ def _tune(
 
 def _solve(gram: np.ndarray, moment: np.ndarray, ridge: float) -> np.ndarray:
     """Solve `(gram + ridge I) x = moment` by Cholesky, overwriting `gram`."""
-    gram = gram.T if gram.flags.c_contiguous else gram
-    diagonal = gram.diagonal() + ridge
-    np.fill_diagonal(gram, diagonal)
-    cholesky = get_lapack_funcs("potrf", [gram])
-    factor, failed = cholesky(gram, lower=True, overwrite_a=True, clean=False)
-    if not failed:
-        return cho_solve((factor, True), moment.astype(gram.dtype), check_finite=False)
-    # The ridge is below the rounding error of float32. The upper triangle is still whole.
-    np.fill_diagonal(gram, diagonal)
-    values, vectors = np.linalg.eigh(gram, "U")
-    return vectors @ (vectors.T @ moment / np.maximum(values, 1e-6 * values[-1])[:, None])
+    np.fill_diagonal(gram, gram.diagonal() + ridge)
+    try:
+        lower = _cholesky(np.ascontiguousarray(gram))
+    except np.linalg.LinAlgError:  # The ridge is below the rounding error of float32.
+        values, vectors = np.linalg.eigh(gram)
+        return vectors @ (vectors.T @ moment / np.maximum(values, 1e-6 * values[-1])[:, None])
+    return cho_solve((lower.T, False), moment.astype(gram.dtype), check_finite=False)
+
+
+@compiled
+def _cholesky(matrix: np.ndarray) -> np.ndarray:
+    """SciPy's holds the GIL, so folds would wait for each other. NumPy's works in float64."""
+    return np.linalg.cholesky(matrix)
