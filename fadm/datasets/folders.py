@@ -16,6 +16,7 @@ SPLITS = {
 _COPY_FOLDERS = {"original", "originals", "orig", "augmented", "aug", "rotated"}
 OUTPUT_MARK = ".fadm-output"
 """A file that marks a folder of our own pictures, so that it never becomes a class."""
+MARK_TEXT = "fadm made this folder, and reads no class from it.\n"
 
 
 def is_litter(name: str) -> bool:

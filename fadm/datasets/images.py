@@ -227,3 +227,8 @@ def _check_span(array: np.ndarray, white: int) -> None:
 
 def as_rgb(image: np.ndarray) -> np.ndarray:
     return image if image.ndim == 3 else np.stack([image] * 3, axis=2)
+
+
+def edge_of(image: np.ndarray) -> np.ndarray:
+    """The pixels of the four sides, in one row. Each corner is there twice."""
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])

@@ -1,7 +1,6 @@
 """The photos of a folder: by its class folders, or by the manifests that lie in it."""
 
 import os
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path, PurePath
@@ -31,6 +30,7 @@ from fadm.datasets.polygons import is_labelme_file
 from fadm.datasets.sheets import TABLE_SUFFIXES
 from fadm.datasets.tables import Origin, has_header
 from fadm.support.errors import InputError
+from fadm.support.files import on_any_disk
 from fadm.support.outputs import written_by
 
 
@@ -44,8 +44,8 @@ class PhotoFolder:
         self.root, self.source = root, source
         self.files, self.unread = find_files(root)
         if only is not None:
-            own = set(map(_on_any_disk, only))
-            self.files = [file for file in self.files if _on_any_disk(file) in own]
+            own = {on_any_disk(file.as_posix()) for file in only}
+            self.files = [file for file in self.files if on_any_disk(file.as_posix()) in own]
         images = [file for file in self.files if file.suffix.casefold() in SUFFIXES]
         drawings = [file for file in self.files if is_labelme_file(root / file)]
         self.photos, self.masks, self.unpaired = pair_masks(images, drawings)
@@ -175,10 +175,6 @@ class PhotoFolder:
             else:
                 unused[file.as_posix()] = "the mask of a photo that is left out"
         return replace(listing, left_out=self.unread | unused | listing.left_out)
-
-
-def _on_any_disk(file: PurePath) -> str:
-    return unicodedata.normalize("NFC", file.as_posix()).casefold()
 
 
 def _may_be_manifest(path: Path) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fadm.datasets.images import as_rgb, decoding, read_bytes
+from fadm.datasets.images import as_rgb, decoding, edge_of, read_bytes
 from fadm.datasets.legends import BACKGROUND, LEAF, LESION, Legend, NeedsLegend
 from fadm.datasets.painted import read_painted
 from fadm.datasets.polygons import is_polygons, read_polygons
@@ -98,7 +98,7 @@ def _hull(mask: np.ndarray) -> np.ndarray:
 
 def _lies_on_background(lesion: np.ndarray, leaf: np.ndarray | None, rgb: np.ndarray) -> bool:
     """By the photo's own colours, as a part of the leaf's mask may have been erased on purpose."""
-    edge = np.concatenate([rgb[0], rgb[-1], rgb[:, 0], rgb[:, -1]]).astype(int)
+    edge = edge_of(rgb).astype(int)
     usual = np.median(edge, axis=0)
     is_sheet = (np.abs(edge - usual).max(axis=1) < _SAME_COLOUR).mean() > _PLAIN_EDGE
     is_green = usual[1] > max(usual[0], usual[2]) + _SAME_COLOUR
@@ -107,7 +107,7 @@ def _lies_on_background(lesion: np.ndarray, leaf: np.ndarray | None, rgb: np.nda
     bare = cv2.inRange(rgb, usual - _SAME_COLOUR, usual + _SAME_COLOUR)
     # Only what joins the frame's edge is background: mildew can be as white as paper.
     parts = cv2.connectedComponents(bare, connectivity=4)[1]
-    outer = np.setdiff1d(np.concatenate([parts[0], parts[-1], parts[:, 0], parts[:, -1]]), [0])
+    outer = np.setdiff1d(edge_of(parts), [0])
     astray = np.isin(parts[lesion], outer) & (True if leaf is None else ~leaf[lesion])
     return bool(astray.mean() > _ASTRAY)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from PIL import ExifTags, Image, ImageOps
 from PIL.TiffImagePlugin import TiffImageFile
 
-from fadm.datasets.images import open_image, upright
+from fadm.datasets.images import edge_of, open_image, upright
 from fadm.datasets.legends import BACKGROUND, LEAF, LESION, Legend, NeedsLegend, value_key
 
 _CLEAR = -1
@@ -44,7 +44,7 @@ def read_painted(data: bytes, path: str, marks: int, legend: Legend | None) -> n
     guessed = np.array(_guessed(codes, values, path, marks), np.uint8)[codes]
     # Fax programs save one bit as white-is-zero whichever colour was meant as the mark.
     is_fax = is_inverted and image.mode == "1"
-    if is_fax and marks == LESION and _edge_of(guessed == LESION).mean() > _MOST_OF_THE_EDGE:
+    if is_fax and marks == LESION and edge_of(guessed == LESION).mean() > _MOST_OF_THE_EDGE:
         raise NeedsLegend.listing(
             path, ["#000000", "#ffffff"], "and either could be the background"
         )
@@ -68,10 +68,6 @@ def _as_stored(image: Image.Image) -> tuple[Image.Image, bool]:
         if len(palette) == 256 and np.abs(palette[::-1].T - np.arange(256)).max() <= 1:
             return Image.fromarray(np.asarray(image)), True
     return image, False
-
-
-def _edge_of(image: np.ndarray) -> np.ndarray:
-    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
 
 
 def _values(image: Image.Image, is_inverted: bool) -> tuple[np.ndarray, list[_Value]]:
@@ -177,7 +173,7 @@ def _guessed(codes: np.ndarray, values: list[_Value], path: str, marks: int) -> 
     if len(values) == 1:
         is_white = set(values[0].colour) == {255} and values[0].names[0] != "0"
         return [marks if not values[0].is_blank and (marks == LEAF or is_white) else BACKGROUND]
-    edge = _edge_of(codes)
+    edge = edge_of(codes)
     at_edge = np.bincount(edge, minlength=len(values)) / len(edge)
     blank = np.array([value.is_blank for value in values])
     if blank.all():  # Black ink on a clear layer.

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 import cv2
 import numpy as np
 
-from fadm.datasets.images import WORKING_SIZE, as_rgb
+from fadm.datasets.images import WORKING_SIZE, as_rgb, edge_of
 from fadm.engine.transformer import ImageTransformer
 from fadm.imaging.preprocess import fit_within, resize
 from fadm.support.errors import InputError
@@ -14,7 +14,7 @@ from fadm.support.errors import InputError
 
 def backdrop_colour(rgb: np.ndarray) -> np.ndarray:
     """The median colour of the outermost pixels."""
-    return np.median(np.concatenate([rgb[0], rgb[-1], rgb[:, 0], rgb[:, -1]]), axis=0)
+    return np.median(edge_of(rgb), axis=0)
 
 
 def grain_outline(rgb: np.ndarray) -> np.ndarray | None:

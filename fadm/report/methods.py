@@ -20,10 +20,9 @@ from fadm.models.variants import TUNED
 from fadm.report.references import REFERENCES
 from fadm.report.steps import KINDS, kind_of, phrase, steps_of
 from fadm.report.tables import markdown_text
-from fadm.report.text import count, leak_warning, listed, private_text
+from fadm.report.text import MOST_LISTED, count, leak_warning, listed, private_text
 
 _SOFTWARE = {"python": "Python", "opencv": "OpenCV", "numpy": "NumPy", "scipy": "SciPy"}
-_MOST_LISTED = 40
 
 
 def methods(comparison: Comparison) -> str:
@@ -47,14 +46,14 @@ def _data(comparison: Comparison) -> Iterator[str]:
     ]
     origin = f" from {markdown_text(dataset.name)}" if dataset.name else ""
     yield f"The data were {count(len(dataset), noun)}{origin}, in {len(sizes)} classes:"
-    yield f"{listed(sizes, _MOST_LISTED)}."
+    yield f"{listed(sizes, MOST_LISTED)}."
     if dataset.features is not None:
         yield f"Each row had {count(dataset.features.shape[1], 'feature')}."
     if renamed := settings.get("classes"):
         changes = [
             f"{old} {f'became {new}' if new else 'was dropped'}" for old, new in renamed.items()
         ]
-        yield f"By a class map, {markdown_text(listed(changes, _MOST_LISTED))}."
+        yield f"By a class map, {markdown_text(listed(changes, MOST_LISTED))}."
     if causes := Counter(map(private_text, dataset.left_out.values())).most_common():
         named = listed([f"{markdown_text(why)} ({n:,})" for why, n in causes], 4)
         yield f"We excluded {count(len(dataset.left_out), 'file')}, for these causes: {named}."
@@ -124,7 +123,7 @@ def _models(comparison: Comparison, study: Study) -> Iterator[str]:
     swept = [
         f"{name.removeprefix(SETTING)} over "
         + listed(
-            (value for value in results[name].unique() if value not in ("", TUNED)), _MOST_LISTED
+            (value for value in results[name].unique() if value not in ("", TUNED)), MOST_LISTED
         )
         for name in results
         if name.startswith(SETTING) and (results[name] == TUNED).any()
@@ -138,7 +137,7 @@ def _models(comparison: Comparison, study: Study) -> Iterator[str]:
 def _tuning(steps: list[object], inner: str) -> Iterator[str]:
     """The settings that our classifiers chose for themselves."""
     grids = {
-        f"{name} from {listed(values, _MOST_LISTED)}, by "
+        f"{name} from {listed(values, MOST_LISTED)}, by "
         + ("the Brier score" if isinstance(step, ForestClassifier) else "accuracy"): None
         for step in steps
         if isinstance(step, TunedClassifier)
@@ -151,7 +150,7 @@ def _tuning(steps: list[object], inner: str) -> Iterator[str]:
 
 def _further(comparison: Comparison) -> Iterator[str]:
     if len(comparison.learning_curve):
-        shares = listed([f"{share:.0%}" for share in SHARES], _MOST_LISTED)
+        shares = listed([f"{share:.0%}" for share in SHARES], MOST_LISTED)
         yield f"For the learning curve, the models were also fitted on {shares} of each class's"
         yield "training groups, and scored on the same test images and on their training images."
     if len(comparison.importance):
@@ -194,7 +193,7 @@ def _statistics(comparison: Comparison) -> Iterator[str]:
     software = {name: f"{_SOFTWARE.get(name, name)} {number}" for name, number in versions}
     if "scikit-learn" in software:
         software["scikit-learn"] += " (Pedregosa et al. 2011)"
-    yield f"The software was {listed(software.values(), _MOST_LISTED)}."
+    yield f"The software was {listed(software.values(), MOST_LISTED)}."
 
 
 def _settings(comparison: Comparison) -> Iterator[str]:

@@ -8,11 +8,10 @@ from sklearn.base import BaseEstimator
 
 from fadm.models.parts import learnt, live_steps
 from fadm.report.printouts import titled
-from fadm.report.text import MISSING, count, listed, points
+from fadm.report.text import MISSING, MOST_LISTED, count, listed, points
 from fadm.trained.model import TrainedModel
 
 _Blocks = Iterator[str | pd.DataFrame]
-_MOST_LISTED = 40
 
 
 def model_blocks(model: TrainedModel | BaseEstimator) -> _Blocks:
@@ -30,7 +29,7 @@ def model_blocks(model: TrainedModel | BaseEstimator) -> _Blocks:
 def _estimator_blocks(estimator: BaseEstimator) -> _Blocks:
     yield f"Steps: {_steps(estimator)}."
     if (classes := learnt(estimator, "classes_")) is not None:
-        yield f"Classes: {listed(classes, _MOST_LISTED)}."
+        yield f"Classes: {listed(classes, MOST_LISTED)}."
     yield "It did not come from `fadm train`, so the file records no data and no scores."
 
 
@@ -55,7 +54,7 @@ def _later_blocks(model: TrainedModel) -> _Blocks:
     if report := model.info.get("adaptation"):
         yield f"It was then adapted to {report.get('data') or 'other photos'}."
         yield from adaptation_findings(report)
-        yield f"It now answers: {listed(model.classes_, _MOST_LISTED)}."
+        yield f"It now answers: {listed(model.classes_, MOST_LISTED)}."
     yield (
         "On photos from another lab, field or camera it may be little better than a guess. `fadm "
         "evaluate` measures that, and `fadm pick` and `fadm adapt` fit it to them."

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from string import Formatter
 
 from fadm.report.model_notes import MODEL_SENTENCES
-from fadm.report.text import count, listed
+from fadm.report.text import MOST_LISTED, count, listed
 from fadm.support.notes import Note
 
-_MOST_LISTED = 40
 SENTENCES = {
     # The data and its groups
     "groups_joined": "Some of your groups share near-duplicate photos, so they were joined: "
@@ -62,7 +61,7 @@ class _Wording(Formatter):
 
     def format_field(self, value: object, spec: str) -> str:
         if isinstance(value, list):
-            return listed(value, _MOST_LISTED)
+            return listed(value, MOST_LISTED)
         if spec.startswith("#"):
             return count(int(str(value)), spec[1:])
         return format(value, spec)

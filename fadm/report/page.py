@@ -12,6 +12,7 @@ from fadm.imaging.degrade import DEGRADATIONS
 from fadm.models.catalogue import named_model
 from fadm.models.parts import live_steps
 from fadm.report import findings, tables
+from fadm.report.model_description import class_sizes
 from fadm.report.pictures import data_address, read_sample, thumbnail
 from fadm.report.rendering import page_frame, render
 from fadm.report.roles import best_built_on, fadm_rows, featured
@@ -121,7 +122,7 @@ def _meanings(comparison: Comparison) -> list[tuple[str, str]]:
 def _unknown_classes(comparison: Comparison) -> list[tuple[str, str]]:
     """What a saved model called the photos of each class that it never learnt."""
     return [
-        (label, ", ".join(f"{answer} ({number:,})" for answer, number in answers.items()))
+        (label, class_sizes(answers))
         for label, answers in comparison.settings.get("unknown_called", {}).items()
     ]
 

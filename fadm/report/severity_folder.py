@@ -1,21 +1,20 @@
 """The files of a severity run: its tables, its page, and folders of one picture a photo."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 
 from fadm.datasets.dataset import Dataset
-from fadm.datasets.folders import OUTPUT_MARK
+from fadm.datasets.folders import MARK_TEXT, OUTPUT_MARK
 from fadm.report.folder import write_files
 from fadm.report.photo_files import LEAF_MASKS, LESION_MASKS, Pictures
 from fadm.report.table_files import left_out_table
 from fadm.severity.results import Severity
+from fadm.support.files import on_any_disk
 
 _TABLES = ("severity", "leaves", "lesions", "plots", "summary", "left_out")
 _PHOTOS = "photos"
-_MARK_TEXT = "fadm made this folder, and reads no class from it.\n"
 _MAX_NAME_BYTES = 200
 
 
@@ -68,7 +67,7 @@ class SeverityFolder:
             left_out,
         )
         write_files(draft, {f"{name}.csv": t for name, t in zip(_TABLES, tables, strict=True)})
-        write_files(draft, {f"{folder}/{OUTPUT_MARK}": _MARK_TEXT for folder in self.folders})
+        write_files(draft, {f"{folder}/{OUTPUT_MARK}": MARK_TEXT for folder in self.folders})
         write_files(draft, {"report.html": page})
 
     def _name(self, folder: str, at: int) -> str:
@@ -86,7 +85,7 @@ def output_names(names: Iterable[str]) -> list[str]:
         # A folder has no dots, so that it is neither `..` nor the namesake of a picture.
         folders = [_plain(part).replace(".", "_") for part in parts[:-1] if part.strip(".")]
         unique = stem = "/".join([*folders, _plain(parts[-1])])
-        while (key := unicodedata.normalize("NFC", unique).casefold()) in taken:
+        while (key := on_any_disk(unique)) in taken:
             clashes[stem] += 1
             unique = f"{stem}-{clashes[stem] + 1}"
         taken.add(key)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from fadm.report.text import count
 from fadm.severity.teaching import NextPhoto, Teaching
 from fadm.support.printout import Printout
 
@@ -26,17 +27,13 @@ def teaching_printout(teaching: Teaching, out: Path) -> Printout:
     return Printout(blocks, teaching.left_out)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
 def _learnt_from(teaching: Teaching) -> str:
     sources = {
         "colour sample": teaching.n_samples,
         "drawing": teaching.n_drawings,
         "painted photo": teaching.n_painted,
     }
-    text = " and ".join(_count(number, noun) for noun, number in sources.items() if number)
+    text = " and ".join(count(number, noun) for noun, number in sources.items() if number)
     text = f"Learnt from {text}."
     if teaching.n_unedited:
         text += (

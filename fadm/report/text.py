@@ -8,6 +8,8 @@ from typing import Any
 import pandas as pd
 from rich.cells import cell_len, set_cell_size
 
+MOST_LISTED = 40
+"""The names that one sentence lists before it says how many more there are."""
 MISSING = "–"
 LEAKS = {
     "paper": "This protocol leaks: the training data holds copies of the test images.",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from fadm.datasets.images import edge_of
 from fadm.segmentation import doubts
 from fadm.segmentation.background import Background, find_background, things_on
 from fadm.segmentation.blade import SIDE
@@ -132,7 +133,7 @@ def _is_a_leaf_itself(background: Background, things: np.ndarray, rgb: np.ndarra
         return False
     _, red, yellow = cv2.split(tones(thumbnail(rgb)))
     marks = thumbnail(things.view(np.uint8)).view(bool)
-    rim = np.concatenate([marks[0], marks[-1], marks[:, 0], marks[:, -1]])
+    rim = edge_of(marks)
     return bool(1 - rim.mean() < SURROUNDS or (marks & is_green(red, yellow)).mean() < PLAIN)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from fadm.datasets.images import edge_of
 from fadm.segmentation.lesions import Tissue, as_lab
 
 Network = list[np.ndarray]
@@ -55,7 +56,7 @@ def outline_inputs(rgb: np.ndarray, default: np.ndarray, where: np.ndarray) -> n
     lab = _scaled_lab(cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB))
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     texture = np.log1p(cv2.absdiff(grey, cv2.blur(grey, (3, 3))), dtype=np.float32)
-    rim = np.concatenate([lab[0], lab[-1], lab[:, 0], lab[:, -1]])
+    rim = edge_of(lab)
     shared = cv2.merge([lab - np.median(rim, axis=0), default * np.float32(2), texture])
     return _with_surroundings([lab], shared, where)
 

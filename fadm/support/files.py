@@ -3,6 +3,7 @@
 import getpass
 import os
 import tempfile
+import unicodedata
 from functools import cache
 from pathlib import Path
 
@@ -40,3 +41,8 @@ def _is_on_network(folder: Path) -> bool:
         return folder.drive.startswith("\\\\")
     drive = max(reversed(drives), key=lambda drive: len(drive.mountpoint))
     return drive.fstype.startswith(_NETWORK_SYSTEMS) or "remote" in drive.opts.split(",")
+
+
+def on_any_disk(name: str) -> str:
+    """Equal for names that some disk takes for one file, such as `A.png` and `a.png`."""
+    return unicodedata.normalize("NFC", name).casefold()

@@ -15,7 +15,6 @@ import glob
 import hashlib
 import json
 import os
-import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,7 +22,7 @@ from pathlib import Path
 
 from fadm.support.drafts import check_writable, draft_folder, held_open, put_in_place
 from fadm.support.errors import InputError
-from fadm.support.files import PathLike
+from fadm.support.files import PathLike, on_any_disk
 
 RECORD = ".fadm-record"
 _MAX_STEM = 50
@@ -130,10 +129,9 @@ class Output:
         present, recorded = self._present(claimed), self._recorded()
         outdated = self._outdated(recorded, present) if self._has_whole_folder else []
         _refuse_inputs([self.folder / name for name in (*present, *outdated)], self.inputs)
-        # Some disks take `A.png` and `a.png` for one file.
-        digests = {_folded(name): digest for name, digest in recorded.items()}
+        digests = {on_any_disk(name): digest for name, digest in recorded.items()}
         for name in present:
-            self._check_file(self.folder / name, recorded.get(name, digests.get(_folded(name))))
+            self._check_file(self.folder / name, recorded.get(name, digests.get(on_any_disk(name))))
         return [*present, *outdated]
 
     @property
@@ -247,10 +245,6 @@ def _files_under(folder: Path) -> list[str]:
 
 def _is_hidden(name: str) -> bool:
     return Path(name).name.startswith(".")
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _digest(file: Path) -> str:

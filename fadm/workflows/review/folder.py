@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from fadm.datasets.folders import OUTPUT_MARK
+from fadm.datasets.folders import MARK_TEXT, OUTPUT_MARK
 from fadm.report.folder import write_files
 from fadm.support.drafts import atomic, check_writable
 from fadm.support.errors import InputError
@@ -18,7 +18,6 @@ LABELS, CLASSES, MODEL, PREDICTIONS = "labels.csv", "classes.json", "model.fadm"
 STROKES, STROKE_FOLDER = "strokes.csv", "strokes"
 SEGMENTER, SEVERITY = "segmenter.fadm", "severity"
 _LOCK = ".fadm-review.lock"
-_MARK_TEXT = "fadm made this folder, and reads no class from it.\n"
 
 Stamp = tuple[int, int, int] | None
 """It changes when a file does. None is for a file that does not exist."""
@@ -63,10 +62,10 @@ class ReviewFolder:
             draft.write_text(json.dumps(names, ensure_ascii=False, indent=1), "utf-8")
 
     def _start(self, inputs: Sequence[object]) -> None:
-        files = {CLASSES: "[]", f"{STROKE_FOLDER}/{OUTPUT_MARK}": _MARK_TEXT}
+        files = {CLASSES: "[]", f"{STROKE_FOLDER}/{OUTPUT_MARK}": MARK_TEXT}
         # The mark would hide a user's own photos.
         if not self.path.is_dir() or not any(self.path.iterdir()):
-            files[OUTPUT_MARK] = _MARK_TEXT
+            files[OUTPUT_MARK] = MARK_TEXT
         names = [*files, LABELS, STROKES, f"{STROKE_FOLDER}/"]
         with claim_folder("review", self.path, names, inputs).writing() as draft:
             write_files(draft, files)
