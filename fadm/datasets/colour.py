@@ -34,7 +34,7 @@ _HDR_CURVES = {16: "PQ", 18: "HLG"}
 """By their code for the transfer characteristics, in ITU-T H.273."""
 _D65 = np.array([0.9505, 1, 1.0891])
 _LEVELS = np.arange(256) / 255
-_SRGB_LIGHT = np.where(_LEVELS > 0.04045, ((_LEVELS + 0.055) / 1.055) ** 2.4, _LEVELS / 12.92)
+SRGB_LIGHT = np.where(_LEVELS > 0.04045, ((_LEVELS + 0.055) / 1.055) ** 2.4, _LEVELS / 12.92)
 
 
 def declared_codes(image: Image.Image, data: bytes) -> dict[str, dict[str, int]]:
@@ -70,7 +70,7 @@ def in_srgb(image: Image.Image, info: dict, exif: Image.Exif) -> Image.Image:
         if transform := _transform(profile, image.mode):
             return transform.apply(image)
     elif primaries := _BY_CODE.get(info.get("nclx_profile", {}).get("color_primaries")):
-        return _from_primaries(image, primaries, _SRGB_LIGHT)
+        return _from_primaries(image, primaries, SRGB_LIGHT)
     elif exif and _says_adobe_rgb(exif):
         return _from_primaries(image, _ADOBE_RGB, _LEVELS ** (563 / 256))
     return image if image.mode == "RGB" else image.convert("RGB")
@@ -110,7 +110,7 @@ def _from_primaries(
 
     mix = np.linalg.solve(_to_xyz(_SRGB), _to_xyz(primaries))
     linear = cv2.LUT(np.asarray(image.convert("RGB")), np.rint(light * 65535).astype(np.uint16))
-    levels = np.interp(np.arange(65536) / 65535, _SRGB_LIGHT, np.arange(256)).round()
+    levels = np.interp(np.arange(65536) / 65535, SRGB_LIGHT, np.arange(256)).round()
     return Image.fromarray(levels.astype(np.uint8)[cv2.transform(linear, mix)])
 
 

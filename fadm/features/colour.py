@@ -8,6 +8,7 @@ import numpy as np
 from fadm.datasets.images import as_rgb
 from fadm.features.regional import RegionalFeatures
 from fadm.features.regions import DEFAULT_SEGMENTER, Region, Segmenter
+from fadm.imaging.lab import to_lab
 from fadm.support.errors import check_whole
 from fadm.support.kernels import fast_kernel, helper
 
@@ -131,7 +132,7 @@ class ColourFeatures(RegionalFeatures):
         rgb = np.ascontiguousarray(as_rgb(region.image)).reshape(1, -1, 3)
         if region.mask is not None:
             rgb = rgb.compress(region.mask.ravel(), axis=1)
-        hsv, lab = (cv2.cvtColor(rgb, code) for code in (cv2.COLOR_RGB2HSV, cv2.COLOR_RGB2LAB))
+        hsv, lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV), to_lab(rgb)
         counts = np.zeros((len(CHANNELS), 256), np.int64)
         in_hsv, in_lab = (np.zeros(bins, np.int64) for bins in JOINT_BINS.values())
         _count(rgb[0], hsv[0], lab[0], counts, in_hsv, in_lab)

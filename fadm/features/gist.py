@@ -5,6 +5,7 @@ import numpy as np
 
 from fadm.datasets.images import as_rgb
 from fadm.engine.extractors import FeatureExtractor
+from fadm.imaging.lab import to_lab
 from fadm.imaging.preprocess import check_image, resize
 
 SIDE = 64
@@ -53,7 +54,7 @@ class GistFeatures(FeatureExtractor):
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
         check_image(image)
-        lab = cv2.cvtColor(as_rgb(resize(image, (SIDE, SIDE))), cv2.COLOR_RGB2LAB)
+        lab = to_lab(as_rgb(resize(image, (SIDE, SIDE))))
         edges = cv2.morphologyEx(lab[..., 0], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         octaves = cv2.LUT(edges, _OCTAVES)
         inside = cv2.LUT(lab, _INSIDE)

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 
 from fadm.datasets.images import WORKING_SIZE, as_rgb
+from fadm.imaging.equalise import equalise_lightness
+from fadm.imaging.lab import from_lab, to_lab
 from fadm.support.errors import InputError
 
 
@@ -46,9 +48,9 @@ def enhance(
         rows = rgb.reshape(len(rgb), -1)
         rgb = cv2.normalize(rows, None, 0, 255, cv2.NORM_MINMAX).reshape(rgb.shape)
     if equalize:
-        lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB)
-        lightness = cv2.createCLAHE(clip_limit, (tiles, tiles)).apply(cv2.extractChannel(lab, 0))
-        rgb = cv2.cvtColor(cv2.insertChannel(lightness, lab, 0), cv2.COLOR_LAB2RGB)
+        lab = to_lab(rgb)
+        equalise_lightness(lab, clip_limit, tiles)
+        rgb = from_lab(lab)
     return rgb
 
 

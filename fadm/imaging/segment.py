@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from fadm.datasets.images import as_rgb
+from fadm.imaging.lab import to_a_star
 from fadm.support.errors import InputError, check_choice
 
 THRESHOLDS = ("otsu", "isodata", "li", "mean", "minimum", "triangle", "yen")
@@ -12,7 +13,7 @@ _NEUTRAL = 128
 
 def a_star(rgb: np.ndarray) -> np.ndarray:
     """a* + 128, as uint8."""
-    return cv2.extractChannel(cv2.cvtColor(as_rgb(rgb), cv2.COLOR_RGB2LAB), 1)
+    return to_a_star(as_rgb(rgb))
 
 
 def check_threshold(threshold: str | float) -> None:

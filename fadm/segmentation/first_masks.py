@@ -5,6 +5,7 @@ import numpy as np
 
 from fadm.datasets.images import WORKING_SIZE
 from fadm.datasets.masks import fit_mask
+from fadm.imaging.lab import to_lab
 from fadm.imaging.preprocess import within_area
 from fadm.imaging.quantiles import median, quantile
 from fadm.segmentation.first_outline import find_leaf, is_green
@@ -33,7 +34,7 @@ def first_masks(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def smooth_lab(rgb: np.ndarray) -> np.ndarray:
-    lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB).astype(np.float32)
+    lab = to_lab(rgb).astype(np.float32)
     return cv2.transform(cv2.GaussianBlur(lab, (3, 3), 0.6), _LAB_UNITS)
 
 

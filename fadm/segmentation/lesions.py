@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from fadm.imaging.lab import to_lab
 from fadm.imaging.quantiles import median, quantile
 from fadm.segmentation.pieces import Piece, fill_holes, grown, opened, pieces, sample, shrunk
 from fadm.support.kernels import fast_kernel, helper
@@ -76,7 +77,7 @@ class Tissue:
     def __init__(self, rgb: np.ndarray, leaf: np.ndarray) -> None:
         self.leaf, self.size = leaf, float(np.count_nonzero(leaf)) ** 0.5
         smooth = cv2.GaussianBlur(rgb, (5, 5), float(np.clip(0.002 * self.size, 0.6, 0.9)))
-        self.coded = cv2.cvtColor(smooth, cv2.COLOR_RGB2LAB)
+        self.coded = to_lab(smooth)
         self.healthy = _healthy_colour(as_lab(sample(self.coded, leaf)))
         self.depth = cv2.distanceTransform(leaf.view(np.uint8), cv2.DIST_L2, 3)
         np.minimum(self.depth, self.size, out=self.depth)

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from fadm.datasets.images import edge_of
+from fadm.imaging.lab import to_lab
 from fadm.segmentation.lesions import Tissue, as_lab
 
 Network = list[np.ndarray]
@@ -34,7 +35,7 @@ class Schedule(NamedTuple):
 
 def colour_inputs(rgb: np.ndarray) -> np.ndarray:
     """A row for each of these colours, of shape (n, 3): its L*, a* and b*, centred and scaled."""
-    return _scaled_lab(cv2.cvtColor(rgb[None], cv2.COLOR_RGB2LAB))[0]
+    return _scaled_lab(to_lab(rgb[None]))[0]
 
 
 def lesion_inputs(
@@ -53,7 +54,7 @@ def lesion_inputs(
 
 def outline_inputs(rgb: np.ndarray, default: np.ndarray, where: np.ndarray) -> np.ndarray:
     """Colour, its difference from the frame's usual one, texture, and the default's outline."""
-    lab = _scaled_lab(cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB))
+    lab = _scaled_lab(to_lab(rgb))
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     texture = np.log1p(cv2.absdiff(grey, cv2.blur(grey, (3, 3))), dtype=np.float32)
     rim = edge_of(lab)

@@ -1,0 +1,165 @@
+"""sRGB to CIELAB and back, in bytes: L* × 2.55, a* + 128 and b* + 128.
+
+The paper's features are defined by OpenCV's conversion. The arithmetic here is in whole numbers,
+at the precision that gives the same result for each of the 2²⁴ colours, in under half of the time.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from fadm.datasets.colour import SRGB_LIGHT
+from fadm.support.errors import InputError
+from fadm.support.kernels import helper, kernel
+
+_TO_XYZ = np.array(
+    [[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]]
+)
+_WHITE = _TO_XYZ.sum(axis=1)
+_KNEE, _SLOPE, _BLACK = 6 / 29, 841 / 108, 16 / 116
+"""Below the knee, CIELAB's cube root gives way to a line of this slope, from this value at 0."""
+_MIX_BITS, _ROOT_BITS, _BACK_BITS, _LIGHT_BITS = 12, 15, 14, 12
+"""Binary places: of a matrix, of a cube root, of X, Y and Z on the way back, and of their light."""
+_FULL_LIGHT = 255 * 8
+"""White's X, Y and Z on the way there."""
+_UNMIX = np.rint(np.linalg.inv(_TO_XYZ) * _WHITE * 2**_MIX_BITS).astype(np.int32)
+_A_STEP, _B_STEP = (32.76795, -0.188), (81.92, 1.28)
+"""2¹⁴ / 500 and 2¹⁴ / 200, each with the offset that makes its multiples round as OpenCV's do."""
+_BLOCK = 1024
+"""Pixels that stay in the nearest cache between a loop of look-ups and one that is vectorised."""
+Tables = tuple[np.ndarray, ...]
+"""They reach a kernel as arguments. Constants would be read by slow gather instructions."""
+
+
+def to_lab(rgb: np.ndarray) -> np.ndarray:
+    """Of bytes whose last axis is the three channels.
+
+    >>> to_lab(np.uint8([[255, 255, 255], [255, 0, 0]])).tolist()  # Red is 53, 80, 67.
+    [[255, 128, 128], [136, 208, 195]]
+    """
+    lab = np.empty(rgb.shape, np.uint8)
+    _to_lab(_flat(rgb), _tables_there(), np.empty((3, _BLOCK), np.int32), lab.ravel())
+    return lab
+
+
+def to_a_star(rgb: np.ndarray) -> np.ndarray:
+    """The second channel of `to_lab`."""
+    a_star = np.empty(rgb.shape[:-1], np.uint8)
+    _to_a_star(_flat(rgb), _tables_there(), a_star.ravel())
+    return a_star
+
+
+def from_lab(lab: np.ndarray) -> np.ndarray:
+    """A channel that sRGB cannot hold is clipped."""
+    rgb, spare = np.empty(lab.shape, np.uint8), np.empty((3, _BLOCK), np.int32)
+    _from_lab(_flat(lab), _tables_back(), spare, np.empty(3 * _BLOCK, np.uint16), rgb.ravel())
+    return rgb
+
+
+def _flat(image: np.ndarray) -> np.ndarray:
+    """Always read-only, so that a kernel is compiled for one type."""
+    if image.dtype != np.uint8 or image.shape[-1] != 3:  # The kernels check no bounds.
+        raise InputError(
+            f"Colours must be uint8, in three channels, not {image.dtype} of shape {image.shape}."
+        )
+    flat = image.ravel()
+    flat.flags.writeable = False
+    return flat
+
+
+def _whole(values: np.ndarray, bits: int = 0) -> np.ndarray:
+    return np.rint(values * 2**bits).astype(np.int64)
+
+
+@cache
+def _tables_there() -> Tables:
+    """What each channel's levels add to X and Y, which share a word, and to Z. Then cube roots."""
+    mix = _whole(_TO_XYZ / _WHITE[:, None], _MIX_BITS)
+    x, y, z = terms = np.multiply.outer(mix, _whole(_FULL_LIGHT * SRGB_LIGHT))
+    terms[:, 0] += 2 ** (_MIX_BITS - 1)  # So that a shift of their sum rounds it.
+    light = np.arange(_FULL_LIGHT + 2) / _FULL_LIGHT
+    roots = np.where(light > _KNEE**3, np.cbrt(light), light * _SLOPE + _BLACK)
+    roots = _whole(roots.astype(np.float32), _ROOT_BITS).astype(np.int32)
+    return (x << 32 | y).astype(np.uint64), z.astype(np.uint64), roots
+
+
+@cache
+def _tables_back() -> Tables:
+    """X by L* and a*, Y by L*, Z by L* and b*, and the level of each amount of light."""
+    codes, one = np.arange(256), 2**_BACK_BITS
+    root = (codes / 2.55 + 16) / 116
+    y = _whole(np.where(root > _KNEE, root**3, (root - _BLACK) / _SLOPE), _BACK_BITS)
+    a, b = (_whole((codes - 128) * step + offset) for step, offset in (_A_STEP, _B_STEP))
+    roots = _whole(root, _BACK_BITS)[:, None] + np.array([a, -b])[:, None]
+    line = np.trunc(roots / _SLOPE) - int(one * _BLACK / _SLOPE)
+    x, z = np.where(roots > round(one * _KNEE), roots**2 // one * roots // one, line)
+    light = np.arange(2**_LIGHT_BITS) / 2**_LIGHT_BITS
+    levels = np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
+    return *(part.astype(np.int32) for part in (x, y, z)), _whole(255 * levels).astype(np.uint8)
+
+
+@helper
+def _cube_roots(rgb: np.ndarray, at: int, tables: Tables) -> tuple[int, int, int]:
+    """Of one pixel's X, Y and Z."""
+    x_and_y, z_alone, roots = tables
+    red, green, blue = rgb[3 * at], rgb[3 * at + 1], rgb[3 * at + 2]
+    both = x_and_y[0, red] + x_and_y[1, green] + x_and_y[2, blue]
+    z = z_alone[0, red] + z_alone[1, green] + z_alone[2, blue]
+    places = np.uint32(_MIX_BITS)
+    return (
+        roots[both >> np.uint64(32) >> places],
+        roots[np.uint32(both) >> places],
+        roots[z >> places],
+    )
+
+
+@helper
+def _rounded(value: int, bits: int) -> np.int32:
+    return np.int32(np.int32(value + (1 << bits - 1)) >> bits)
+
+
+@helper
+def _opponent(gain: int, first: int, second: int) -> np.int32:
+    """a* or b*."""
+    return _rounded(gain * (first - second) + (128 << _ROOT_BITS), _ROOT_BITS)
+
+
+@kernel
+def _to_lab(rgb: np.ndarray, tables: Tables, roots: np.ndarray, lab: np.ndarray) -> None:
+    gain, black = round(2.55 * 116), round(2.55 * 16 * 2**_ROOT_BITS)
+    for start in range(0, len(rgb), 3 * _BLOCK):
+        some, out = rgb[start : start + 3 * _BLOCK], lab[start:]
+        for i in range(len(some) // 3):
+            roots[0, i], roots[1, i], roots[2, i] = _cube_roots(some, i, tables)
+        for i in range(len(some) // 3):
+            x, y, z = roots[0, i], roots[1, i], roots[2, i]
+            out[3 * i] = _rounded(gain * y - black, _ROOT_BITS)
+            out[3 * i + 1], out[3 * i + 2] = _opponent(500, x, y), _opponent(200, y, z)
+
+
+@kernel
+def _to_a_star(rgb: np.ndarray, tables: Tables, a_star: np.ndarray) -> None:
+    for i in range(len(a_star)):
+        x, y, _ = _cube_roots(rgb, i, tables)
+        a_star[i] = _opponent(500, x, y)
+
+
+@kernel
+def _from_lab(
+    lab: np.ndarray, tables: Tables, xyz: np.ndarray, light: np.ndarray, rgb: np.ndarray
+) -> None:
+    x_by_a, y_alone, z_by_b, levels = tables
+    for start in range(0, len(lab), 3 * _BLOCK):
+        some, out = lab[start : start + 3 * _BLOCK], rgb[start:]
+        for i in range(len(some) // 3):
+            lightness, a, b = some[3 * i], some[3 * i + 1], some[3 * i + 2]
+            xyz[0, i], xyz[1, i] = x_by_a[lightness, a], y_alone[lightness]
+            xyz[2, i] = z_by_b[lightness, b]
+        for i in range(len(some) // 3):
+            x, y, z = xyz[0, i], xyz[1, i], xyz[2, i]
+            for k in range(3):
+                mixed = _UNMIX[k, 0] * x + _UNMIX[k, 1] * y + _UNMIX[k, 2] * z
+                amount = _rounded(mixed, _MIX_BITS + _BACK_BITS - _LIGHT_BITS)
+                light[3 * i + k] = min(max(amount, np.int32(0)), np.int32(2**_LIGHT_BITS - 1))
+        for i in range(len(some)):
+            out[i] = levels[light[i]]
