@@ -5,7 +5,6 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Protocol, TypeGuard, TypeVar, runtime_checkable
 
 import numpy as np
@@ -82,14 +81,24 @@ def read_image(image: ImageLike, size: int = WORKING_SIZE) -> np.ndarray:
     return _from_array(np.asarray(image))
 
 
+def is_read(image: object) -> bool:
+    """Whether it is already what `read_image` would give."""
+    if type(image) is not np.ndarray or image.dtype != np.uint8 or not image.flags.c_contiguous:
+        return False
+    return image.ndim > 1 and image.shape[2:] in ((), (3,)) and image.size > 0
+
+
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
     try:
-        status = Path(path).stat()
+        status = os.stat(path)  # noqa: PTH116
         if not stat.S_ISREG(status.st_mode):
             raise ImageError(str(path), "it is a folder or a device, not a file")
         if status.st_size > MAX_FILE_BYTES:
             raise ImageError(str(path), f"larger than the limit of {MAX_FILE_BYTES >> 30} GiB")
-        return Path(path).read_bytes()
+        with io.FileIO(
+            path
+        ) as file:  # Unbuffered, as each system call can cost a wait for the GIL.
+            return file.readall()
     except OSError as error:
         raise ImageError(str(path), (error.strerror or str(error)).lower()) from error
 

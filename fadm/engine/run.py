@@ -9,7 +9,7 @@ from time import perf_counter
 
 import numpy as np
 
-from fadm.datasets.images import is_path, read_image
+from fadm.datasets.images import is_path, is_read, read_image
 from fadm.datasets.legends import NeedsLegend
 from fadm.engine.cache import RowCache, library_versions
 from fadm.engine.photo import OpenPhoto, Photo
@@ -54,6 +54,7 @@ class Plan:
                     f"after it takes {following.takes}."
                 )
         self.chain, self.size = chain, decode_size(chain)
+        self.ours = [is_ours(stage) for stage in chain]
         self.needs_backdrop = any(stage.needs_backdrop for stage in chain)
         self.mask_columns = {column for stage in chain for column in stage.mask_columns()}
         readers = [at for at, stage in enumerate(chain) if stage.reads_masks()]
@@ -87,7 +88,7 @@ class Plan:
 
     def input_of(self, step: int, value: object) -> object:
         """What that stage is given: the last one's output, read as a plain `Pipeline` reads it."""
-        if step == 0 or self.chain[step].takes != IMAGE:
+        if step == 0 or self.chain[step].takes != IMAGE or is_read(value):
             return value
         try:
             return read_image(np.asarray(value))
@@ -220,7 +221,7 @@ class _Task:
 
 def _apply(plan: Plan, step: int, value: object, opened: OpenPhoto) -> object:
     stage, value = plan.chain[step - 1], plan.input_of(step - 1, value)
-    if is_ours(stage):
+    if plan.ours[step - 1]:
         return stage.apply(value, opened)  # type: ignore[arg-type]
     # A user's stage may change its input in place, or hand back a buffer that it uses again.
     return np.array(stage.apply(np.array(value), opened))
@@ -229,5 +230,5 @@ def _apply(plan: Plan, step: int, value: object, opened: OpenPhoto) -> object:
 def _read_only(value: object) -> object:
     if isinstance(value, np.ndarray):
         value = value.view()  # The caller's own array stays writable.
-        value.flags.writeable = False
+        value.setflags(write=False)
     return value

@@ -108,7 +108,7 @@ def dwt_features(
     array([ 7., -4., -3.,  2.])
     """
     if wavelet in ("haar", "db1") and levels <= _COUNTED_LEVELS:
-        return _haar_features(grey.astype(np.int32, order="C"), levels, skip_zeros, bins)
+        return _haar_features(np.array(grey, order="C"), levels, skip_zeros, bins)
     import pywt
 
     approximation, rows = grey.astype(float), []
@@ -122,9 +122,10 @@ def dwt_features(
 def _haar_features(sums: np.ndarray, levels: int, skip_zeros: bool, bins: int) -> np.ndarray:
     rows = []
     for values in map(_haar_values, range(levels)):
-        odd = [(0, side % 2) for side in sums.shape]
-        image = np.pad(sums, odd, "edge") if any(after for _, after in odd) else sums
-        sums = np.empty([side // 2 for side in image.shape], np.int32)
+        image, (height, width) = sums, sums.shape
+        if height % 2 or width % 2:
+            image = np.pad(image, [(0, height % 2), (0, width % 2)], "edge")
+        sums = np.empty((len(image) // 2, image.shape[1] // 2), np.int32)
         histograms = np.zeros(values.shape, np.int32)
         _haar_level(image, sums, histograms)
         rows.append(describe_counted(values, histograms, skip_zeros, bins))
@@ -146,8 +147,8 @@ def _haar_level(image: np.ndarray, sums: np.ndarray, histograms: np.ndarray) -> 
     for y in range(sums.shape[0]):
         for x in range(sums.shape[1]):
             up, left, one = np.uint64(2 * y), np.uint64(2 * x), np.uint64(1)
-            a, b = image[up, left], image[up, left + one]
-            c, d = image[up + one, left], image[up + one, left + one]
+            a, b = np.int32(image[up, left]), np.int32(image[up, left + one])
+            c, d = np.int32(image[up + one, left]), np.int32(image[up + one, left + one])
             sums[y, x] = total = a + b + c + d
             if total == 0:
                 black += 1

@@ -68,12 +68,13 @@ def fft_features(grey: np.ndarray, skip_zeros: bool = True, bins: int = 256) -> 
     """
     if min(grey.shape) > 2 and grey.shape[0] % 2 == grey.shape[1] % 2 == 0:
         magnitudes = np.empty((len(grey), grey.shape[1] // 2 + 1), np.float32)
-        _magnitudes(cv2.dft(grey.astype(np.float32)), magnitudes)
+        spectrum = grey.astype(np.float32)
+        _magnitudes(cv2.dft(spectrum, spectrum), magnitudes)
         low, high = magnitudes.min(), magnitudes.max()
         # Flat or drawn images have exact zeros or ties, which rounding would turn into noise.
         if low > _TRUSTED * cv2.norm(grey) and high > 1.1 * low:
             magnitudes += 1
-            return describe(cv2.log(magnitudes, magnitudes), skip_zeros, bins)
+            return describe(cv2.log(magnitudes, magnitudes), False, bins)
     return describe(np.log1p(np.abs(np.fft.rfft2(grey))), skip_zeros, bins)
 
 

@@ -12,8 +12,8 @@ GLCM_NAMES = names_for(*(f"glcm_{angle}" for angle in ANGLES))
 _CELLS = 256 * 256
 _TALLIED = 512
 """Few cells hold as many pairs. Those are listed, and the others tallied."""
-_OVER_THREE = np.uint64(0xFFFF_FFFC_FFFF_FFFC)
-"""The bits that neither of two 32-bit counts sets unless it is over 3."""
+_THREES = np.uint64(0x0003_0003_0003_0003), np.uint64(0x0000_0003_0000_0003)
+"""A word of counts of 3, at 16 bits each and at 32."""
 
 
 class GLCMFeatures(Described):
@@ -99,9 +99,16 @@ def glcm_features(
     array([6.   , 0.333])
     """
     shares = np.zeros((len(ANGLES), _TALLIED + grey.size // _TALLIED))
-    times, (table, others) = np.zeros(shares.shape, np.int32), np.empty((2, _CELLS), np.int32)
-    fours, blocks = np.empty(grey.size // 4 + 1, np.uint64), pair_blocks(grey.shape, distance)
-    spare = fours.view(np.uint16), fours, table, table.view(np.uint64), others
+    times, blocks = np.zeros(shares.shape, np.int32), pair_blocks(grey.shape, distance)
+    table = np.empty(_CELLS, np.uint16 if grey.size <= 2**16 else np.uint32)  # Less is quicker.
+    fours = np.empty(grey.size // 4 + 1, np.uint64)
+    spare = (
+        fours.view(np.uint16),
+        fours,
+        table,
+        table.view(np.uint64),
+        *np.empty((2, _CELLS), np.int32),
+    )
     _at_each_angle(grey.flatten(), grey.shape[1], blocks, spare, shares, times)
     return describe_counted(shares, times, skip_zeros, bins)
 
@@ -116,50 +123,59 @@ def _at_each_angle(
     times: np.ndarray,
 ) -> None:
     """The values in each angle's matrix, in order, and how many cells hold each."""
-    cells, fours, table, twos, others = spare
+    cells, fours, table, words, busy, others = spare
     for angle in range(len(ANGLES)):
         first, second, height, width = blocks[angle]
         size = height * width
-        fours[size // 4] = 0
-        for row in range(height):
-            for i in range(width):
-                a, b = (
-                    flat[np.uint64(first + row * stride + i)],
-                    flat[np.uint64(second + row * stride + i)],
-                )
-                cells[np.uint64(row * width + i)] = a * 256 + b
+        # As one long row, the loop is all vector instructions. Pairs that wrap round are blanked.
+        here, there = flat[first:], flat[second:]
+        length = (height - 1) * stride + width if size else 0
+        fours[length // 4] = 0
+        for i in range(length):
+            cells[i] = here[i] * 256 + there[i]
+        for row in range(height - 1):
+            for i in range(width, stride):
+                cells[np.uint64(row * stride + i)] = 0
         # Most pairs are background. Dropping them four at a time, with no branch, halves the work.
         kept = 0
-        for i in range(size // 4 + 1):
+        for i in range(length // 4 + 1):
             fours[np.uint64(kept)] = four = fours[i]
             kept += four != 0
         for cell in range(_CELLS):
             table[cell] = 0
-        for i in range(4 * kept):
-            table[cells[i]] += 1
+        for i in range(kept):
+            for k in range(4):
+                table[cells[4 * i + k]] += 1
         table[0] += size - 4 * kept
-        n_large = _tally(table, twos, others, times[angle])
+        n_large = _tally(table, words, busy, others, times[angle])
         for i in range(_TALLIED + n_large):
             shares[angle, i] = (i if i < _TALLIED else others[i - _TALLIED]) / (size or 1)
 
 
 @helper
-def _tally(table: np.ndarray, twos: np.ndarray, others: np.ndarray, tally: np.ndarray) -> int:
-    """Tally the small counts, and list the large in `others`. `twos` is a view of `table`."""
+def _tally(
+    table: np.ndarray, words: np.ndarray, busy: np.ndarray, others: np.ndarray, tally: np.ndarray
+) -> int:
+    """Tally the small counts, and list the large in `others`. `words` is a view of `table`."""
     # Nearly all are under 4. Vector instructions tally those, and skip blocks that hold no other.
-    once = twice = thrice = np.int32(0)
+    narrow = table.dtype.type
+    once = twice = thrice = narrow(0)
     for i in range(_CELLS):
-        once = np.int32(once + (table[i] == 1))
-        twice = np.int32(twice + (table[i] == 2))
-        thrice = np.int32(thrice + (table[i] == 3))
-    n_others = n_large = 0
-    for block in range(_CELLS // 16):
-        merged = np.uint64(0)
-        for i in range(8):
-            merged |= twos[8 * block + i]
-        if merged & _OVER_THREE:
-            for i in range(16):
-                others[np.uint64(n_others)] = count = table[16 * block + i]
+        once = narrow(once + (table[i] == 1))
+        twice = narrow(twice + (table[i] == 2))
+        thrice = narrow(thrice + (table[i] == 3))
+    width, over_three = 32 // table.itemsize, ~_THREES[table.itemsize // 4]
+    n_blocks = n_others = n_large = 0
+    for block in range(len(words) // 4):
+        merged = (
+            words[4 * block] | words[4 * block + 1] | words[4 * block + 2] | words[4 * block + 3]
+        )
+        busy[np.uint64(n_blocks)] = block
+        n_blocks += merged & over_three != 0
+    for block in busy[:n_blocks]:
+        for eight in range(block * width, (block + 1) * width, 8):
+            for i in range(8):
+                others[np.uint64(n_others)] = count = table[np.uint64(eight + i)]
                 n_others += count > 3
     tally[0] = _CELLS - once - twice - thrice - n_others
     tally[1], tally[2], tally[3] = once, twice, thrice

@@ -105,12 +105,8 @@ def _cube_roots(rgb: np.ndarray, at: int, tables: Tables) -> tuple[int, int, int
     red, green, blue = rgb[3 * at], rgb[3 * at + 1], rgb[3 * at + 2]
     both = x_and_y[0, red] + x_and_y[1, green] + x_and_y[2, blue]
     z = z_alone[0, red] + z_alone[1, green] + z_alone[2, blue]
-    places = np.uint32(_MIX_BITS)
-    return (
-        roots[both >> np.uint64(32) >> places],
-        roots[np.uint32(both) >> places],
-        roots[z >> places],
-    )
+    x, y, places = both >> np.uint64(32), np.uint32(both), np.uint32(_MIX_BITS)
+    return roots[x >> places], roots[y >> places], roots[z >> places]
 
 
 @helper

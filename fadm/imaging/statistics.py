@@ -14,6 +14,7 @@ STATISTICS = (
 )  # fmt: skip
 ZERO = 1e-9
 _FLAT = 1e-12
+_MEDIAN = STATISTICS.index("median")
 
 
 def names_for(*arrays: str) -> list[str]:
@@ -26,26 +27,16 @@ def describe(array: np.ndarray, skip_zeros: bool = True, bins: int = 256) -> np.
     >>> describe(np.array([[0, 1], [3, 0]]))[:5]  # area, mean, std, energy, median
     array([ 2.,  2.,  1., 10.,  2.])
     """
-    values, row = array.flatten(), np.zeros(len(STATISTICS))
+    values, row = array.ravel(), np.zeros(len(STATISTICS))
     if skip_zeros and values.min() <= ZERO:
         values = values[np.abs(values) > ZERO]
     if len(values):
-        _order_middle_and_ends(values)
-        once = np.ones(len(values), np.int32)
-        _describe(np.asarray(values, float), once, np.empty(bins, np.int32), row)
+        places, binned = np.empty(len(values), np.uint32), np.empty(bins, np.int32)
+        ends, middle = (float(values.min()), float(values.max())), np.empty_like(values)
+        count, lower, upper = _describe_unordered(values, *ends, places, binned, middle, row)
+        middle[:count].sort()
+        row[_MEDIAN] = (float(middle[lower]) + float(middle[upper])) / 2
     return row
-
-
-def _order_middle_and_ends(values: np.ndarray) -> None:
-    """Put the least, the greatest and the two middle values where a sort would."""
-    middle = len(values) // 2
-    if not middle:
-        return
-    values.partition(middle)
-    lower, upper = values[:middle], values[middle:]
-    for part, at, find in (lower, -1, np.argmax), (lower, 0, np.argmin), (upper, -1, np.argmax):
-        found = find(part)
-        part[at], part[found] = part[found], part[at]
 
 
 def describe_counted(
@@ -55,9 +46,10 @@ def describe_counted(
 
     Most of the arrays hold multiples of one step, so counting them replaces a sort.
     """
-    rows = np.zeros((len(values), len(STATISTICS)))
-    spare = np.empty(values.shape[1]), np.empty(values.shape[1], np.int32), np.empty(bins, np.int32)
-    _describe_rows(np.asarray(values, float), times, ZERO if skip_zeros else -1.0, *spare, rows)
+    rows, width = np.zeros((len(values), len(STATISTICS))), values.shape[1]
+    spare = np.empty(width), np.empty(width, np.int32), np.empty(width, np.uint32)
+    least = ZERO if skip_zeros else -1.0
+    _describe_rows(values, times, least, *spare, np.empty(bins, np.int32), rows)
     return rows.ravel()
 
 
@@ -68,6 +60,7 @@ def _describe_rows(
     least: float,
     values: np.ndarray,
     times: np.ndarray,
+    places: np.ndarray,
     binned: np.ndarray,
     rows: np.ndarray,
 ) -> None:
@@ -79,71 +72,119 @@ def _describe_rows(
             values[np.uint64(used)], times[np.uint64(used)] = value, count
             used += (count > 0) & (abs(value) > least)
         if used:
-            _describe(values[:used], times[:used], binned, rows[row])
+            low, high = values[0], values[used - 1]
+            area = _describe(values[:used], times, low, high, places, binned, rows[row])
+            lower, upper, _ = _middles(times, area)
+            rows[row, _MEDIAN] = (values[lower] + values[upper]) / 2
 
 
 @kernel
-def _describe(values: np.ndarray, times: np.ndarray, binned: np.ndarray, row: np.ndarray) -> None:
-    """It overwrites `values`."""
+def _describe_unordered(
+    values: np.ndarray,
+    low: float,
+    high: float,
+    places: np.ndarray,
+    binned: np.ndarray,
+    middle: np.ndarray,
+    row: np.ndarray,
+) -> tuple[int, int, int]:
+    """All but the median. The values of the bins that hold it are put in `middle`.
+
+    Returns how many those are, and the ranks among them of the two that it lies between.
+    """
+    area = _describe(values, None, low, high, places, binned, row)
+    lower, upper, before = _middles(binned, area)
+    count = 0
+    for i in range(len(values)):
+        if np.uint32(places[i] - lower) <= upper - lower:
+            middle[np.uint64(count)] = values[i]
+            count += 1
+    return count, (area - 1) // 2 - before, area // 2 - before
+
+
+@kernel
+def _describe(
+    values: np.ndarray,
+    times: np.ndarray | None,
+    low: float,
+    high: float,
+    places: np.ndarray,
+    binned: np.ndarray,
+    row: np.ndarray,
+) -> int:
+    """All but the median, and return the area. Without `times`, each value occurs once."""
     area, mean, energy, mad, variance, third, fourth = _moments(values, times)
-    low, high, median = values[0], values[-1], _median(values, times, area)
-    std, skewness, kurtosis, entropy, uniformity = math.sqrt(variance), 0.0, 0.0, 0.0, 1.0
+    std, skewness, kurtosis = math.sqrt(variance), 0.0, 0.0
     if high - low >= _FLAT:
         skewness, kurtosis = third / (variance * std), fourth / (variance * variance) - 3
-        _histogram(values, times, binned)
-        uniformity = 0.0
-        for count in binned:
-            if count:
-                share = count / area
-                entropy -= share * math.log2(share)
-                uniformity += share * share
+        _histogram(values, times, low, high, places, binned)
+    else:  # All fall in the first bin of a range that is far wider.
+        _histogram(values, times, low, low + 1, places, binned)
+    entropy = uniformity = 0.0
+    for count in binned:
+        if count:
+            share = count / area
+            entropy -= share * math.log2(share)
+            uniformity += share * share
     statistics = (
-        area, mean, std, energy, median, skewness, entropy,
+        area, mean, std, energy, 0.0, skewness, entropy,
         high, low, mad, kurtosis, high - low, math.sqrt(energy / area), uniformity,
     )  # fmt: skip
     for i in range(len(row)):
         row[i] = statistics[i]
+    return int(area)
+
+
+@helper
+def _middles(counts: np.ndarray, area: int) -> tuple[int, int, int]:
+    """Where the two middle ones of all that are counted lie, and how many come before the first."""
+    lower = before = 0
+    while 2 * (before + counts[lower]) < area:
+        before += counts[lower]
+        lower += 1
+    upper = lower
+    if 2 * (before + counts[lower]) == area:
+        upper += 1
+        while not counts[upper]:
+            upper += 1
+    return lower, upper, before
 
 
 @kernel
-def _median(values: np.ndarray, times: np.ndarray, area: float) -> float:
-    if area == len(values):  # Each occurs once, and only the middle need be in order.
-        return (values[(len(values) - 1) // 2] + values[len(values) // 2]) / 2
-    middle, seen = 0, np.int64(times[0])
-    while 2 * seen < area:
-        middle += 1
-        seen += times[middle]
-    return (values[middle] + values[middle + (2 * seen == area)]) / 2
-
-
-@kernel
-def _histogram(values: np.ndarray, times: np.ndarray, binned: np.ndarray) -> None:
-    """The edges are `numpy.histogram`'s to the last digit. Each value is replaced by its bin."""
-    low, high, bins = values[0], values[-1], len(binned)
+def _histogram(
+    values: np.ndarray,
+    times: np.ndarray | None,
+    low: float,
+    high: float,
+    places: np.ndarray,
+    binned: np.ndarray,
+) -> None:
+    """The edges are `numpy.histogram`'s to the last digit. `places` gets each value's bin."""
+    bins = len(binned)
     step, per_unit = (high - low) / bins, bins / (high - low)
     for number in range(bins):
         binned[number] = 0
     for i in range(len(values)):
         nearest = np.rint((values[i] - low) * per_unit)
-        values[i] = nearest - ((values[i] < nearest * step + low) | (nearest == bins))
+        places[i] = np.int32(nearest - ((values[i] < nearest * step + low) | (nearest == bins)))
     for i in range(len(values)):
-        binned[np.uint32(np.int32(values[i]))] += times[i]
+        binned[places[i]] += 1 if times is None else times[i]
 
 
 @helper
-def _moments(values: np.ndarray, times: np.ndarray) -> tuple[float, ...]:
+def _moments(values: np.ndarray, times: np.ndarray | None) -> tuple[float, ...]:
     area = total = energy = 0.0
     for i in range(len(values)):
-        value = values[i]
-        area += times[i]
-        total += times[i] * value
-        energy += times[i] * value * value
+        value, count = np.float64(values[i]), 1 if times is None else times[i]
+        area += count
+        total += count * value
+        energy += count * value * value
     mean = total / area
     first = second = third = fourth = 0.0
     for i in range(len(values)):
-        gap = values[i] - mean
-        squares = times[i] * gap * gap
-        first += times[i] * abs(gap)
+        gap, count = values[i] - mean, 1 if times is None else times[i]
+        squares = count * gap * gap
+        first += count * abs(gap)
         second += squares
         third += squares * gap
         fourth += squares * gap * gap

@@ -165,3 +165,16 @@ def test_transform_one_refuses_all_but_an_image_of_bytes(stage):
     for shape in (8,), (8, 8, 4), (0, 8), (2, 8, 8, 3):
         with pytest.raises(fadm.InputError, match="shape must be"):
             stage.transform_one(np.zeros(shape, np.uint8))
+
+
+@pytest.mark.parametrize("shape", [(256, 256), (256, 257), (300, 400), (12, 6000)])
+@pytest.mark.parametrize("share", [0.001, 0.5, 1])
+def test_counts_on_either_side_of_16_bits_match_the_baseline(shape, share):
+    grey = speckled(3, shape, share)
+    grey[: len(grey) * 3 // 4] = 7
+    assert_matches_baseline(fadm.PaperFeatures().transform([grey])[0], grey)
+
+
+@given(arrays(float, st.integers(1, 60), elements=st.integers(-9, 9)), st.integers(1, 300))
+def test_the_median_is_numpys_with_any_bins(values, bins):
+    assert describe(values, False, bins)[4] == np.median(values)
