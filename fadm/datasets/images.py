@@ -95,9 +95,7 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
             raise ImageError(str(path), "it is a folder or a device, not a file")
         if status.st_size > MAX_FILE_BYTES:
             raise ImageError(str(path), f"larger than the limit of {MAX_FILE_BYTES >> 30} GiB")
-        with io.FileIO(
-            path
-        ) as file:  # Unbuffered, as each system call can cost a wait for the GIL.
+        with io.FileIO(path) as file:  # Unbuffered: each system call can cost a wait for the GIL.
             return file.readall()
     except OSError as error:
         raise ImageError(str(path), (error.strerror or str(error)).lower()) from error

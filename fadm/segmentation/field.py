@@ -5,7 +5,14 @@ import numpy as np
 
 from fadm.imaging.quantiles import median
 from fadm.segmentation import doubts
-from fadm.segmentation.blade import SIDE, fill_outline, find_blade, roughness
+from fadm.segmentation.blade import (
+    SIDE,
+    fill_outline,
+    find_blade,
+    line_directions,
+    log_lightness,
+    roughness,
+)
 from fadm.segmentation.colours import is_brown, is_green, tones
 from fadm.segmentation.first_masks import smooth_lab
 from fadm.segmentation.found import Doubt
@@ -39,10 +46,9 @@ def is_one_leaf(rgb: np.ndarray, mask: np.ndarray) -> bool:
     if not inside.any():
         return True
     lab = _small_lab(rgb)
-    rough = median(roughness(lab)[inside])
-    slope = cv2.Sobel(lab[..., 0], -1, 1, 0)[inside] + 1j * cv2.Sobel(lab[..., 0], -1, 0, 1)[inside]
-    direction = slope**2 / (np.abs(slope) ** 2 + 1)  # Squared, so that opposite slopes agree.
-    return bool(rough < EVEN or (rough < ONE_LEAF and abs(direction.mean()) > PARALLEL))
+    rough = median(roughness(log_lightness(lab))[inside])
+    (direction,) = line_directions(cv2.extractChannel(lab, 0), 1.0, inside)
+    return bool(rough < EVEN or (rough < ONE_LEAF and abs(direction) > PARALLEL))
 
 
 def leaf_in_field(rgb: np.ndarray) -> tuple[np.ndarray, Doubt | None]:
@@ -52,7 +58,7 @@ def leaf_in_field(rgb: np.ndarray) -> tuple[np.ndarray, Doubt | None]:
     if plant.mean() < LEAST_PLANT:
         return np.zeros(frame, bool), None
     lab = _small_lab(rgb)
-    rough = roughness(lab)
+    rough = roughness(log_lightness(lab))
     outline, clarity = find_blade(lab, rough)
     band = fill_outline(outline, plant.shape)
     # Its own edges make a band's rim rough.

@@ -9,7 +9,8 @@ from fadm.imaging.lab import to_lab
 from fadm.imaging.preprocess import within_area
 from fadm.imaging.quantiles import median, quantile
 from fadm.segmentation.first_outline import find_leaf, is_green
-from fadm.segmentation.pieces import fill_holes
+from fadm.segmentation.pieces import fill_holes, grown, shrunk
+from fadm.support.kernels import kernel, larger
 
 MAX_AREA = 512**2
 """A larger image is shrunk to this many pixels, and its masks are enlarged again."""
@@ -21,7 +22,9 @@ CLEAR, CLEAR_PIXELS = 3, 3
 """A patch is a lesion if so many of its pixels are this sick."""
 RIM = 3
 """The pixels at the leaf's edge that mix with the background, in a photo of the working size."""
-_LAB_UNITS = np.array([[100 / 255, 0, 0, 0], [0, 1, 0, -128], [0, 0, 1, -128]])
+_SAMPLED = 7
+"""The leaf's colours are taken from one pixel in so many."""
+_f = np.float32
 
 
 def first_masks(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -34,36 +37,89 @@ def first_masks(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def smooth_lab(rgb: np.ndarray) -> np.ndarray:
-    lab = to_lab(rgb).astype(np.float32)
-    return cv2.transform(cv2.GaussianBlur(lab, (3, 3), 0.6), _LAB_UNITS)
+    lab = cv2.GaussianBlur(to_lab(rgb).astype(np.float32), (3, 3), 0.6)
+    _in_lab_units(lab.ravel())
+    return lab
+
+
+@kernel
+def _in_lab_units(lab: np.ndarray) -> None:
+    for i in range(len(lab) // 3):
+        lab[3 * i] *= _f(100 / 255)
+        lab[3 * i + 1] -= _f(128)
+        lab[3 * i + 2] -= _f(128)
 
 
 def _find_lesions(lab: np.ndarray, leaf: np.ndarray) -> np.ndarray:
     """Patches that are browner than the leaf, dead or black, and clearly so in some part."""
-    if not leaf.any():
+    if not (area := np.count_nonzero(leaf)):
         return leaf
-    lightness, a, b = cv2.split(lab)
-    sample = lab.reshape(-1, 3)[np.flatnonzero(leaf)[::7]]
+    sample = np.empty((3, -(-area // _SAMPLED)), np.float32)
+    _take_sample(lab.ravel(), leaf.ravel(), sample)
     # Healthy hue varies with crop and camera, so the limit follows the leaf's greener part.
-    healthy_hue = quantile(np.degrees(np.arctan2(sample[:, 2], sample[:, 1])) % 360, 0.7)
-    limit = np.radians(np.clip(healthy_hue - HUE_MARGIN, *HUE_LIMITS))
-    browner = a * float(np.sin(limit)) - b * float(np.cos(limit))
-    # Straw is dead even where the whole leaf is straw. Vivid yellow need not be.
-    dead = np.minimum(a + 3, a + 10 - b / 4)
-    usual_lightness, usual_a, _ = median(sample).tolist()
-    black = (lightness < BLACK * usual_lightness) & (a > -4)
-    # Glare is as pale, so bleached tissue counts only where it joins a clear lesion.
-    bleached = (lightness > usual_lightness) & (a > max(0.3 * usual_a, -7))
-    sickness = np.maximum(browner, dead)
+    hues = np.degrees(np.arctan2(sample[2], sample[1]))
+    healthy_hue = quantile(np.where(hues < 0, hues + 360, hues), 0.7)
+    limit = np.radians(_f(min(max(healthy_hue - HUE_MARGIN, HUE_LIMITS[0]), HUE_LIMITS[1])))
+    healthy = np.sin(limit), np.cos(limit), *median(sample[:2].T)
 
     # At the leaf's edge, colours mix with the background's. Only a lesion from within counts there.
-    margin = np.ones((2 * max(round(RIM * leaf.size**0.5 / WORKING_SIZE), 1) + 1,) * 2, np.uint8)
-    solid = fill_holes(leaf)
-    core = cv2.erode(solid.view(np.uint8), margin).view(bool) & leaf
-    suspect = leaf & ((sickness > 0) | black | bleached)
-    count, patches = cv2.connectedComponents((suspect & core).view(np.uint8))
-    is_dark_spot = (sickness > 1) & (lightness < DARK * usual_lightness)
-    clear = core & (((sickness > CLEAR) & (b > 4)) | is_dark_spot | black)
-    is_lesion = np.bincount(patches[clear], minlength=count) >= CLEAR_PIXELS
-    lesion = cv2.dilate(is_lesion.take(patches).view(np.uint8), margin).view(bool) & suspect
-    return lesion | (fill_holes(lesion) & ~is_green(a, b))
+    margin = max(round(RIM * leaf.size**0.5 / WORKING_SIZE), 1)
+    inner = shrunk(fill_holes(leaf), margin)
+    suspect, within, clear, not_green = signs = np.empty((4, *leaf.shape), bool)
+    _judge(lab.ravel(), leaf.ravel(), inner.ravel(), *healthy, signs.reshape(4, -1))
+    count, patches = cv2.connectedComponents(within.view(np.uint8))
+    _keep_clear_patches(patches.ravel(), clear.ravel(), np.zeros(count, np.int64), within.ravel())
+    lesion = grown(within, margin) & suspect
+    return lesion | (fill_holes(lesion) & not_green)
+
+
+@kernel
+def _take_sample(lab: np.ndarray, leaf: np.ndarray, sample: np.ndarray) -> None:
+    taken = wait = 0
+    for i in range(len(leaf)):
+        if leaf[i]:
+            if not wait:
+                for k in range(3):
+                    sample[k, taken] = lab[3 * i + k]
+                taken, wait = taken + 1, _SAMPLED
+            wait -= 1
+
+
+@kernel
+def _judge(
+    lab: np.ndarray,
+    leaf: np.ndarray,
+    inner: np.ndarray,
+    sine: float,
+    cosine: float,
+    usual_lightness: float,
+    usual_a: float,
+    signs: np.ndarray,
+) -> None:
+    """What is suspect, what is so within the rim, what is clearly sick, and what is not green."""
+    blackest, darkest = _f(BLACK * usual_lightness), _f(DARK * usual_lightness)
+    palest_green = _f(max(0.3 * usual_a, -7.0))
+    for i in range(len(leaf)):
+        lightness, a, b = lab[3 * i], lab[3 * i + 1], lab[3 * i + 2]
+        browner = a * sine - b * cosine
+        # Straw is dead even where the whole leaf is straw. Vivid yellow need not be.
+        sickness = larger(browner, min(a + _f(3), a + _f(10) - b / _f(4)))
+        black = (lightness < blackest) & (a > _f(-4))
+        # Glare is as pale, so bleached tissue counts only where it joins a clear lesion.
+        bleached = (lightness > usual_lightness) & (a > palest_green)
+        is_dark_spot = (sickness > _f(1)) & (lightness < darkest)
+        is_clear = ((sickness > _f(CLEAR)) & (b > _f(4))) | is_dark_spot | black
+        signs[0, i] = is_suspect = leaf[i] & ((sickness > _f(0)) | black | bleached)
+        signs[1, i], signs[2, i] = is_suspect & inner[i], is_clear & leaf[i] & inner[i]
+        signs[3, i] = not is_green(a, b)
+
+
+@kernel
+def _keep_clear_patches(
+    patches: np.ndarray, clear: np.ndarray, tally: np.ndarray, kept: np.ndarray
+) -> None:
+    for i in range(len(patches)):
+        if clear[i]:
+            tally[np.uint32(patches[i])] += 1
+    for i in range(len(patches)):
+        kept[i] = tally[np.uint32(patches[i])] >= CLEAR_PIXELS

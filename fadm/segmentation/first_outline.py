@@ -6,8 +6,16 @@ import cv2
 import numpy as np
 
 from fadm.imaging.quantiles import median
-from fadm.segmentation.blade import SIDE, fill_outline, find_blade, roughness
-from fadm.segmentation.pieces import SQUARE, opened
+from fadm.segmentation.blade import (
+    SIDE,
+    fill_outline,
+    find_blade,
+    line_directions,
+    log_lightness,
+    roughness,
+)
+from fadm.segmentation.pieces import coverage, opened
+from fadm.support.kernels import helper, kernel, larger
 
 PAPER, ONE_LEAF, CANOPY, SEVERAL_LEAVES = 0.008, 0.02, 0.035, 0.04
 """Roughness. Paper and one leaf are below theirs, and a canopy and several leaves above."""
@@ -26,6 +34,7 @@ COMPACT = 1.35
 PARALLEL = 0.38
 """How well the lines in two parts of one leaf agree in direction."""
 _Colour = list[float]
+_f = np.float32
 
 
 class Scene(Enum):
@@ -41,11 +50,11 @@ class Scene(Enum):
 def find_leaf(lab: np.ndarray) -> tuple[np.ndarray, Scene]:
     """The leaf's mask in a float32 L*a*b* image. Where no one leaf stands out, all foliage."""
     small = cv2.resize(lab, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-    log_light = np.log(small[..., 0] + 16)
-    rough = roughness(small)
+    log_light = log_lightness(small)
+    rough = roughness(log_light)
     background = _background_colour(small)
     plant = _plant_pixels(small, background)
-    if plant.mean() < LEAST_LEAF:
+    if coverage(plant) < LEAST_LEAF:
         return np.zeros(lab.shape[:2], bool), Scene.SHEET
     if _lies_on_sheet(plant, rough):
         return _solid(_plant_pixels(lab, background)), Scene.SHEET
@@ -54,17 +63,18 @@ def find_leaf(lab: np.ndarray) -> tuple[np.ndarray, Scene]:
     blade = fill_outline(outline, plant.shape)
     if _is_subject(small, log_light, rough, plant, blade, clarity):
         subject = fill_outline(outline, lab.shape[:2])
-        is_bushy = blade.mean() > 0.22 and median(rough[blade]) > ONE_LEAF
+        is_bushy = coverage(blade) > 0.22 and median(rough[blade]) > ONE_LEAF
         is_tuft = is_bushy and _shows_soil(small, blade)
         if is_tuft:
             return subject & _foliage(lab, background), Scene.CANOPY
         return subject, Scene.BLADE if clarity > CLEAR else Scene.FAINT_BLADE
     if median(rough[plant]) > CANOPY:
         return _foliage(lab, background), Scene.CANOPY
-    is_several = clarity > APART and plant.mean() > 0.9
+    is_several = clarity > APART and coverage(plant) > 0.9
     return _solid(_plant_pixels(lab, background)), Scene.CANOPY if is_several else Scene.CLOSE_UP
 
 
+@helper
 def is_green(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Whether a* and b* lie between yellow-green and blue-green."""
     return (a < GREEN_A) & (b > 0.5 * a)
@@ -81,21 +91,49 @@ def _background_colour(lab: np.ndarray) -> _Colour:
     _, a, b = edge.T
     bare = ~is_green(a, b) & ((b < VIVID_B) | (a > 4))
     # Vivid browns are a table if they surround the leaf, and otherwise its lesions.
-    bare &= (b < VIVID_B) | (bare.mean() > 0.5)
-    return median(edge[bare]).tolist() if bare.mean() > LEAST_BACKGROUND else [0, 0, 0]
+    bare &= (b < VIVID_B) | (coverage(bare) > 0.5)
+    return median(edge[bare]).tolist() if coverage(bare) > LEAST_BACKGROUND else [0, 0, 0]
 
 
 def _plant_pixels(lab: np.ndarray, background: _Colour) -> np.ndarray:
     """Colours that a plant can have, unlike the background's in light or in shadow."""
-    lightness, a, b = cv2.split(lab)
     back_lightness, back_a, back_b = background
-    lit = np.clip((a * back_a + b * back_b) / (back_a**2 + back_b**2 + 1e-3), 0, 1)
-    distance = (a - lit * back_a) ** 2 + (b - lit * back_b) ** 2
-    # Blur spreads a vivid leaf's colour, so its edge is put part of the way up the slope.
-    least = np.maximum(EDGE_LEVEL**2 * cv2.dilate(distance, SQUARE), LEAST_DIFFERENCE**2)
-    if back_lightness > WHITE:  # A leaf also tints the white paper beside it, without darkening it.
-        distance[lightness > back_lightness - 5] /= 4
-    return (distance > least) & ((b > 3) | is_green(a, b))
+    # A leaf also tints the white paper beside it, without darkening it.
+    tinted = back_lightness - 5 if back_lightness > WHITE else np.inf
+    back = _f(back_a), _f(back_b), _f(back_a**2 + back_b**2 + 1e-3), _f(tinted)
+    height, width = lab.shape[:2]
+    plant, distances = np.empty((height, width), bool), np.zeros((height + 2, width + 2), _f)
+    _mark_plant(lab.reshape(height, -1), *back, distances, plant)
+    return plant
+
+
+@kernel
+def _mark_plant(
+    lab: np.ndarray,
+    back_a: float,
+    back_b: float,
+    back_square: float,
+    tinted: float,
+    distances: np.ndarray,
+    plant: np.ndarray,
+) -> None:
+    """`distances` gets the squared distances from the background's colour, within a margin."""
+    for y in range(plant.shape[0]):
+        for x in range(plant.shape[1]):
+            a, b = lab[y, 3 * x + 1], lab[y, 3 * x + 2]
+            lit = min(max((a * back_a + b * back_b) / back_square, _f(0)), _f(1))
+            a, b = a - lit * back_a, b - lit * back_b
+            distances[y + 1, x + 1] = a * a + b * b
+    for y in range(plant.shape[0]):
+        for x in range(plant.shape[1]):
+            # Blur spreads a vivid leaf's colour, so its edge is put part of the way up the slope.
+            peak = distance = distances[y + 1, x + 1]
+            for near in range(9):
+                peak = larger(peak, distances[y + near // 3, x + near % 3])
+            least = larger(_f(EDGE_LEVEL**2) * peak, _f(LEAST_DIFFERENCE**2))
+            lightness, a, b = lab[y, 3 * x], lab[y, 3 * x + 1], lab[y, 3 * x + 2]
+            distance = distance / _f(4) if lightness > tinted else distance
+            plant[y, x] = (distance > least) & ((b > 3) | is_green(a, b))
 
 
 def _is_soil(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -112,17 +150,17 @@ def _shows_soil(lab: np.ndarray, blade: np.ndarray) -> bool:
     lightness, a, b = cv2.split(lab)
     soil = _is_soil(a, b)
     gaps = soil & (lightness < median(lightness[blade]) + 5)
-    return bool(soil[~blade].mean() > 0.3 and gaps[blade].mean() > 0.025)
+    return bool(coverage(soil[~blade]) > 0.3 and coverage(gaps[blade]) > 0.025)
 
 
 def _lies_on_sheet(plant: np.ndarray, rough: np.ndarray) -> bool:
     """Whether the background is smooth and wide, or else borders on one compact shape."""
     bare = ~rim(plant)
-    smooth = (bare & (rim(rough) < PAPER)).mean()
+    smooth = coverage(bare & (rim(rough) < PAPER))
     if smooth > 0.5:
         return True
     # Still water is smooth too, but what borders on it is a rough canopy.
-    if bare.mean() < 0.7 and (smooth < 0.15 or median(rough[plant]) > CANOPY):
+    if coverage(bare) < 0.7 and (smooth < 0.15 or median(rough[plant]) > CANOPY):
         return False
     pieces = _outlines(opened(plant, 1))
     if not pieces:
@@ -144,12 +182,16 @@ def _is_subject(
     if not around.any() or np.count_nonzero(plant & blade) <= 0.2 * np.count_nonzero(blade):
         return False
     within, beyond = median(rough[blade]), median(rough[around])
-    may_be_one_leaf = beyond < SEVERAL_LEAVES and plant[~blade].mean() > 0.8
+    may_be_one_leaf = beyond < SEVERAL_LEAVES and coverage(plant[~blade]) > 0.8
     stands_clear = clarity > VERY_CLEAR and beyond > 2 * within
     if may_be_one_leaf and not stands_clear and _shares_veins(log_light, blade, around):
         return False
-    green = is_green(lab[..., 1], lab[..., 2])
-    if within < ONE_LEAF < beyond / 1.5 and blade.mean() > 0.15 and green[around].mean() > 0.5:
+    green = is_green(*cv2.split(lab)[1:])
+    if (
+        within < ONE_LEAF < beyond / 1.5
+        and coverage(blade) > 0.15
+        and coverage(green[around]) > 0.5
+    ):
         return True  # Wide and smooth among rough foliage, however faint its edges.
     if clarity < FAINTEST:
         return False
@@ -158,15 +200,13 @@ def _is_subject(
     # Smooth surroundings are more of the same leaf, unless they are out of focus.
     detail = np.abs(cv2.Laplacian(log_light, cv2.CV_32F))
     is_sharper = median(detail[blade]) > 2 * median(detail[around])
-    return bool(is_sharper and green[blade].mean() > 0.4)
+    return bool(is_sharper and coverage(green[blade]) > 0.4)
 
 
 def _shares_veins(log_light: np.ndarray, blade: np.ndarray, around: np.ndarray) -> bool:
     """Whether the lines around the band run the way that those in it do."""
-    slope = cv2.Sobel(log_light, cv2.CV_32F, 1, 0) + 1j * cv2.Sobel(log_light, cv2.CV_32F, 0, 1)
-    grain = slope**2 / (np.abs(slope) ** 2 + 1e-3)  # Squared, so that opposite slopes agree.
-    inside, outside = grain[blade].mean(), grain[around].mean()
-    return bool((outside * inside.conjugate()).real > PARALLEL * abs(inside))
+    inside, outside = line_directions(log_light, 1e-3, blade, around)
+    return (outside * inside.conjugate()).real > PARALLEL * abs(inside)
 
 
 def _solid(plant: np.ndarray) -> np.ndarray:
