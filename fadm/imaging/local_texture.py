@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from fadm.support.kernels import fast_kernel
+from fadm.support.kernels import fast_kernel, helper
 
 _CONTRASTS = {"across": 1.5, "along": 0.7, "ridge": 1.2, "bead": 0.6, "twist": 0.4}
 """The L* response that counts as one unit: about a typical one on a photo of a leaf."""
@@ -24,10 +24,6 @@ _TAPS = cv2.getGaussianKernel(21, 2.5).ravel().astype(np.float32)
 _f = np.float32
 
 
-def blur(image: np.ndarray, sigma: float) -> np.ndarray:
-    return cv2.GaussianBlur(image, (0, 0), sigma)
-
-
 def local_texture(lab: np.ndarray, step: int = 1) -> np.ndarray:
     """Measure every `step`-th pixel, each way, of a float32 L*a*b* image.
 
@@ -39,19 +35,17 @@ def local_texture(lab: np.ndarray, step: int = 1) -> np.ndarray:
         the logarithms of the structure tensor's eigenvalues. None depends on which way the image
         is turned or mirrored.
     """
-    padded = cv2.copyMakeBorder(blur(lab, 0.8), 1, 1, 1, 1, cv2.BORDER_REFLECT_101)
-    tensor = np.empty((len(lab), 3, lab.shape[1]), np.float32)
-    _square_slopes(cv2.extractChannel(padded, 0), tensor)
-    for _ in range(2):  # Down, and then across. Only the points that are measured are blurred.
-        near = _neighbours(len(tensor), step)
-        blurred = np.zeros((len(near), *tensor.shape[1:]), np.float32)
-        _add_rows(tensor.reshape(len(tensor), -1), near, blurred.reshape(len(near), -1))
-        tensor = blurred.T.copy()
-    measures = np.empty((len(MEASURES), *tensor.shape[::2]), np.float32)
-    rows, grain = measures.reshape(len(MEASURES), -1), tensor.swapaxes(0, 1).reshape(3, -1)
-    _differentiate(padded, step, measures)
-    _turn_to_grain(rows, np.ascontiguousarray(grain), np.empty((7, rows.shape[1]), np.float32))
-    rows[-2:] = cv2.log(rows[-2:]) / 2
+    height, width = lab.shape[:2]
+    padded = np.empty((height + 2, width + 2, 3), _f)
+    cv2.GaussianBlur(lab, (0, 0), 0.8, dst=padded[1:-1, 1:-1])
+    near = _neighbours(height, step), _neighbours(width, step)
+    rows, columns = map(len, near)
+    shapes = (height, 3 * width), (rows, 3 * width), (width, 3 * rows), (columns, 3 * rows)
+    spare = tuple(np.empty(shape, _f) for shape in (*shapes, (3, width + 2), (10, rows * columns)))
+    measures = np.empty((len(MEASURES), rows, columns), _f)
+    flat = measures.reshape(len(MEASURES), -1)
+    _measure(padded.reshape(height + 2, -1), step, *near, spare, flat)
+    np.log(flat[-2:], out=flat[-2:])
     return measures
 
 
@@ -63,19 +57,68 @@ def _neighbours(size: int, step: int) -> np.ndarray:
 
 
 @fast_kernel
-def _square_slopes(padded: np.ndarray, tensor: np.ndarray) -> None:
+def _measure(
+    padded: np.ndarray,
+    step: int,
+    near_rows: np.ndarray,
+    near_columns: np.ndarray,
+    spare: tuple[np.ndarray, ...],
+    measures: np.ndarray,
+) -> None:
+    """All but the last two measures' logarithms. A row of `padded` has its channels interleaved."""
+    tensor, down, turned, across, lines, grain = spare
+    rows, width, columns = len(down), len(turned), len(across)
+    _mirror_margin(padded)
+    _square_slopes(padded, lines, tensor)
+    # Blurred down, and then across, and only at the points that are measured.
+    _add_rows(tensor, near_rows, down)
+    for x in range(width):
+        for k in range(3):
+            for y in range(rows):
+                turned[x, np.uint64(k * rows + y)] = down[y, np.uint64(k * width + x)]
+    _add_rows(turned, near_columns, across)
+    for k in range(3):
+        for y in range(rows):
+            for x in range(columns):
+                grain[k, np.uint64(y * columns + x)] = across[x, np.uint64(k * rows + y)]
+    _differentiate(padded, step, rows, columns, measures)
+    _turn_to_grain(measures, grain[:3], grain[3:])
+
+
+@helper
+def _mirror_margin(padded: np.ndarray) -> None:
+    for y in range(1, len(padded) - 1):
+        for c in range(3):
+            padded[y, c], padded[y, c - 3] = padded[y, c + 6], padded[y, c - 9]
+    for i in range(padded.shape[1]):
+        padded[0, i], padded[-1, i] = padded[2, i], padded[-3, i]
+
+
+@helper
+def _square_slopes(padded: np.ndarray, lines: np.ndarray, tensor: np.ndarray) -> None:
     """The tensor holds twice the angle of the steepest direction, so opposite slopes agree."""
-    for y in range(tensor.shape[0]):
-        for x in range(tensor.shape[2]):
-            dx = (padded[y + 1, x + 2] - padded[y + 1, x]) * _f(0.5)
-            dy = (padded[y + 2, x + 1] - padded[y, x + 1]) * _f(0.5)
-            tensor[y, 0, x], tensor[y, 1, x] = dx * dx - dy * dy, _f(2) * dx * dy
-            tensor[y, 2, x] = dx * dx + dy * dy
+    width = tensor.shape[1] // 3
+    for y in range(len(padded)):
+        above, level, below = lines[(y + 1) % 3], lines[(y + 2) % 3], lines[y % 3]
+        for x in range(width + 2):
+            below[x] = padded[y, 3 * x]
+        if y >= 2:
+            row = tensor[y - 2]
+            cosines, sines, energies = row[:width], row[width:], row[2 * width :]
+            for x in range(width):
+                dx, dy = (
+                    (level[x + 2] - level[x]) * _f(0.5),
+                    (below[x + 1] - above[x + 1]) * _f(0.5),
+                )
+                cosines[x], sines[x] = dx * dx - dy * dy, _f(2) * dx * dy
+                energies[x] = dx * dx + dy * dy
 
 
-@fast_kernel
+@helper
 def _add_rows(table: np.ndarray, near: np.ndarray, out: np.ndarray) -> None:
     for row in range(out.shape[0]):
+        for x in range(out.shape[1]):
+            out[row, x] = 0
         for tap in range(0, len(_TAPS), 3):
             a, b, c = near[row, tap], near[row, tap + 1], near[row, tap + 2]
             u, v, w = _TAPS[tap], _TAPS[tap + 1], _TAPS[tap + 2]
@@ -83,25 +126,22 @@ def _add_rows(table: np.ndarray, near: np.ndarray, out: np.ndarray) -> None:
                 out[row, x] += u * table[a, x] + v * table[b, x] + w * table[c, x]
 
 
-@fast_kernel
-def _differentiate(padded: np.ndarray, step: int, out: np.ndarray) -> None:
+@helper
+def _differentiate(padded: np.ndarray, step: int, rows: int, columns: int, out: np.ndarray) -> None:
     """Each channel's value, and its derivatives: x, y, xx, yy and xy."""
-    for row in range(out.shape[1]):
-        for column in range(out.shape[2]):
-            up, left, one = np.uint64(row * step), np.uint64(column * step), np.uint64(1)
-            y, x, down, right = up + one, left + one, up + one + one, left + one + one
-            for c in range(3):
-                value, west, east = padded[y, x, c], padded[y, left, c], padded[y, right, c]
-                north, south = padded[up, x, c], padded[down, x, c]
-                falling = padded[down, right, c] - padded[down, left, c]
-                out[c, row, column] = value
-                out[3 + c, row, column] = (east - west) * _f(0.5)
-                out[6 + c, row, column] = (south - north) * _f(0.5)
-                out[9 + c, row, column] = (east - value) + (west - value)
-                out[12 + c, row, column] = (south - value) + (north - value)
-                out[15 + c, row, column] = (
-                    falling - (padded[up, right, c] - padded[up, left, c])
-                ) * _f(0.25)
+    for row in range(rows):
+        up, level, down = padded[row * step], padded[row * step + 1], padded[row * step + 2]
+        for c in range(3):
+            for column in range(columns):
+                left, at = np.uint64(3 * column * step + c), np.uint64(row * columns + column)
+                x, right = left + np.uint64(3), left + np.uint64(6)
+                value, west, east = level[x], level[left], level[right]
+                out[c, at] = value
+                out[3 + c, at] = (east - west) * _f(0.5)
+                out[6 + c, at] = (down[x] - up[x]) * _f(0.5)
+                out[9 + c, at] = (east - value) + (west - value)
+                out[12 + c, at] = (down[x] - value) + (up[x] - value)
+                out[15 + c, at] = ((down[right] - down[left]) - (up[right] - up[left])) * _f(0.25)
 
 
 @fast_kernel
@@ -114,8 +154,8 @@ def _turn_to_grain(rows: np.ndarray, tensor: np.ndarray, frame: np.ndarray) -> N
         cos2, sin2 = cos2 / coherent, sin2 / coherent
         cos, sin = math.sqrt(abs(1 + cos2) / 2), math.copysign(math.sqrt(abs(1 - cos2) / 2), sin2)
         frame[0, i], frame[1, i], frame[2, i], frame[3, i] = cos, sin, cos2, sin2
-        rows[18, i] = energy + coherent + 0.1
-        rows[19, i] = energy - coherent + 0.1 if energy > coherent else 0.1
+        rows[18, i] = math.sqrt(energy + coherent + 0.1)
+        rows[19, i] = math.sqrt(energy - coherent + 0.1 if energy > coherent else 0.1)
     for i in range(rows.shape[1]):
         cos, sin, dx, dy = frame[0, i], frame[1, i], rows[3, i], rows[6, i]
         across, along = dx * cos + dy * sin, dy * cos - dx * sin

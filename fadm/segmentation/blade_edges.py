@@ -38,7 +38,7 @@ def follow_edges(
     _gradients(pixels, bins, contrast, change)
     models = np.empty((2, len(everywhere))), np.empty((2, _CHANGES))
     ends = np.empty((2, STRIP, STRIP), np.float32)
-    totals = np.empty((STRIP + 3, _PLANE, _PLANE), np.float32)
+    totals = np.full((STRIP + 3, _PLANE, _PLANE), _NEVER)
     _refine(
         bins,
         change,
@@ -180,22 +180,19 @@ def _gather(opening: np.ndarray, closing: np.ndarray, totals: np.ndarray) -> int
     """
     moved, most = totals[STRIP + 1], totals[STRIP + 2]
     for at in range(_PLANE * _PLANE):
-        totals[0, at] = most[at] = _NEVER
+        most[at] = _NEVER
     for row in range(STRIP):
         # With each table as one long row, and no branch, the loops are vectorised.
         before, after = totals[row], totals[row + 1]
         for at in range(STRIP * _PLANE):
             moved[at] = _best_move(before, at, _PLANE)
-        for at in range(_PLANE * _PLANE):
-            after[at] = _NEVER
         for low in range(STRIP - 1):
             opened, start = opening[row, low], (low + 2) * _PLANE + 2
             for high in range(STRIP):
                 at = start + high
                 best = larger(_best_move(moved, low * _PLANE + high, 1), _BLUNT[at])
-                after[at] = best + opened + closing[row, high] + _BARRED[at]
-        for at in range(_PLANE * _PLANE):
-            most[at] = larger(most[at], after[at])
+                after[at] = total = best + opened + closing[row, high] + _BARRED[at]
+                most[at] = larger(most[at], total)
     found = 0
     for at in range(_PLANE * _PLANE):
         most[at] += _BLUNT[at]

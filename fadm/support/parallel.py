@@ -7,12 +7,13 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
 import cv2
 import joblib
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from fadm.support.cluster import Cluster, unwrapped
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _AHEAD = 8
 """Tasks a worker. More would even out slow ones, and hold more results in memory."""
+_REUSED_BYTES = 2**23
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the work done and the work in all."""
@@ -50,6 +52,7 @@ def run_tasks(
     They run on joblib's Dask backend if that is set, and otherwise in threads. A caller that stops
     early closes the generator.
     """
+    _reuse_freed_memory()
     workers, client = count_workers(n_jobs), dask_client()
     if not tasks or not (client or (workers > 1 and len(tasks) > 1)):
         for task in tasks:
@@ -72,6 +75,17 @@ def run_tasks(
             future.cancel()
         if not isinstance(pool, Cluster):
             pool.shutdown(wait=not waiting)
+
+
+@cache
+def _reuse_freed_memory() -> None:
+    """Allocate one large block, and free it untouched.
+
+    glibc keeps freed memory up to twice the largest block that it has seen freed: see mallopt(3).
+    Else it gives each photo's arrays back to the system, and fetching them again takes a tenth of
+    the time.
+    """
+    np.empty(_REUSED_BYTES, np.uint8)
 
 
 def dask_client() -> "Client | None":

@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 import fadm
 from fadm.datasets.synthetic import CLASSES, draw_leaf
-from fadm.features.survey import root_moments
+from fadm.features.moments import root_moments
 from fadm.imaging.local_texture import MEASURES, local_texture
 from fadm.segmentation.region_maps import MAPS, REGIONS, region_maps
 
@@ -70,7 +70,9 @@ def test_root_moments_match_numpy_and_scipy(seed):
     measures, weights = rng.normal(size=(4, 4)) @ rng.normal(size=(4, 50)), rng.dirichlet([1] * 50)
     root = sqrtm(np.cov(measures, aweights=weights, ddof=0) + 0.01 * np.eye(4))
     expected = [*np.average(measures, 1, weights), *2 * root[np.triu_indices(4)]]
-    np.testing.assert_allclose(root_moments([(measures, weights)])[0], expected, atol=1e-9)
+    np.testing.assert_allclose(
+        root_moments([measures], weights[None], np.zeros((1, 2), int))[0], expected, atol=1e-9
+    )
 
 
 @pytest.mark.parametrize("backdrop", ["white", "grey", "field"])
