@@ -41,10 +41,11 @@ def local_texture(lab: np.ndarray, step: int = 1) -> np.ndarray:
     near = _neighbours(height, step), _neighbours(width, step)
     rows, columns = map(len, near)
     shapes = (height, 3 * width), (rows, 3 * width), (width, 3 * rows), (columns, 3 * rows)
-    spare = tuple(np.empty(shape, _f) for shape in (*shapes, (3, width + 2), (10, rows * columns)))
+    spare = tuple(np.empty(shape, _f) for shape in (*shapes, (3, width + 2), (3, rows * columns)))
     measures = np.empty((len(MEASURES), rows, columns), _f)
     flat = measures.reshape(len(MEASURES), -1)
-    _measure(padded.reshape(height + 2, -1), step, *near, spare, flat)
+    _slopes_and_grain(padded.reshape(height + 2, -1), step, *near, spare, flat)
+    _turn_to_grain(flat, spare[-1], np.empty((7, rows * columns), _f))
     np.log(flat[-2:], out=flat[-2:])
     return measures
 
@@ -57,7 +58,7 @@ def _neighbours(size: int, step: int) -> np.ndarray:
 
 
 @fast_kernel
-def _measure(
+def _slopes_and_grain(
     padded: np.ndarray,
     step: int,
     near_rows: np.ndarray,
@@ -65,7 +66,7 @@ def _measure(
     spare: tuple[np.ndarray, ...],
     measures: np.ndarray,
 ) -> None:
-    """All but the last two measures' logarithms. A row of `padded` has its channels interleaved."""
+    """The derivatives and, last in `spare`, the tensor. `padded` has its channels interleaved."""
     tensor, down, turned, across, lines, grain = spare
     rows, width, columns = len(down), len(turned), len(across)
     _mirror_margin(padded)
@@ -82,7 +83,6 @@ def _measure(
             for x in range(columns):
                 grain[k, np.uint64(y * columns + x)] = across[x, np.uint64(k * rows + y)]
     _differentiate(padded, step, rows, columns, measures)
-    _turn_to_grain(measures, grain[:3], grain[3:])
 
 
 @helper

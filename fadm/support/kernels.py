@@ -17,7 +17,9 @@ from llvmlite import ir
 from numba.extending import intrinsic, register_jitable
 
 LANES = 32
-_EXACT: dict[str, object] = {"error_model": "numpy"}
+_EXACT: dict[str, object] = {"error_model": "numpy", "forceinline": True}
+"""Unless it is inlined, a function that a kernel calls exists twice, with its sums in different
+orders. The run that compiles would use one, and later runs the other."""
 _FAST = _EXACT | {"fastmath": {"reassoc", "contract", "nsz", "arcp", "nnan"}}
 
 

@@ -44,3 +44,15 @@ def test_a_kernel_runs_where_nothing_can_be_written(tmp_path):
     variables = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "NUMBA_"))}
     variables |= {"HOME": str(tmp_path / "home"), "PYTHONPATH": str(Path(fadm.__file__).parents[1])}
     assert subprocess.check_output([sys.executable, script], env=variables).split() == [b"6"]
+
+
+def test_the_run_that_compiles_gives_the_digits_of_later_runs(tmp_path):
+    code = (
+        "import numpy as np; from fadm.imaging.statistics import describe; "
+        "print(describe(np.random.default_rng(0).random(5000)).tolist())"
+    )
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, later = (
+        subprocess.check_output([sys.executable, "-c", code], env=variables) for _ in range(2)
+    )
+    assert first == later
