@@ -117,4 +117,8 @@ def fit_mask(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     mask = np.ascontiguousarray(mask, bool)
     if mask.shape == shape[:2]:
         return mask
+    if (2 * mask.shape[0], 2 * mask.shape[1]) == shape[:2]:
+        # As for a phone's photo. The nearest pixel outweighs the three others that are blended.
+        wide = cv2.merge([mask.view(np.uint8)] * 2).reshape(len(mask), -1)
+        return wide.repeat(2, axis=0).view(bool)
     return cv2.resize(mask.view(np.uint8) * np.uint8(255), (shape[1], shape[0])) > 127

@@ -20,3 +20,14 @@ def quantile(values: np.ndarray, share: float) -> np.ndarray:
     ordered, (below, rest) = values.T.astype(exact, "C"), divmod(share * (len(values) - 1), 1)
     ordered.sort()
     return ordered[..., int(below)] * (1 - rest) + ordered[..., int(below) + (rest > 0)] * rest
+
+
+def weighted_median(table: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Of each column: its least value at which half of the rows' weight is reached.
+
+    >>> weighted_median(np.array([[1, 9], [4, 3], [2, 5]]), np.array([3, 1, 1])).tolist()
+    [1, 9]
+    """
+    columns, order = np.arange(table.shape[1]), table.T.argsort()
+    reached = weights[order].cumsum(axis=1, dtype=float)
+    return table[order[columns, (2 * reached >= reached[:, -1:]).argmax(axis=1)], columns]

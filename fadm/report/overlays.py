@@ -1,10 +1,12 @@
 """The masks that were measured, drawn on their photo."""
 
+from itertools import accumulate, pairwise
+
 import cv2
 import numpy as np
 
 from fadm.imaging.preprocess import fit_within
-from fadm.segmentation.pieces import halved
+from fadm.segmentation.pieces import as_one_piece, halved
 from fadm.severity.measure import Measured
 
 LEAF_COLOUR, DOUBT_COLOUR, LESION_COLOUR = (0, 229, 255), (255, 145, 0), (255, 0, 200)
@@ -24,8 +26,10 @@ def overlay(measured: Measured) -> np.ndarray:
     """The photo at the size of its file, with the outlines on it and the lesions tinted."""
     picture = measured.rgb.copy()
     for leaf in measured.found.each:
-        crop = picture[leaf.box]
-        crop[:] = cv2.copyTo(cv2.LUT(crop, _TINTED), leaf.lesion.view(np.uint8), crop.copy())
+        if leaf.lesion.any():
+            lesions = as_one_piece(leaf.lesion).moved(leaf.box)
+            crop = picture[lesions.box]
+            cv2.copyTo(cv2.LUT(crop, _TINTED), lesions.mask.view(np.uint8), crop)
     height, width = (min(side, _LARGEST_JPEG_SIDE) for side in measured.shape)
     if picture.shape[:2] != (height, width):
         picture = cv2.resize(picture, (width, height))
@@ -55,10 +59,11 @@ def _with_outlines(picture: np.ndarray, measured: Measured) -> np.ndarray:
             rings = cv2.findContours(
                 mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=corner
             )[0]
-            fine = [
-                (((ring + 0.5) * zoom - 0.5) * 2**_SUBPIXEL_BITS).astype("i4") for ring in rings
-            ]
-            cv2.polylines(picture, fine, True, colour, width, cv2.LINE_AA, _SUBPIXEL_BITS)
+            if rings:
+                points = ((np.concatenate(rings) + 0.5) * zoom - 0.5) * 2**_SUBPIXEL_BITS
+                fine, ends = points.astype(np.int32), accumulate(map(len, rings), initial=0)
+                lines = [fine[start:stop] for start, stop in pairwise(ends)]
+                cv2.polylines(picture, lines, True, colour, width, cv2.LINE_AA, _SUBPIXEL_BITS)
     if len(measured.leaves) > 1:
         for row in measured.leaves:
             middle = np.array([row["x"], row["y"]]) * picture.shape[1] // measured.shape[1]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
+import imagecodecs
 import numpy as np
 
 from fadm.datasets.masks import fit_mask
@@ -11,6 +11,7 @@ from fadm.engine.photo import OpenPhoto
 from fadm.engine.stage import Stage
 from fadm.imaging.segment import check_threshold
 from fadm.report.overlays import overlay, thumbnail
+from fadm.report.png import as_png
 from fadm.report.stages import as_picture, side_by_side, stage_images
 from fadm.severity.measure import Measure, Measured
 from fadm.severity.results import PhotoRows, photo_rows
@@ -115,6 +116,6 @@ class Drawer(Stage):
 
 
 def _encoded(picture: np.ndarray, suffix: str) -> bytes:
-    bgr = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if picture.ndim == 3 else picture
-    options = (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY) if suffix == ".jpg" else ()
-    return cv2.imencode(suffix, bgr, options)[1].tobytes()
+    if suffix == ".jpg":
+        return bytes(imagecodecs.jpeg8_encode(picture, _JPEG_QUALITY, subsampling="420"))
+    return as_png(picture)

@@ -5,12 +5,13 @@ change that shade or glare could make, and stops at sharp edges and at colours t
 """
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from fadm.imaging.quantiles import median
+from fadm.imaging.quantiles import median, weighted_median
 from fadm.segmentation.colours import (
     BLACK_LEVEL,
     FAINT_TINT,
@@ -20,7 +21,7 @@ from fadm.segmentation.colours import (
     tones,
 )
 from fadm.segmentation.pieces import SQUARE, closed, grown, shrunk
-from fadm.support.kernels import fast_kernel, helper
+from fadm.support.kernels import fast_kernel, helper, kernel
 
 SMOOTH = 0.03
 """On paper, cloth and plastic, the tint of a thumbnail changes by less than this in a pixel."""
@@ -49,7 +50,9 @@ SURE_DEPTH = 5
 INLET = 0.008
 """Shade that runs into a thing is part of it, if its half-width is below this of the frame."""
 
-_TINT_BINS = 128
+_TINT_BINS, _TINT_STEP = 128, SAME_TINT / 2
+_MOST_VOTERS = 1000
+_f = np.float32
 _THING, _EDGE, _PENUMBRA, _SHADE, _PLAIN = range(5)
 """Kinds of pixel. The background is `_PLAIN` or `_SHADE`, and spreads through `_PENUMBRA`."""
 
@@ -68,33 +71,84 @@ def find_background(
 ) -> Background:
     """Each smooth pixel votes for its tint, the more so the further it is from the middle."""
     tone = tones(thumbnail)
-    _, red, yellow = cv2.split(tone)
     # The weave of a cloth changes the lightness, but not the tint.
-    mottling = cv2.magnitude(*cv2.split(cv2.morphologyEx(tone, cv2.MORPH_GRADIENT, SQUARE))[1:])
-    rows, columns = (np.linspace(-1, 1, side, dtype=np.float32) ** 2 for side in red.shape)
-    votes = np.maximum(rows[:, None], columns) / (1 + (mottling / smooth) ** 2)
-    votes[is_green(red, yellow)] *= green_vote
-    votes[is_brown(red, yellow)] *= BROWN_VOTE
-
-    best_red, best_yellow = _commonest_tint(tone[..., 1:], votes)
-    distance = np.hypot(red - best_red, yellow - best_yellow)
-    alike = distance <= max(2 * SAME_TINT, distance.min())
-    voters, weights = tone[alike], votes[alike]
-    step = len(voters) // 1000 + 1
-    usual = np.quantile(
-        voters[::step], 0.5, 0, weights=weights[::step] + 1e-9, method="inverted_cdf"
+    ranges = cv2.morphologyEx(tone, cv2.MORPH_GRADIENT, SQUARE).ravel()
+    votes, is_smooth = np.empty(len(ranges) // 3, _f), np.empty(len(ranges) // 3, bool)
+    tally, tone = np.zeros((_TINT_BINS, _TINT_BINS)), tone.ravel()
+    _vote(
+        tone,
+        ranges,
+        _off_middle(*thumbnail.shape[:2]),
+        _f(smooth),
+        _f(green_vote),
+        votes,
+        is_smooth,
+        tally,
     )
+    tally = cv2.GaussianBlur(tally.astype(_f), (0, 0), SAME_TINT / _TINT_STEP)
+    commonest = (
+        (at - _TINT_BINS // 2) * _TINT_STEP for at in divmod(int(tally.argmax()), _TINT_BINS)
+    )
+
+    alike = np.empty(len(votes), np.uint32)
+    count, extent = _list_alike(tone, *commonest, is_smooth, np.empty(len(votes)), alike)
+    voters = alike[: count : count // _MOST_VOTERS + 1]
+    usual = weighted_median(tone.reshape(-1, 3).take(voters, 0), votes[voters] + 1e-9)
     light, red, yellow = usual.tolist()
-    return Background(light, red, yellow, float((alike & (mottling < smooth)).mean()))
+    return Background(light, red, yellow, extent)
 
 
-def _commonest_tint(tints: np.ndarray, votes: np.ndarray) -> np.ndarray:
-    width, middle = SAME_TINT / 2, _TINT_BINS // 2
-    bins = np.rint(tints / width).astype(np.intp) + middle
-    cells = (bins[..., 0] * _TINT_BINS + bins[..., 1]).ravel()
-    tally = np.bincount(cells, votes.ravel(), _TINT_BINS**2).reshape(_TINT_BINS, -1)
-    tally = cv2.GaussianBlur(tally.astype(np.float32), (0, 0), SAME_TINT / width)
-    return (np.array(divmod(tally.argmax(), _TINT_BINS)) - middle) * width
+@cache
+def _off_middle(height: int, width: int) -> np.ndarray:
+    rows, columns = (np.linspace(-1, 1, side, dtype=_f) ** 2 for side in (height, width))
+    return np.maximum(rows[:, None], columns).ravel()
+
+
+@kernel
+def _vote(
+    tone: np.ndarray,
+    ranges: np.ndarray,
+    off_middle: np.ndarray,
+    smooth: float,
+    green_vote: float,
+    votes: np.ndarray,
+    is_smooth: np.ndarray,
+    tally: np.ndarray,
+) -> None:
+    for i in range(len(votes)):
+        mottling = math.sqrt(ranges[3 * i + 1] ** 2 + ranges[3 * i + 2] ** 2)
+        red, yellow = tone[3 * i + 1], tone[3 * i + 2]
+        worth = (
+            green_vote if is_green(red, yellow) else _f(BROWN_VOTE if is_brown(red, yellow) else 1)
+        )
+        votes[i] = off_middle[i] / (_f(1) + (mottling / smooth) ** 2) * worth
+        is_smooth[i] = mottling < smooth
+    for i in range(len(votes)):
+        row = np.int32(np.rint(tone[3 * i + 1] / _f(_TINT_STEP))) + _TINT_BINS // 2
+        column = np.int32(np.rint(tone[3 * i + 2] / _f(_TINT_STEP))) + _TINT_BINS // 2
+        tally[np.uint32(row), np.uint32(column)] += votes[i]
+
+
+@kernel
+def _list_alike(
+    tone: np.ndarray,
+    red: float,
+    yellow: float,
+    is_smooth: np.ndarray,
+    distances: np.ndarray,
+    alike: np.ndarray,
+) -> tuple[int, float]:
+    """The pixels of about this tint. Returns their number, and a `Background`'s extent."""
+    nearest, count, n_smooth = np.inf, 0, 0
+    for i in range(len(alike)):
+        distances[i] = (tone[3 * i + 1] - red) ** 2 + (tone[3 * i + 2] - yellow) ** 2
+        if distances[i] < nearest:
+            nearest = distances[i]
+    for i in range(len(alike)):
+        alike[np.uint64(count)] = i
+        is_alike = distances[i] <= max((2 * SAME_TINT) ** 2, nearest)
+        count, n_smooth = count + is_alike, n_smooth + (is_alike & is_smooth[i])
+    return count, n_smooth / len(alike)
 
 
 def things_on(background: Background, rgb: np.ndarray) -> np.ndarray:

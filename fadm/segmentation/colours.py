@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from fadm.segmentation.pieces import sample
-from fadm.support.kernels import helper
+from fadm.support.kernels import helper, kernel
 
 BLACK_LEVEL = 30
 """Added to each channel before its logarithm, so that noise gives black no strong tint."""
@@ -37,9 +37,24 @@ def is_green(red: np.ndarray, yellow: np.ndarray) -> np.ndarray:
     return (red < -SAME_TINT / 2) & (yellow - red / 2 > SAME_TINT / 4) & (yellow - red > FAINT_TINT)
 
 
+@helper
 def is_brown(red: np.ndarray, yellow: np.ndarray) -> np.ndarray:
     """From yellow, through straw, to reddish brown."""
     return (yellow > FAINT_TINT) & (red < 1.1 * yellow) & ~is_green(red, yellow)
+
+
+def green_and_brown(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An image's masks of `is_green` and of `is_brown`."""
+    green, brown = np.empty((2, *rgb.shape[:2]), bool)
+    _name_tones(tones(rgb).ravel(), green.ravel(), brown.ravel())
+    return green, brown
+
+
+@kernel
+def _name_tones(tone: np.ndarray, green: np.ndarray, brown: np.ndarray) -> None:
+    for i in range(len(green)):
+        red, yellow = tone[3 * i + 1], tone[3 * i + 2]
+        green[i], brown[i] = is_green(red, yellow), is_brown(red, yellow)
 
 
 def is_purple(red: np.ndarray, yellow: np.ndarray) -> np.ndarray:

@@ -1,13 +1,16 @@
 """Checks of an outline, by evidence that did not draw it: its size, shape, edge and lesions."""
 
+import math
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from fadm.imaging.quantiles import median
 from fadm.segmentation.found import Doubt
 from fadm.segmentation.parting import half_width, notches
-from fadm.segmentation.pieces import Piece, fill_holes
+from fadm.segmentation.pieces import Piece, coverage, extents_of, fill_holes
+from fadm.support.kernels import kernel
 
 _ON_A_SHEET = "Photograph it on a plain sheet, or teach a segmenter with a few strokes."
 FOLIAGE = Doubt("no single leaf stands out from the foliage", _ON_A_SHEET)
@@ -73,7 +76,7 @@ def of_outlines(leaves: list[Piece], rgb: np.ndarray) -> list[Doubt | None]:
 def _of_outline(leaf: Piece, rgb: np.ndarray) -> Doubt | None:
     wider = leaf.with_margin(_REACH + 2, rgb.shape)
     edge = _edge(rgb[wider.box], wider.mask, 1)
-    if len(edge.contrast) and (edge.contrast > VISIBLE).mean() < SEEN_EDGE:
+    if len(edge.contrast) and coverage(edge.contrast > VISIBLE) < SEEN_EDGE:
         return FAINT
     hull = cv2.contourArea(cv2.convexHull(leaf.outline()))
     solid = fill_holes(leaf.mask)
@@ -102,12 +105,13 @@ def of_lesions(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray, zoom: floa
     count, patches = cv2.connectedComponents(lesion.view(np.uint8))
     patch = patches[edge.inside[:, 1], edge.inside[:, 0]]
     well = (patch == 0) & (edge.contrast > VISIBLE)
-    usual = np.median(edge.sharpness[well]) if well.any() else 0
+    usual = median(edge.sharpness[well]) if well.any() else 0
     points, faint, soft = (
         np.bincount(patch, weights, minlength=count)
         for weights in (None, edge.contrast < VISIBLE, edge.sharpness < SOFTER * usual)
     )
-    areas = np.bincount(patches[lesion], minlength=count)
+    areas = extents_of(patches, count)[:, -1]
+    areas[0] = 0
     is_strip = (points * edge.spacing) ** 2 > STRIP * areas
     suspect = (faint > points / 2) | ((faint + soft > points / 2) & is_strip)
     return NOT_TISSUE if areas[suspect & (points > _POINTS / 100)].sum() > at_stake else None
@@ -115,10 +119,22 @@ def of_lesions(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray, zoom: floa
 
 def of_field_lesions(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray) -> Doubt | None:
     """Soil or a hand that is taken for a lesion has a colour that is commoner outside the leaf."""
-    colours = (rgb >> 5) @ np.array([64, 8, 1])
-    within, beyond = (np.bincount(colours[mask], minlength=8**3) for mask in (leaf, ~leaf))
+    counts = np.zeros((3, 8**3), np.int64)
+    _count_colours(np.array(rgb, order="C").ravel(), leaf.flatten(), lesion.flatten(), counts)
+    beyond, within, diseased = counts
     is_foreign = beyond * within.sum() > within * beyond.sum()
-    return NOT_TISSUE if is_foreign[colours[lesion]].sum() > _at_stake(leaf, lesion) else None
+    return NOT_TISSUE if diseased @ is_foreign > _at_stake(leaf, lesion) else None
+
+
+@kernel
+def _count_colours(
+    rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray, counts: np.ndarray
+) -> None:
+    """With eight levels a channel: beyond the leaf, within it, and in its lesions."""
+    for i in range(len(leaf)):
+        colour = np.uint32(rgb[3 * i] // 32 * 64 + rgb[3 * i + 1] // 32 * 8 + rgb[3 * i + 2] // 32)
+        counts[np.uint32(leaf[i]), colour] += 1
+        counts[2, colour] += lesion[i]
 
 
 def _at_stake(leaf: np.ndarray, lesion: np.ndarray) -> float:
@@ -129,16 +145,60 @@ def _edge(rgb: np.ndarray, mask: np.ndarray, zoom: float) -> _Edge:
     """The colours are read across the longest outline, wherever that is clear of the frame."""
     outlines = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
     outline = max(outlines, key=len)[:, 0]
-    spacing, span = len(outline) // _POINTS + 1, round(4 * zoom)
-    at = np.arange(0, len(outline), spacing)
-    along = outline[(at + span) % len(outline)] - outline[(at - span) % len(outline)]
-    outward = along[:, ::-1] * (-1, 1) / (np.hypot(*along.T)[:, None] + 1e-6)
-    steps = zoom * np.arange(-_REACH, _REACH + 1)[:, None, None]
-    points = np.rint(outline[at] + steps * outward).astype(np.intp)
-    points = points[:, ((points >= 0) & (points < mask.shape[::-1])).all(axis=(0, 2))]
+    spacing = len(outline) // _POINTS + 1
+    inside, measures = np.empty((_POINTS, 2), np.intp), np.empty((2, _POINTS), np.float32)
+    profile = np.empty((2 * _REACH + 1, 3), np.float32)
+    # Any photo's crop then has one type, for which the kernel is compiled once.
+    count = _read_edge(
+        np.array(rgb, order="C"), outline, spacing, float(zoom), profile, inside, measures
+    )
+    return _Edge(inside[:count], spacing, *measures[:, :count])
 
-    colours = rgb[points[..., 1], points[..., 0]].astype(np.float32)
-    overall = np.linalg.norm(colours[-3:].mean(axis=0) - colours[:4].mean(axis=0), axis=1)
-    steepest = np.linalg.norm(colours[5:-3] - colours[3:-5], axis=2).max(axis=0)
-    sharpness = np.minimum(steepest / (overall + 1), 1)
-    return _Edge(points[_REACH // 2], spacing, np.maximum(overall, steepest), sharpness)
+
+@kernel
+def _read_edge(
+    rgb: np.ndarray,
+    outline: np.ndarray,
+    spacing: int,
+    zoom: float,
+    profile: np.ndarray,
+    inside: np.ndarray,
+    measures: np.ndarray,
+) -> int:
+    """Fill in the points of an `_Edge`, and their contrast and sharpness. Returns their number."""
+    count, span = 0, round(4 * zoom)
+    for at in range(0, len(outline), spacing):
+        ahead, behind = outline[(at + span) % len(outline)], outline[(at - span) % len(outline)]
+        length = math.hypot(float(ahead[0] - behind[0]), float(ahead[1] - behind[1])) + 1e-6
+        outward = (behind[1] - ahead[1]) / length, (ahead[0] - behind[0]) / length
+        for step in range(len(profile)):
+            x = round(outline[at, 0] + zoom * (step - _REACH) * outward[0])
+            y = round(outline[at, 1] + zoom * (step - _REACH) * outward[1])
+            if not (0 <= x < rgb.shape[1] and 0 <= y < rgb.shape[0]):
+                break
+            if step == _REACH // 2:
+                inside[count, 0], inside[count, 1] = x, y
+            for k in range(3):
+                profile[step, k] = rgb[y, x, k]
+        else:
+            overall, steepest = _changes(profile)
+            measures[0, count] = max(overall, steepest)
+            measures[1, count] = min(steepest / (overall + np.float32(1)), np.float32(1))
+            count += 1
+    return count
+
+
+@kernel
+def _changes(profile: np.ndarray) -> tuple[float, float]:
+    """The distance in RGB between a profile's ends, and the most over two steps of its middle."""
+    overall = steepest = np.float32(0)
+    for k in range(3):
+        outer = (profile[-3, k] + profile[-2, k] + profile[-1, k]) / np.float32(3)
+        inner = (profile[0, k] + profile[1, k] + profile[2, k] + profile[3, k]) / np.float32(4)
+        overall += (outer - inner) ** 2
+    for step in range(3, len(profile) - 5):
+        change = np.float32(0)
+        for k in range(3):
+            change += (profile[step + 2, k] - profile[step, k]) ** 2
+        steepest = max(steepest, change)
+    return math.sqrt(overall), math.sqrt(steepest)

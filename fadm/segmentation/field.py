@@ -13,10 +13,10 @@ from fadm.segmentation.blade import (
     log_lightness,
     roughness,
 )
-from fadm.segmentation.colours import is_brown, is_green, tones
+from fadm.segmentation.colours import green_and_brown
 from fadm.segmentation.first_masks import smooth_lab
 from fadm.segmentation.found import Doubt
-from fadm.segmentation.pieces import halved, shrunk
+from fadm.segmentation.pieces import coverage, halved, shrunk
 
 LEAST_PLANT = 0.035
 """With less of the frame in a plant's colours, a photo has no leaf."""
@@ -53,9 +53,9 @@ def is_one_leaf(rgb: np.ndarray, mask: np.ndarray) -> bool:
 
 def leaf_in_field(rgb: np.ndarray) -> tuple[np.ndarray, Doubt | None]:
     """The band that stands out most, with its edges traced. Failing that, all that is plant."""
-    _, red, yellow = cv2.split(tones(thumbnail(rgb)))
-    plant, frame = is_green(red, yellow) | is_brown(red, yellow), rgb.shape[:2]
-    if plant.mean() < LEAST_PLANT:
+    green, brown = green_and_brown(thumbnail(rgb))
+    plant, frame = green | brown, rgb.shape[:2]
+    if coverage(plant) < LEAST_PLANT:
         return np.zeros(frame, bool), None
     lab = _small_lab(rgb)
     rough = roughness(log_lightness(lab))
@@ -65,16 +65,16 @@ def leaf_in_field(rgb: np.ndarray) -> tuple[np.ndarray, Doubt | None]:
     within, beyond = (_usual(rough, part) for part in (shrunk(band, 2), ~band))
 
     stands_out = clarity > FAINT_EDGES or SMOOTHER * within + EVEN / 3 < beyond
-    if beyond < ONE_LEAF / 2 and plant.mean() > 0.9:
+    if beyond < ONE_LEAF / 2 and coverage(plant) > 0.9:
         # Seen from close by, a leaf fills the frame, and the band is its veins or a dead stripe.
-        is_stripe = is_green(red, yellow)[band].sum() < band.sum() / 2 and is_one_leaf(rgb, ~band)
+        is_stripe = coverage(green[band]) < 0.5 and is_one_leaf(rgb, ~band)
         if is_stripe or not stands_out:
             whole = np.ones(frame, bool)
             is_sure = beyond < EVEN / 3 or (not stands_out and is_one_leaf(rgb, whole))
             return whole, None if is_sure else doubts.FOLIAGE
     if not stands_out:
         return cv2.resize(plant.view(np.uint8), frame[::-1]).view(bool), doubts.FOLIAGE
-    if within > ONE_LEAF or (plant & band).mean() < LEAST_PLANT:
+    if within > ONE_LEAF or coverage(plant & band) < LEAST_PLANT:
         return fill_outline(outline, frame), doubts.FOLIAGE
     return fill_outline(outline, frame), None if clarity > CLEAR_EDGES else doubts.FAINT
 

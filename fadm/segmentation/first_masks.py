@@ -38,12 +38,13 @@ def first_masks(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def smooth_lab(rgb: np.ndarray) -> np.ndarray:
     lab = cv2.GaussianBlur(to_lab(rgb).astype(np.float32), (3, 3), 0.6)
-    _in_lab_units(lab.ravel())
+    to_lab_units(lab.ravel())
     return lab
 
 
 @kernel
-def _in_lab_units(lab: np.ndarray) -> None:
+def to_lab_units(lab: np.ndarray) -> None:
+    """From the scale of `to_lab`'s bytes, in place, in one long row of floats."""
     for i in range(len(lab) // 3):
         lab[3 * i] *= _f(100 / 255)
         lab[3 * i + 1] -= _f(128)

@@ -18,7 +18,7 @@ from fadm.segmentation.first_masks import first_masks
 from fadm.segmentation.found import Doubt, Leaf, Leaves
 from fadm.segmentation.lesions import Tissue
 from fadm.segmentation.outlines import Outline, drawn_outlines, find_outlines
-from fadm.segmentation.pieces import Box, as_one_piece, halved
+from fadm.segmentation.pieces import Box, as_one_piece, coverage, halved
 from fadm.support.errors import check_choice
 
 LEAF_AREA = 1_000_000
@@ -72,7 +72,7 @@ def crops(rgb: np.ndarray, outlines: list[Outline]) -> list[Crop]:
         )
         small = np.ascontiguousarray(rgb[rows, columns])
         mask = fit_mask(wider.mask, small.shape)
-        while wider.mask.mean() * small[..., 0].size > LEAF_AREA:
+        while coverage(wider.mask) * small[..., 0].size > LEAF_AREA:
             small = halved(small)
         own = mask if small.shape[:2] == mask.shape else fit_mask(wider.mask, small.shape)
         if own.any() and mask.any():

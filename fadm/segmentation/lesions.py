@@ -7,6 +7,7 @@ import numpy as np
 
 from fadm.imaging.lab import to_lab
 from fadm.imaging.quantiles import median, quantile
+from fadm.segmentation.first_masks import to_lab_units
 from fadm.segmentation.pieces import Piece, fill_holes, grown, opened, pieces, sample, shrunk
 from fadm.support.kernels import fast_kernel, helper
 
@@ -54,12 +55,14 @@ _BLACK, _DARK, _BLEACHED, _PALE, _UNBROWNED, _NOT_GREEN = (1 << bit for bit in r
 
 def as_lab(coded: np.ndarray) -> np.ndarray:
     """L*, a* and b*, from OpenCV's bytes."""
-    return coded * np.array([100 / 255, 1, 1], np.float32) - np.array([0, 128, 128], np.float32)
+    lab = coded.astype(np.float32, order="C")
+    to_lab_units(lab.ravel())
+    return lab
 
 
 def rim_width(leaf: np.ndarray) -> float:
     """The pixels at a leaf's edge whose colour is partly the background's."""
-    return float(np.clip(RIM * np.count_nonzero(leaf) ** 0.5, 1.5, 4))
+    return _clipped(RIM * int(np.count_nonzero(leaf)) ** 0.5, 1.5, 4)
 
 
 class Tissue:
@@ -76,14 +79,14 @@ class Tissue:
 
     def __init__(self, rgb: np.ndarray, leaf: np.ndarray) -> None:
         self.leaf, self.size = leaf, float(np.count_nonzero(leaf)) ** 0.5
-        smooth = cv2.GaussianBlur(rgb, (5, 5), float(np.clip(0.002 * self.size, 0.6, 0.9)))
+        smooth = cv2.GaussianBlur(rgb, (5, 5), _clipped(0.002 * self.size, 0.6, 0.9))
         self.coded = to_lab(smooth)
         self.healthy = _healthy_colour(as_lab(sample(self.coded, leaf)))
         self.depth = cv2.distanceTransform(leaf.view(np.uint8), cv2.DIST_L2, 3)
         np.minimum(self.depth, self.size, out=self.depth)
         self.sick, self._signs = np.zeros(leaf.shape, np.float32), np.zeros(leaf.shape, np.uint8)
         lightness, a, b = self.healthy.tolist()
-        hue = float(np.clip(math.atan2(b, a - 1e-6) % math.tau, *GREEN_HUES))
+        hue = _clipped(math.atan2(b, a - 1e-6) % math.tau, *GREEN_HUES)
         green = lightness, a, b, math.sin(hue), math.cos(hue)
         _judge(self.coded, smooth, leaf, green, self._green_nearby(green), self.sick, self._signs)
 
@@ -93,7 +96,7 @@ class Tissue:
         step = max(int(REACH * self.size / 12), 1)
         weighted = np.zeros((-(-height // step), -(-width // step), 3), np.float32)
         _weigh_green(self.coded, self.leaf, green, step, weighted)
-        cells = [int(np.clip(2 * side / (REACH * self.size), 1, side)) for side in (width, height)]
+        cells = [int(_clipped(2 * side / (REACH * self.size), 1, side)) for side in (width, height)]
         sums = cv2.GaussianBlur(
             cv2.resize(weighted, cells, interpolation=cv2.INTER_AREA), (0, 0), 2
         )
@@ -139,7 +142,7 @@ class Tissue:
         count, patches = cv2.connectedComponents((suspect & core).view(np.uint8))
         tally = np.zeros((count, 4), np.int64)
         deep = min(DEEP * self.size, 0.3 * float(self.depth.max()))
-        _tally(patches, suspect, core, self.sick, self._signs, self.depth, deep, tally)
+        _tally(patches, grown(suspect & ~core, 1), self.sick, self._signs, self.depth, deep, tally)
         area, sure, sure_and_deep, at_rim = tally.T
         # A stalk does not count, nor the line of shade where the leaf meets the background.
         evidence = np.where(at_rim, sure_and_deep, sure)
@@ -168,17 +171,23 @@ class Tissue:
         return spots
 
 
+def _clipped(value: float, low: float, high: float) -> float:
+    return float(min(max(value, low), high))
+
+
 def _is_streak(piece: Piece) -> bool:
     return max(piece.mask.shape) ** 2 > STREAK * piece.area
 
 
 def _healthy_colour(lab: np.ndarray) -> np.ndarray:
     """The median of the greenest of these pixels."""
-    chroma = np.hypot(lab[:, 1], lab[:, 2])
-    lab = lab[chroma >= min(0.6 * quantile(chroma, 0.75), 15)]  # Grey has no hue.
-    hue = (np.arctan2(lab[:, 2], lab[:, 1]) + 1.5) % math.tau  # From blue, through red, to green.
+    _, a, b = np.ascontiguousarray(lab.T)
+    chroma = np.hypot(a, b)
+    coloured = np.flatnonzero(chroma >= min(0.6 * quantile(chroma, 0.75), 15))  # Grey has no hue.
+    hue = np.arctan2(b, a)[coloured] + 1.5  # From blue, through red, to green.
+    hue = np.where(hue < 0, hue + math.tau, hue)
     low, high = np.sort(hue)[[round(share * (len(hue) - 1)) for share in GREENEST]]
-    return median(lab[(hue >= low) & (hue <= high)])
+    return median(lab.take(coloured[(hue >= low) & (hue <= high)], axis=0))
 
 
 @helper
@@ -271,8 +280,7 @@ def _signs(
 @fast_kernel
 def _tally(
     patches: np.ndarray,
-    suspect: np.ndarray,
-    core: np.ndarray,
+    by_rim: np.ndarray,
     sick: np.ndarray,
     signs: np.ndarray,
     depth: np.ndarray,
@@ -280,17 +288,17 @@ def _tally(
     tally: np.ndarray,
 ) -> None:
     """For each patch: its pixels, the sure ones, the sure and deep ones, and those at the rim."""
-    height, width = patches.shape
-    for y in range(height):
-        for x in range(width):
-            patch = patches[y, x]
-            if patch:
-                is_sure = sick[y, x] > SURE or signs[y, x] & _BLACK > 0
-                tally[patch, 0] += 1
-                tally[patch, 1] += is_sure
-                tally[patch, 2] += is_sure and depth[y, x] > (
-                    2 * deep if signs[y, x] & _DARK else deep
-                )
-                for v in range(max(y - 1, 0), min(y + 2, height)):
-                    for u in range(max(x - 1, 0), min(x + 2, width)):
-                        tally[patch, 3] += suspect[v, u] and not core[v, u]
+    for y in range(patches.shape[0]):
+        x = 0
+        while x < patches.shape[1]:  # Run by run, so that the sums stay in registers.
+            patch, start = patches[y, x], x
+            while x < patches.shape[1] and patches[y, np.uint64(x)] == patch:
+                x += 1
+            sure = sure_and_deep = at_rim = 0
+            for at in range(np.uint64(start), np.uint64(x if patch else start)):
+                is_sure = (sick[y, at] > SURE) | (signs[y, at] & _BLACK > 0)
+                is_deep = depth[y, at] > (2 * deep if signs[y, at] & _DARK else deep)
+                sure, sure_and_deep = sure + is_sure, sure_and_deep + (is_sure & is_deep)
+                at_rim += by_rim[y, at]
+            for k, count in enumerate((x - start, sure, sure_and_deep, at_rim)):
+                tally[patch, k] += count

@@ -10,10 +10,10 @@ from fadm.datasets.images import edge_of
 from fadm.segmentation import doubts
 from fadm.segmentation.background import Background, find_background, things_on
 from fadm.segmentation.blade import SIDE
-from fadm.segmentation.colours import SAME_TINT, is_brown, is_green, tones
+from fadm.segmentation.colours import SAME_TINT, green_and_brown, is_brown
 from fadm.segmentation.field import is_one_leaf, leaf_in_field, thumbnail
 from fadm.segmentation.found import Doubt, drawn_leaves
-from fadm.segmentation.pieces import Box, Piece, as_one_piece, halved
+from fadm.segmentation.pieces import Box, Piece, as_one_piece, coverage, halved
 from fadm.segmentation.things import ALONG_THE_FRAME, leaves_among
 
 SEARCH_AREA = 800_000
@@ -67,7 +67,7 @@ def _on_background(background: Background, sizes: list[np.ndarray]) -> list[Outl
         return None
     found = outlines_among(things, sizes, lambda larger: things_on(background, larger))
     if not found:
-        return None if things.mean() > MASS else found
+        return None if coverage(things) > MASS else found
     # Soil is as plain as a table, but a tangle of plants runs over it, and out of the frame.
     largest = max(found, key=lambda outline: outline.piece.area)
     is_cut_off = largest.piece.touches_frame(largest.frame)
@@ -127,14 +127,14 @@ def _at_the_side(leaf: Piece, rgb: np.ndarray) -> Doubt | None:
 def _is_a_leaf_itself(background: Background, things: np.ndarray, rgb: np.ndarray) -> bool:
     """Whether the smooth colour is that of a leaf seen from close by, or of a stripe on one."""
     if _is_brown(background):
-        return bool(1 - things.mean() < MASS)
+        return bool(1 - coverage(things) < MASS)
     # Under the glare of the sky, a leaf is bluer than `is_green` allows.
     if background.red > -SAME_TINT or background.yellow < background.red / 2 - SAME_TINT:
         return False
-    _, red, yellow = cv2.split(tones(thumbnail(rgb)))
+    green, _ = green_and_brown(thumbnail(rgb))
     marks = thumbnail(things.view(np.uint8)).view(bool)
     rim = edge_of(marks)
-    return bool(1 - rim.mean() < SURROUNDS or (marks & is_green(red, yellow)).mean() < PLAIN)
+    return bool(1 - coverage(rim) < SURROUNDS or coverage(marks & green) < PLAIN)
 
 
 def _is_brown(background: Background) -> bool:

@@ -67,17 +67,22 @@ def pieces(mask: np.ndarray, least: float = 1) -> Iterator[Piece]:
 
 def labelled_pieces(labels: np.ndarray, count: int, least: float = 1) -> Iterator[Piece]:
     """The parts of an int32 image that are numbered from 1 to below `count`."""
+    for number, (top, bottom, left, right, area) in enumerate(extents_of(labels, count).tolist()):
+        if number and area >= max(least, 1):
+            box = slice(top, bottom), slice(left, right)
+            yield Piece(box, labels[box] == number, area)
+
+
+def extents_of(labels: np.ndarray, count: int) -> np.ndarray:
+    """A row for each label: its box's top, bottom, left and right, and its area."""
     extents = np.zeros((count, 5), np.int64)
     _measure(labels, extents)
-    for number in (np.flatnonzero(extents[1:, -1] >= max(least, 1)) + 1).tolist():
-        top, bottom, left, right, area = extents[number].tolist()
-        box = slice(top, bottom), slice(left, right)
-        yield Piece(box, labels[box] == number, area)
+    return extents
 
 
 @kernel
 def _measure(labels: np.ndarray, extents: np.ndarray) -> None:
-    """Each label's box and area, run by run. OpenCV's own statistics take five times as long."""
+    """Run by run. OpenCV's own statistics take five times as long."""
     for y in range(labels.shape[0]):
         x = 0
         while x < labels.shape[1]:
@@ -141,7 +146,8 @@ def halved(image: np.ndarray) -> np.ndarray:
 def sample(image: np.ndarray, mask: np.ndarray, most: int = 4000) -> np.ndarray:
     """Some evenly spread pixels of an image, from where the mask is true."""
     step = max(int((np.count_nonzero(mask) / most) ** 0.5), 1)
-    spread = image[::step, ::step][mask[::step, ::step]]
+    pixels = image[::step, ::step].reshape(-1, *image.shape[2:])
+    spread = pixels.compress(mask[::step, ::step].ravel(), axis=0)
     return spread if len(spread) else image[mask]
 
 

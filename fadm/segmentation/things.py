@@ -7,13 +7,13 @@ import numpy as np
 
 from fadm.imaging.quantiles import median, quantile
 from fadm.segmentation.colours import (
+    green_and_brown,
     grey_level,
     is_brown,
     is_green,
     is_purple,
     is_skin,
     sampled_tones,
-    tones,
 )
 from fadm.segmentation.parting import parted
 from fadm.segmentation.pieces import Piece, fill_holes, grown, opened, pieces, shrunk
@@ -92,8 +92,7 @@ def _outermost(solids: list[Piece], shape: tuple[int, ...]) -> list[Piece]:
 
 def _freed(thing: Piece, rgb: np.ndarray, least: float) -> Iterator[Piece]:
     """What is left of a thing without any ruler, coin or finger that lies against its green."""
-    _, red, yellow = cv2.split(tones(rgb[thing.box]))
-    green = opened(is_green(red, yellow) & thing.mask, 1)
+    green = opened(green_and_brown(rgb[thing.box])[0] & thing.mask, 1)
     mask = thing.mask.copy()
     if np.count_nonzero(green) > LIVING * thing.area:
         hull = cv2.convexHull(Piece(thing.box, green, 0).outline())

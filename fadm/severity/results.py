@@ -11,6 +11,7 @@ from fadm.datasets.dataset import MASK_COLUMNS, Dataset
 from fadm.datasets.images import WORKING_SIZE
 from fadm.imaging.preprocess import preprocess
 from fadm.imaging.segment import a_star, above_threshold
+from fadm.segmentation.pieces import coverage
 from fadm.severity.grades import Grades
 from fadm.severity.measure import LEAF_COLUMNS, LESION_COLUMNS, Measured, Row
 from fadm.severity.specks import MinLesion
@@ -99,7 +100,7 @@ def photo_rows(measured: Measured, threshold: str | float, keep_aspect: bool) ->
     row: Row = {
         "diseased_share": lesion_area / leaf_area if leaf_area else np.nan,
         "leaf_share": leaf_area / np.prod(found.shape),
-        "paper_mask_share": selected[photo_window(found.shape, keep_aspect)].mean(),
+        "paper_mask_share": coverage(selected[photo_window(found.shape, keep_aspect)]),
         "n_leaves": len(found.each),
         "doubt": "; ".join(doubt.reason for doubt in found.doubts),
     }
