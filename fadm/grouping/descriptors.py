@@ -6,6 +6,7 @@ that a mirror negates. So two bit counts compare two blobs both as they are and 
 
 import math
 from functools import cache
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -20,16 +21,18 @@ _DIRECTION_SIDE, _DIRECTIONS = 10, 24
 _f = np.float32
 
 
-def describe(stack: np.ndarray, blobs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The direction, and the even and odd word, of each blob of one octave."""
+def describe(
+    stacks: list[np.ndarray], blobs: np.ndarray, octaves: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The direction, and the even and odd word, of each blob. Their `octaves` ascend."""
     directions, patches = np.empty(len(blobs)), np.empty((len(blobs), SIDE**2), np.float32)
-    grids, spare = (
-        (_grid(_DIRECTION_SIDE), _grid(SIDE)),
-        np.zeros((4, (SIDE + 2) * SIDE), np.float32),
-    )
-    _upright_patches(
-        stack.reshape(len(stack), -1), stack.shape[2], blobs, *grids, spare, directions, patches
-    )
+    grids = _grid(_DIRECTION_SIDE), _grid(SIDE)
+    bounds = octaves.searchsorted(range(len(stacks) + 1)).tolist()
+    for stack, own in zip(stacks, starmap(slice, pairwise(bounds)), strict=True):
+        flat, spare = stack.reshape(len(stack), -1), np.zeros((4, (SIDE + 2) * SIDE), np.float32)
+        _upright_patches(
+            flat, stack.shape[2], blobs[own], *grids, spare, directions[own], patches[own]
+        )
     signs = patches @ _projections() > 0
     return directions, np.packbits(signs, axis=1).view("<u8")
 
@@ -60,7 +63,7 @@ def _projections() -> np.ndarray:
         chosen = slowest[down[slowest] % 2 == parity][:WORD]
         patterns = np.kron(cosines, cosines)[chosen] / frequency[chosen, None]
         words.append(np.linalg.qr(random.normal(size=(WORD, WORD)))[0] @ patterns)
-    return np.concatenate(words).T.astype(np.float32)
+    return np.concatenate(words).T.astype(np.float32, "C")
 
 
 @fast_kernel

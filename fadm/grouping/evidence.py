@@ -140,10 +140,13 @@ def _worst_mismatch(layers: np.ndarray) -> float:
     best = 1.0
     if _standardise(layers) < BLANK:
         return best
-    _weigh_flat_places(layers[0], layers[3])
+    weighed = 0
     for turn in range(8):
         worst = 0.0
         for y in range(THUMBNAIL):
+            if y == weighed:  # Most pairs differ within a few rows, and need no more.
+                _weigh_flat_places(layers[0], y, layers[3])
+                weighed += 1
             for x in range(THUMBNAIL):
                 row, column = (
                     THUMBNAIL - 1 - y if turn & 1 else y,
@@ -158,16 +161,15 @@ def _worst_mismatch(layers: np.ndarray) -> float:
 
 
 @helper
-def _weigh_flat_places(image: np.ndarray, weights: np.ndarray) -> None:
-    """By the range of each pixel's 3 × 3 neighbourhood, in a standardised image."""
+def _weigh_flat_places(image: np.ndarray, y: int, weights: np.ndarray) -> None:
+    """One row of a standardised image, by the range of each pixel's 3 × 3 neighbourhood."""
     last = THUMBNAIL - 1
-    for y in range(THUMBNAIL):
-        for x in range(THUMBNAIL):
-            high = low = image[y, x]
-            for row in range(max(y - 1, 0), min(y + 1, last) + 1):
-                for column in range(max(x - 1, 0), min(x + 1, last) + 1):
-                    high, low = max(high, image[row, column]), min(low, image[row, column])
-            weights[y, x] = 1 / min(_FLAT_TOLERANCE + (high - low) / _SHARP_EDGE, 1)
+    for x in range(THUMBNAIL):
+        high = low = image[y, x]
+        for row in range(max(y - 1, 0), min(y + 1, last) + 1):
+            for column in range(max(x - 1, 0), min(x + 1, last) + 1):
+                high, low = max(high, image[row, column]), min(low, image[row, column])
+        weights[y, x] = 1 / min(_FLAT_TOLERANCE + (high - low) / _SHARP_EDGE, 1)
 
 
 @helper

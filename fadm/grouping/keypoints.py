@@ -40,10 +40,8 @@ def find_blobs(stack: np.ndarray) -> np.ndarray:
 
     The determinant is zero along a straight edge, such as a leaf's or a filled corner's.
     """
-    response, blobs = (
-        np.zeros_like(stack),
-        np.empty((LEVELS * stack[0].size // 4 + 1, 4), np.float32),
-    )
+    response = np.empty_like(stack)  # Its outermost pixels are neither written nor read.
+    blobs = np.empty((LEVELS * stack[0].size // 4 + 1, 4), np.float32)
     _hessian_determinant(stack, response)
     marks = np.zeros(stack.shape[2] // 8 + 1, np.uint64)
     return blobs[: _find_peaks(stack, response, marks.view(bool), marks, blobs)]

@@ -1,6 +1,7 @@
 """What is kept of each image to recognise its copies and its scene."""
 
 import hashlib
+import math
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from fadm.engine.extractors import FeatureExtractor
 from fadm.grouping.descriptors import describe
 from fadm.grouping.keypoints import LEVELS, find_blobs, scale_space
+from fadm.support.kernels import kernel
 
 SIDE = 224
 """Images are resized to the area of this square, and keep their shape."""
@@ -20,6 +22,7 @@ FAINTEST_CONTRAST = 0.012
 """As a share of the image's range. Below it lie compression noise and stains on a backdrop."""
 _SHORTEST_SIDE = 32
 _CELL = 32
+_PLACES = "x", "y", "direction", "size"
 
 SIGNATURE = np.dtype(
     [
@@ -86,25 +89,64 @@ def _add_keypoints(signature: np.void, grey: np.ndarray) -> None:
     found = [find_blobs(stack) for stack in stacks]
     # A blob of height h has a strength of h² / 16.
     faintest = (FAINTEST_CONTRAST * np.ptp(stacks[-1][0])) ** 2 / 16
-    found = [some[some[:, 3] > faintest] for some in found]
     blobs = np.concatenate(found)
     octaves = np.repeat(np.arange(len(found)), [len(some) for some in found])
-    sizes = octaves + blobs[:, 2] / LEVELS
-    # Large blobs are few, and the likeliest to outlive blur and compression.
-    merit = blobs[:, 3] * 2**sizes
-    # A busy patch, such as a line of text, must not use up the keypoints.
-    columns, rows = (blobs[:, :2].T * 2**octaves).astype(int) // _CELL
-    cells = rows * grey.shape[1] + columns
-    merit /= np.sqrt(np.bincount(cells, merit))[cells]
+    merit, cells = np.empty(len(blobs)), np.zeros([side // _CELL + 1 for side in grey.shape])
+    count = _rate_blobs(blobs, octaves, np.float32(faintest), cells, merit)
+    merit = merit[:count]
     kept = np.flatnonzero(merit >= np.sort(merit)[-KEYPOINTS:][:1])  # A stable sort of all is slow.
     kept = np.sort(kept[np.argsort(-merit[kept], kind="stable")[:KEYPOINTS]])
-    blobs, octaves, count = blobs[kept], octaves[kept], len(kept)
-    described = [describe(stack, blobs[octaves == octave]) for octave, stack in enumerate(stacks)]
-    directions, words = (np.concatenate(parts) for parts in zip(*described, strict=True))
+    blobs, octaves, count = blobs.take(kept, axis=0), octaves[kept], len(kept)
+    directions, words = describe(stacks, blobs, octaves)
     signature["count"] = count
     signature["even"][:count], signature["odd"][:count] = words.T
-    signature["x"][:count], signature["y"][:count] = np.rint(
-        blobs[:, :2].T * 2**octaves * SUBPIXELS
-    )
-    signature["direction"][:count] = np.rint(directions * 128 / np.pi) % 256
-    signature["size"][:count] = np.rint(sizes[kept] * SIZE_STEPS)
+    _write_places(blobs, octaves, directions, *(signature[name] for name in _PLACES))
+
+
+@kernel
+def _rate_blobs(
+    blobs: np.ndarray, octaves: np.ndarray, faintest: float, cells: np.ndarray, merit: np.ndarray
+) -> int:
+    """Move the blobs that are not too faint to the front, with their merit, and count them."""
+    count = 0
+    for k in range(len(blobs)):
+        if blobs[k, 3] > faintest:
+            octaves[count] = octaves[k]
+            for field in range(4):
+                blobs[count, field] = blobs[k, field]
+            # Large blobs are few, and the likeliest to outlive blur and compression.
+            merit[count] = blobs[k, 3] * 2.0 ** _size(blobs[k], octaves[k])
+            cells[_cell(blobs[k], octaves[k])] += merit[count]
+            count += 1
+    # A busy patch, such as a line of text, must not use up the keypoints.
+    for k in range(count):
+        merit[k] /= math.sqrt(cells[_cell(blobs[k], octaves[k])])
+    return count
+
+
+@kernel
+def _write_places(
+    blobs: np.ndarray,
+    octaves: np.ndarray,
+    radians: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    direction: np.ndarray,
+    size: np.ndarray,
+) -> None:
+    for k in range(len(blobs)):
+        steps = SUBPIXELS << octaves[k]
+        x[k], y[k] = round(blobs[k, 0] * steps), round(blobs[k, 1] * steps)
+        direction[k] = round(radians[k] * 128 / math.pi) % 256
+        size[k] = round(_size(blobs[k], octaves[k]) * SIZE_STEPS)
+
+
+@kernel
+def _size(blob: np.ndarray, octave: int) -> float:
+    """In doublings."""
+    return octave + blob[2] / np.float32(LEVELS)
+
+
+@kernel
+def _cell(blob: np.ndarray, octave: int) -> tuple[int, int]:
+    return int(blob[1] * (1 << octave)) // _CELL, int(blob[0] * (1 << octave)) // _CELL

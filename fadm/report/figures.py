@@ -1,12 +1,15 @@
 """Drawing figures: on a user's axes, or as files."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from fadm.evaluation.audit import Audit
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.metrics import predictions_by_model
 from fadm.report.charts import Chart
-from fadm.report.fonts import warn_of_missing_fonts
+from fadm.report.fonts import in_small_font, warn_of_missing_fonts
 from fadm.report.plotting import as_address, as_file, new_axes, styled
 from fadm.report.score_figures import audit_charts, comparison_charts
 from fadm.report.text import leak_warning
@@ -14,6 +17,7 @@ from fadm.support.errors import check_choice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.text import Text
 
 _WARNING_HEIGHT = 0.15
 """In inches."""
@@ -86,26 +90,42 @@ class Drawn(NamedTuple):
 
 
 def draw_all(found: dict[str, Chart], warning: str = "") -> Drawn:
-    drawn, texts = Drawn({}, {}), []
-    for name, chart in found.items():  # In turn, as threads would share Matplotlib's settings.
-        with styled():
-            axes = new_axes(chart.height + (_WARNING_HEIGHT if warning else 0), chart.width)
-            _draw(chart, axes, warning)
-        svg, pdf = as_file(axes, "svg"), as_file(axes, "pdf")
-        texts += _texts(axes)
-        drawn.files.update({f"figures/{name}.svg": svg, f"figures/{name}.pdf": pdf})
-        drawn.shown[name] = {"address": as_address(svg), **vars(chart)}
+    drawn, figures = Drawn({}, {}), {}
+    if not found:
+        return drawn
+    with _without_garbage_collection():
+        for name, chart in found.items():  # In turn, as threads would share Matplotlib's settings.
+            with styled():
+                axes = new_axes(chart.height + (_WARNING_HEIGHT if warning else 0), chart.width)
+                _draw(chart, axes, warning)
+            drawn.files[f"figures/{name}.svg"] = svg = as_file(axes, "svg")
+            drawn.shown[name], figures[name] = {"address": as_address(svg), **vars(chart)}, axes
+        texts = [text for axes in figures.values() for text in _texts(axes)]
+        with in_small_font(texts):
+            for name, axes in figures.items():
+                drawn.files[f"figures/{name}.pdf"] = as_file(axes, "pdf")
     warn_of_missing_fonts(texts)
-    if found:
-        captions = [f"{name}: {chart.caption} {warning}".strip() for name, chart in found.items()]
-        drawn.files["figures/captions.txt"] = "\n\n".join(captions) + "\n"
+    captions = [f"{name}: {chart.caption} {warning}".strip() for name, chart in found.items()]
+    drawn.files["figures/captions.txt"] = "\n\n".join(captions) + "\n"
     return drawn
 
 
-def _texts(axes: "Axes") -> list[str]:
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Matplotlib makes so many objects that searching them takes a quarter of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _texts(axes: "Axes") -> list["Text"]:
     from matplotlib.text import Text
 
-    return [text.get_text() for text in axes.findobj(Text)]
+    return axes.findobj(Text)
 
 
 def figure_files(names: tuple[str, ...]) -> list[str]:

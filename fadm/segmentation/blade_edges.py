@@ -121,8 +121,8 @@ def _count_sides(
     changes: np.ndarray,
 ) -> None:
     """A row for the leaf, and one for the rest. Pixels just outside the edges teach neither."""
-    for colour in range(len(everywhere)):
-        colours[0, colour], colours[1, colour] = 0, everywhere[colour]
+    for number in range(len(everywhere)):
+        colours[0, number], colours[1, number] = 0, everywhere[number]
     for level in range(_CHANGES):
         changes[0, level] = changes[1, level] = 1
     for row in range(STRIP):
