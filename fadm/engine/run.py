@@ -1,6 +1,7 @@
 """Running chains of stages over photos: each photo read once, and each shared stage run once."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
@@ -64,7 +65,7 @@ class Plan:
         for stage in chain:
             self.keys.append(f"{self.keys[-1]}>{stage.identity()}")
         self.width, self.dtype = len(chain[-1].feature_names()), np.dtype(chain[-1].dtype)
-        self.batched = bool(self.width) and chain[-1].overrides("transform_many")
+        self.batched = bool(self.width) and chain[-1].prefers_batches()
 
     def cache_key(self) -> bytes:
         """Empty unless the output is a row that can be kept."""
@@ -155,8 +156,9 @@ class _Task:
     def __init__(self, plans: Sequence[Plan], cache_keys: Sequence[bytes]) -> None:
         self.plans, self.cache_keys, self.store = plans, cache_keys, RowCache()
         self.new: dict[bytes, tuple[Result, int]] = {}
-        self.waiting: list[tuple[Result, int, np.ndarray]] = []
-        """Inputs for extractors that are faster on batches."""
+        self.waiting: dict[int, list[Result]] = defaultdict(list)
+        """For each plan that is faster on batches, the results that still hold its input."""
+        self.waiting_bytes = 0
 
     def add(self, photo: Photo, position: int) -> Result:
         try:
@@ -167,7 +169,7 @@ class _Task:
             raise
         except InputError as error:
             return Result([], ImageError(photo.name(position), str(error)))
-        if sum(image.nbytes for *_, image in self.waiting) > _BATCH_BYTES:
+        if self.waiting_bytes > _BATCH_BYTES:
             self.run_batches()
         return result
 
@@ -203,20 +205,24 @@ class _Task:
         for at, plan in enumerate(self.plans):  # Only now is it sure that the photo did not fail.
             if keys.get(at) not in stored:
                 if plan.batched:
-                    self.waiting.append((result, at, result.outputs[at]))
+                    self.waiting[at].append(result)
+                    self.waiting_bytes += result.outputs[at].nbytes
                 if at in keys:
                     self.new[keys[at]] = result, at
         return result
 
     def run_batches(self) -> None:
-        for at in {at for _, at, _ in self.waiting}:
+        for at, results in self.waiting.items():
             plan, began = self.plans[at], perf_counter()
-            batch = [(result, image) for result, other, image in self.waiting if other == at]
-            rows = np.array(plan.chain[-1].transform_many([image.copy() for _, image in batch]))
-            for (result, _), row in zip(batch, rows, strict=True):
-                result.outputs[at] = plan.checked(row)
-                result.seconds[plan.keys[-1]] = (perf_counter() - began) / len(batch)
+            images = [result.outputs[at] for result in results]
+            rows = plan.chain[-1].transform_many(
+                images if plan.ours[-1] else list(map(np.array, images))
+            )
+            seconds = (perf_counter() - began) / len(results)
+            for result, row in zip(results, np.array(rows), strict=True):
+                result.outputs[at], result.seconds[plan.keys[-1]] = plan.checked(row), seconds
         self.waiting.clear()
+        self.waiting_bytes = 0
 
 
 def _apply(plan: Plan, step: int, value: object, opened: OpenPhoto) -> object:

@@ -56,6 +56,12 @@ class Stage(BaseEstimator):
         """One row an image. An extractor that is faster on batches overrides it."""
         return np.array([self.transform_one(image) for image in images])
 
+    def prefers_batches(self) -> bool:
+        """Whether it has its own `transform_many`, and no subclass has changed its work since."""
+        ways = {"transform_many", "transform_one", "apply"}
+        latest = next(kind for kind in type(self).__mro__ if ways & vars(kind).keys())
+        return latest is not Stage and "transform_many" in vars(latest)
+
     def apply(self, image: np.ndarray, photo: "OpenPhoto") -> object:
         """What the engine calls. A stage that needs more of the photo than pixels overrides it."""
         return self.transform_one(image)

@@ -4,10 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from fadm.imaging.preprocess import as_grey
 from fadm.imaging.statistics import Described, describe, describe_counted, names_for
 from fadm.support.errors import check_choice, check_whole
-from fadm.support.kernels import kernel
+from fadm.support.kernels import helper, kernel
 
 _COUNTED_LEVELS = 4
 """Deeper Haar bands have so many possible values that sorting beats counting."""
@@ -86,8 +85,8 @@ class DWTFeatures(Described):
     def feature_names(self) -> list[str]:
         return dwt_names(self.levels)
 
-    def transform_one(self, image: np.ndarray) -> np.ndarray:
-        return dwt_features(as_grey(image), self.wavelet, self.levels, self.skip_zeros, self.bins)
+    def measure(self, greys: np.ndarray) -> np.ndarray:
+        return dwt_features(greys, self.wavelet, self.levels, self.skip_zeros, self.bins)
 
 
 def dwt_names(levels: int = 2) -> list[str]:
@@ -95,20 +94,26 @@ def dwt_names(levels: int = 2) -> list[str]:
 
 
 def dwt_features(
-    grey: np.ndarray,
+    greys: np.ndarray,
     wavelet: str = "haar",
     levels: int = 2,
     skip_zeros: bool = True,
     bins: int = 256,
 ) -> np.ndarray:
-    """14 statistics of the approximation, horizontal, vertical and diagonal band of each level.
+    """For each image, 14 statistics of the four bands of each level.
 
     >>> grey = np.array([[1, 2], [3, 8]], np.uint8)
-    >>> dwt_features(grey, levels=1)[1::14]  # the four means
+    >>> dwt_features(grey[None], levels=1)[0, 1::14]  # the four means
     array([ 7., -4., -3.,  2.])
     """
     if wavelet in ("haar", "db1") and levels <= _COUNTED_LEVELS:
-        return _haar_features(np.array(grey, order="C"), levels, skip_zeros, bins)
+        return _haar_features(greys, levels, skip_zeros, bins)
+    return np.array([_filtered_features(grey, wavelet, levels, skip_zeros, bins) for grey in greys])
+
+
+def _filtered_features(
+    grey: np.ndarray, wavelet: str, levels: int, skip_zeros: bool, bins: int
+) -> np.ndarray:
     import pywt
 
     approximation, rows = grey.astype(float), []
@@ -120,16 +125,16 @@ def dwt_features(
 
 
 def _haar_features(sums: np.ndarray, levels: int, skip_zeros: bool, bins: int) -> np.ndarray:
-    rows = []
+    columns = []
     for values in map(_haar_values, range(levels)):
-        image, (height, width) = sums, sums.shape
+        images, (count, height, width) = sums, sums.shape
         if height % 2 or width % 2:
-            image = np.pad(image, [(0, height % 2), (0, width % 2)], "edge")
-        sums = np.empty((len(image) // 2, image.shape[1] // 2), np.int32)
-        histograms = np.zeros(values.shape, np.int32)
-        _haar_level(image, sums, histograms)
-        rows.append(describe_counted(values, histograms, skip_zeros, bins))
-    return np.concatenate(rows)
+            images = np.pad(images, [(0, 0), (0, height % 2), (0, width % 2)], "edge")
+        sums = np.empty((count, images.shape[1] // 2, images.shape[2] // 2), np.int32)
+        histograms = np.zeros((count, *values.shape), np.int32)
+        _haar_level(images, sums, histograms)
+        columns.append(describe_counted(values, histograms, skip_zeros, bins))
+    return np.hstack(columns)
 
 
 @cache
@@ -141,7 +146,13 @@ def _haar_values(level: int) -> np.ndarray:
 
 
 @kernel
-def _haar_level(image: np.ndarray, sums: np.ndarray, histograms: np.ndarray) -> None:
+def _haar_level(images: np.ndarray, sums: np.ndarray, histograms: np.ndarray) -> None:
+    for number in range(len(images)):
+        _count_bands(images[number], sums[number], histograms[number])
+
+
+@helper
+def _count_bands(image: np.ndarray, sums: np.ndarray, histograms: np.ndarray) -> None:
     """Sum the 2×2 blocks, and count each band's values, unscaled so that they are whole."""
     middle, black = histograms.shape[1] // 2, 0
     for y in range(sums.shape[0]):

@@ -5,7 +5,6 @@ import math
 import cv2
 import numpy as np
 
-from fadm.imaging.preprocess import as_grey
 from fadm.imaging.statistics import Described, describe, names_for
 from fadm.support.kernels import fast_kernel
 
@@ -56,8 +55,8 @@ class FFTFeatures(Described):
     def feature_names(self) -> list[str]:
         return FFT_NAMES
 
-    def transform_one(self, image: np.ndarray) -> np.ndarray:
-        return fft_features(as_grey(image), self.skip_zeros, self.bins)
+    def measure(self, greys: np.ndarray) -> np.ndarray:
+        return np.array([fft_features(grey, self.skip_zeros, self.bins) for grey in greys])
 
 
 def fft_features(grey: np.ndarray, skip_zeros: bool = True, bins: int = 256) -> np.ndarray:
@@ -70,10 +69,9 @@ def fft_features(grey: np.ndarray, skip_zeros: bool = True, bins: int = 256) -> 
         magnitudes = np.empty((len(grey), grey.shape[1] // 2 + 1), np.float32)
         spectrum = grey.astype(np.float32)
         _magnitudes(cv2.dft(spectrum, spectrum), magnitudes)
-        low, high = magnitudes.min(), magnitudes.max()
+        low, high = _add_one(magnitudes.ravel(), magnitudes.view(np.int32).ravel())
         # Flat or drawn images have exact zeros or ties, which rounding would turn into noise.
         if low > _TRUSTED * cv2.norm(grey) and high > 1.1 * low:
-            magnitudes += 1
             return describe(cv2.log(magnitudes, magnitudes), False, bins)
     return describe(np.log1p(np.abs(np.fft.rfft2(grey))), skip_zeros, bins)
 
@@ -92,3 +90,17 @@ def _magnitudes(packed: np.ndarray, out: np.ndarray) -> None:
         out[0, at], out[-1, at] = abs(packed[0, column]), abs(packed[-1, column])
         for k in range(1, height - 1, 2):
             out[k, at] = out[k + 1, at] = math.hypot(packed[k, column], packed[k + 1, column])
+
+
+@fast_kernel
+def _add_one(values: np.ndarray, bits: np.ndarray) -> tuple[float, float]:
+    """Returns the least and the greatest of the values as they were.
+
+    Their `bits` are in the same order as they are, and a search of those is vectorised.
+    """
+    low = high = bits[0]
+    for i in range(len(values)):
+        low, high = min(low, bits[i]), max(high, bits[i])
+    for i in range(len(values)):
+        values[i] += np.float32(1)
+    return np.int32(low).view(np.float32), np.int32(high).view(np.float32)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from fadm.imaging.pairs import ANGLES, pair_blocks
-from fadm.imaging.preprocess import as_grey
 from fadm.imaging.statistics import Described, describe_counted, names_for
 from fadm.support.errors import check_whole
 from fadm.support.kernels import helper, kernel
@@ -82,53 +81,49 @@ class GLCMFeatures(Described):
     def feature_names(self) -> list[str]:
         return GLCM_NAMES
 
-    def transform_one(self, image: np.ndarray) -> np.ndarray:
-        return glcm_features(as_grey(image), self.distance, self.skip_zeros, self.bins)
+    def measure(self, greys: np.ndarray) -> np.ndarray:
+        return glcm_features(greys, self.distance, self.skip_zeros, self.bins)
 
 
 def glcm_features(
-    grey: np.ndarray, distance: int = 1, skip_zeros: bool = True, bins: int = 256
+    greys: np.ndarray, distance: int = 1, skip_zeros: bool = True, bins: int = 256
 ) -> np.ndarray:
-    """14 statistics of the normalised, unsymmetric co-occurrence matrix, at each of four angles.
+    """14 statistics of the normalised, unsymmetric co-occurrence matrix, by image and angle.
 
     In this image the 12 level pairs are (0, 0) twice, (0, 1) twice, (1, 1) twice, (0, 2) once,
     (2, 2) four times and (2, 3) once: six cells, the largest with a third of the pairs.
 
     >>> grey = np.array([[0, 0, 1, 1], [0, 0, 1, 1], [0, 2, 2, 2], [2, 2, 2, 3]], np.uint8)
-    >>> glcm_features(grey)[[0, 7]].round(3)  # area and max at 0 degrees
+    >>> glcm_features(grey[None])[0, [0, 7]].round(3)  # area and max at 0 degrees
     array([6.   , 0.333])
     """
-    shares = np.zeros((len(ANGLES), _TALLIED + grey.size // _TALLIED))
-    times, blocks = np.zeros(shares.shape, np.int32), pair_blocks(grey.shape, distance)
-    table = np.empty(_CELLS, np.uint16 if grey.size <= 2**16 else np.uint32)  # Less is quicker.
-    fours = np.empty(grey.size // 4 + 1, np.uint64)
-    spare = (
-        fours.view(np.uint16),
-        fours,
-        table,
-        table.view(np.uint64),
-        *np.empty((2, _CELLS), np.int32),
-    )
-    _at_each_angle(grey.flatten(), grey.shape[1], blocks, spare, shares, times)
+    shape, size = greys.shape[1:], greys[0].size
+    shares = np.zeros((len(greys), len(ANGLES), _TALLIED + size // _TALLIED))
+    times, blocks = np.zeros(shares.shape, np.int32), pair_blocks(shape, distance)
+    table = np.empty(_CELLS, np.uint16 if size <= 2**16 else np.uint32)  # Less is quicker.
+    fours, lists = np.empty(size // 4 + 1, np.uint64), np.empty((2, _CELLS), np.int32)
+    spare = fours.view(np.uint16), fours, table, table.view(np.uint64), *lists
+    _at_each_angle(greys.reshape(-1, size), shape[1], blocks, spare, shares, times)
     return describe_counted(shares, times, skip_zeros, bins)
 
 
 @kernel
 def _at_each_angle(
-    flat: np.ndarray,
+    levels: np.ndarray,
     stride: int,
     blocks: np.ndarray,
     spare: tuple[np.ndarray, ...],
     shares: np.ndarray,
     times: np.ndarray,
 ) -> None:
-    """The values in each angle's matrix, in order, and how many cells hold each."""
+    """The values in each image's matrix at each angle, in order, and how many cells hold each."""
     cells, fours, table, words, busy, others = spare
-    for angle in range(len(ANGLES)):
+    for number in range(len(levels) * len(ANGLES)):
+        image, angle = divmod(number, len(ANGLES))
         first, second, height, width = blocks[angle]
         size = height * width
         # As one long row, the loop is all vector instructions. Pairs that wrap round are blanked.
-        here, there = flat[first:], flat[second:]
+        here, there = levels[image, first:], levels[image, second:]
         length = (height - 1) * stride + width if size else 0
         fours[length // 4] = 0
         for i in range(length):
@@ -147,9 +142,9 @@ def _at_each_angle(
             for k in range(4):
                 table[cells[4 * i + k]] += 1
         table[0] += size - 4 * kept
-        n_large = _tally(table, words, busy, others, times[angle])
+        n_large = _tally(table, words, busy, others, times[image, angle])
         for i in range(_TALLIED + n_large):
-            shares[angle, i] = (i if i < _TALLIED else others[i - _TALLIED]) / (size or 1)
+            shares[image, angle, i] = (i if i < _TALLIED else others[i - _TALLIED]) / (size or 1)
 
 
 @helper

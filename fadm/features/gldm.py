@@ -4,7 +4,6 @@ import numpy as np
 
 from fadm.features.texture import count_levels
 from fadm.imaging.pairs import ANGLES, pair_blocks
-from fadm.imaging.preprocess import as_grey
 from fadm.imaging.statistics import Described, describe_counted, names_for
 from fadm.support.errors import check_whole
 from fadm.support.kernels import kernel
@@ -74,41 +73,31 @@ class GLDMFeatures(Described):
     def feature_names(self) -> list[str]:
         return GLDM_NAMES
 
-    def transform_one(self, image: np.ndarray) -> np.ndarray:
-        return gldm_features(as_grey(image), self.distance, self.skip_zeros, self.bins)
+    def measure(self, greys: np.ndarray) -> np.ndarray:
+        return gldm_features(greys, self.distance, self.skip_zeros, self.bins)
 
 
 def gldm_features(
-    grey: np.ndarray, distance: int = 10, skip_zeros: bool = True, bins: int = 256
+    greys: np.ndarray, distance: int = 10, skip_zeros: bool = True, bins: int = 256
 ) -> np.ndarray:
-    """14 statistics of the histogram of absolute differences, at each of four angles.
+    """14 statistics of the histogram of absolute differences, by image and angle.
 
     >>> grey = np.array([[1, 3, 5, 5]], np.uint8)  # differences 2, 2 and 0
-    >>> gldm_features(grey, distance=1)[[0, 7]].round(3)  # area and max at 0 degrees
+    >>> gldm_features(grey[None], distance=1)[0, [0, 7]].round(3)  # area and max at 0 degrees
     array([2.   , 0.667])
     """
-    blocks, flat = pair_blocks(grey.shape, distance), grey.flatten()
-    gaps, counts = (
-        np.empty(grey.size // 8 * 8 + 8, np.uint8),
-        np.empty((len(ANGLES), 256), np.int32),
-    )
-    _count(
-        flat,
-        grey.shape[1],
-        blocks,
-        gaps,
-        gaps.view(np.uint64),
-        np.empty((8, 256), np.int32),
-        counts,
-    )
-    counts.sort(axis=1)
+    shape, counts = greys.shape[1:], np.empty((len(greys), len(ANGLES), 256), np.int32)
+    blocks, levels = pair_blocks(shape, distance), greys.reshape(len(greys), -1)
+    words, tables = np.empty(greys[0].size // 8 + 1, np.uint64), np.empty((8, 256), np.int32)
+    _count(levels, shape[1], blocks, words.view(np.uint8), words, tables, counts)
+    counts.sort()
     shares = counts / np.maximum(blocks[:, 2:3] * blocks[:, 3:], 1)
-    return describe_counted(shares, np.ones(counts.shape, np.int32), skip_zeros, bins)
+    return describe_counted(shares, np.ones_like(counts), skip_zeros, bins)
 
 
 @kernel
 def _count(
-    flat: np.ndarray,
+    levels: np.ndarray,
     stride: int,
     blocks: np.ndarray,
     gaps: np.ndarray,
@@ -116,15 +105,14 @@ def _count(
     tables: np.ndarray,
     counts: np.ndarray,
 ) -> None:
-    """Each angle's histogram. `words` is a view of `gaps`."""
-    for angle in range(len(ANGLES)):
+    """Each image's histogram at each angle. `words` is a view of `gaps`."""
+    for number in range(len(levels) * len(ANGLES)):
+        image, angle = divmod(number, len(ANGLES))
         first, second, height, width = blocks[angle]
+        here, there = levels[image, first:], levels[image, second:]
         words[height * width // 8] = 0
         for row in range(height):
             for i in range(width):
-                a, b = (
-                    flat[np.uint64(first + row * stride + i)],
-                    flat[np.uint64(second + row * stride + i)],
-                )
+                a, b = here[np.uint64(row * stride + i)], there[np.uint64(row * stride + i)]
                 gaps[np.uint64(row * width + i)] = a - b if a > b else b - a
-        count_levels(words, height * width, tables, counts[angle])
+        count_levels(words, height * width, tables, counts[image, angle])

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from fadm.imaging.preprocess import as_grey
 from fadm.imaging.statistics import Described, describe_counted, names_for
 from fadm.support.kernels import kernel
 
@@ -50,20 +49,27 @@ class TextureFeatures(Described):
     def feature_names(self) -> list[str]:
         return TEXTURE_NAMES
 
-    def transform_one(self, image: np.ndarray) -> np.ndarray:
-        return texture_features(as_grey(image), self.skip_zeros, self.bins)
+    def measure(self, greys: np.ndarray) -> np.ndarray:
+        return texture_features(greys, self.skip_zeros, self.bins)
 
 
-def texture_features(grey: np.ndarray, skip_zeros: bool = True, bins: int = 256) -> np.ndarray:
-    """14 values.
+def texture_features(greys: np.ndarray, skip_zeros: bool = True, bins: int = 256) -> np.ndarray:
+    """14 values for each of a stack of images.
 
-    >>> texture_features(np.array([[0, 2], [4, 0]], np.uint8))[:3]  # area, mean, std
+    >>> texture_features(np.array([[[0, 2], [4, 0]]], np.uint8))[0, :3]  # area, mean, std
     array([2., 3., 1.])
     """
-    counts, levels = np.zeros((1, 256), np.int32), np.zeros(grey.size // 8 * 8 + 8, np.uint8)
-    levels[: grey.size] = grey.ravel()
-    count_levels(levels.view(np.uint64), grey.size, np.empty((8, 256), np.int32), counts[0])
-    return describe_counted(LEVELS[None], counts, skip_zeros, bins)
+    size, counts = greys[0].size, np.empty((len(greys), 1, 256), np.int32)
+    levels = np.zeros((len(greys), size // 8 * 8 + 8), np.uint8)
+    levels[:, :size] = greys.reshape(-1, size)
+    _count(levels.view(np.uint64), size, np.empty((8, 256), np.int32), counts)
+    return describe_counted(LEVELS, counts, skip_zeros, bins)
+
+
+@kernel
+def _count(words: np.ndarray, size: int, tables: np.ndarray, counts: np.ndarray) -> None:
+    for image in range(len(words)):
+        count_levels(words[image], size, tables, counts[image, 0])
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 
 from fadm.datasets.colour import SRGB_LIGHT
 from fadm.support.errors import InputError
-from fadm.support.kernels import helper, kernel
+from fadm.support.kernels import flat, helper, kernel
 
 _TO_XYZ = np.array(
     [[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]]
@@ -38,33 +38,30 @@ def to_lab(rgb: np.ndarray) -> np.ndarray:
     [[255, 128, 128], [136, 208, 195]]
     """
     lab = np.empty(rgb.shape, np.uint8)
-    _to_lab(_flat(rgb), _tables_there(), np.empty((3, _BLOCK), np.int32), lab.ravel())
+    _to_lab(_checked(rgb), _tables_there(), np.empty((3, _BLOCK), np.int32), lab.ravel())
     return lab
 
 
 def to_a_star(rgb: np.ndarray) -> np.ndarray:
     """The second channel of `to_lab`."""
     a_star = np.empty(rgb.shape[:-1], np.uint8)
-    _to_a_star(_flat(rgb), _tables_there(), a_star.ravel())
+    _to_a_star(_checked(rgb), _tables_there(), a_star.ravel())
     return a_star
 
 
 def from_lab(lab: np.ndarray) -> np.ndarray:
     """A channel that sRGB cannot hold is clipped."""
     rgb, spare = np.empty(lab.shape, np.uint8), np.empty((3, _BLOCK), np.int32)
-    _from_lab(_flat(lab), _tables_back(), spare, np.empty(3 * _BLOCK, np.uint16), rgb.ravel())
+    _from_lab(_checked(lab), _tables_back(), spare, np.empty(3 * _BLOCK, np.uint16), rgb.ravel())
     return rgb
 
 
-def _flat(image: np.ndarray) -> np.ndarray:
-    """Always read-only, so that a kernel is compiled for one type."""
+def _checked(image: np.ndarray) -> np.ndarray:
     if image.dtype != np.uint8 or image.shape[-1] != 3:  # The kernels check no bounds.
         raise InputError(
             f"Colours must be uint8, in three channels, not {image.dtype} of shape {image.shape}."
         )
-    flat = image.ravel()
-    flat.flags.writeable = False
-    return flat
+    return flat(image)
 
 
 def _whole(values: np.ndarray, bits: int = 0) -> np.ndarray:

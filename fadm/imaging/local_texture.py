@@ -43,10 +43,10 @@ def local_texture(lab: np.ndarray, step: int = 1) -> np.ndarray:
     shapes = (height, 3 * width), (rows, 3 * width), (width, 3 * rows), (columns, 3 * rows)
     spare = tuple(np.empty(shape, _f) for shape in (*shapes, (3, width + 2), (3, rows * columns)))
     measures = np.empty((len(MEASURES), rows, columns), _f)
-    flat = measures.reshape(len(MEASURES), -1)
-    _slopes_and_grain(padded.reshape(height + 2, -1), step, *near, spare, flat)
-    _turn_to_grain(flat, spare[-1], np.empty((7, rows * columns), _f))
-    np.log(flat[-2:], out=flat[-2:])
+    table = measures.reshape(len(MEASURES), -1)
+    _slopes_and_grain(padded.reshape(height + 2, -1), step, *near, spare, table)
+    _turn_to_grain(table, spare[-1], np.empty((7, rows * columns), _f))
+    np.log(table[-2:], out=table[-2:])
     return measures
 
 

@@ -1,10 +1,14 @@
 """The paper's 14 statistics, which describe each of its 18 arrays."""
 
 import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
 from fadm.engine.extractors import FeatureExtractor
+from fadm.imaging.preprocess import as_grey
 from fadm.support.errors import check_whole
 from fadm.support.kernels import helper, kernel
 
@@ -14,6 +18,9 @@ STATISTICS = (
 )  # fmt: skip
 ZERO = 1e-9
 _FLAT = 1e-12
+_LOGARITHMS = np.log2(np.maximum(np.arange(1024), 1))
+_STACKED = 8
+"""Images a call of a kernel. Calls cost waits for the GIL, and more would outgrow the cache."""
 _MEDIAN = STATISTICS.index("median")
 
 
@@ -42,15 +49,18 @@ def describe(array: np.ndarray, skip_zeros: bool = True, bins: int = 256) -> np.
 def describe_counted(
     values: np.ndarray, times: np.ndarray, skip_zeros: bool, bins: int
 ) -> np.ndarray:
-    """The statistics of each row of ascending `values`, which occur so many `times`, end to end.
+    """A row for each image: the statistics of each of its arrays, end to end.
 
-    Most of the arrays hold multiples of one step, so counting them replaces a sort.
+    `times[image, array, i]` is how often `values[image, array, i]` occurs, and those ascend. Values
+    that all images share are given once. Most of the arrays hold multiples of one step, so counting
+    them replaces a sort.
     """
-    rows, width = np.zeros((len(values), len(STATISTICS))), values.shape[1]
+    rows, width = np.zeros((*times.shape[:2], len(STATISTICS))), times.shape[2]
+    tables = values.reshape(-1, width), times.reshape(-1, width)
     spare = np.empty(width), np.empty(width, np.int32), np.empty(width, np.uint32)
-    least = ZERO if skip_zeros else -1.0
-    _describe_rows(values, times, least, *spare, np.empty(bins, np.int32), rows)
-    return rows.ravel()
+    least, binned = ZERO if skip_zeros else -1.0, np.empty(bins, np.int32)
+    _describe_rows(*tables, least, *spare, binned, rows.reshape(-1, len(STATISTICS)))
+    return rows.reshape(len(rows), -1)
 
 
 @kernel
@@ -66,9 +76,14 @@ def _describe_rows(
 ) -> None:
     """Describe each row's values that occur, and whose magnitude is over `least`."""
     for row in range(len(rows)):
-        used = 0
-        for i in range(len(values)):
-            value, count = all_values[row, i], all_times[row, i]
+        own_values, used = all_values[row % len(all_values)], 0
+        start, stop = 0, len(values)
+        while stop and not all_times[row, np.uint64(stop - 1)]:
+            stop -= 1
+        while start < stop and not all_times[row, np.uint64(start)]:
+            start += 1
+        for i in range(np.uint64(start), np.uint64(stop)):
+            value, count = own_values[i], all_times[row, i]
             values[np.uint64(used)], times[np.uint64(used)] = value, count
             used += (count > 0) & (abs(value) > least)
         if used:
@@ -120,12 +135,10 @@ def _describe(
         _histogram(values, times, low, high, places, binned)
     else:  # All fall in the first bin of a range that is far wider.
         _histogram(values, times, low, low + 1, places, binned)
-    entropy = uniformity = 0.0
+    bits, squares, all_bits = 0.0, 0, _log2(int(area))
     for count in binned:
-        if count:
-            share = count / area
-            entropy -= share * math.log2(share)
-            uniformity += share * share
+        bits, squares = bits + count * (all_bits - _log2(count)), squares + count * count
+    entropy, uniformity = bits / area, squares / (area * area)
     statistics = (
         area, mean, std, energy, 0.0, skewness, entropy,
         high, low, mad, kurtosis, high - low, math.sqrt(energy / area), uniformity,
@@ -133,6 +146,11 @@ def _describe(
     for i in range(len(row)):
         row[i] = statistics[i]
     return int(area)
+
+
+@helper
+def _log2(count: int) -> float:
+    return _LOGARITHMS[np.uint32(count)] if count < len(_LOGARITHMS) else math.log2(count)
 
 
 @helper
@@ -203,3 +221,17 @@ class Described(FeatureExtractor):
 
     def check_params(self) -> None:
         check_whole("bins", self.bins, 1, 2**16)
+
+    @abstractmethod
+    def measure(self, greys: np.ndarray) -> np.ndarray:
+        """A row for each of a stack of grey images."""
+
+    def transform_one(self, image: np.ndarray) -> np.ndarray:
+        return self.measure(np.array([as_grey(image)]))[0]
+
+    def transform_many(self, images: Sequence[np.ndarray]) -> np.ndarray:
+        rows = []
+        for start in range(0, len(images), _STACKED):
+            for _, alike in groupby(map(as_grey, images[start : start + _STACKED]), np.shape):
+                rows.append(self.measure(np.array(list(alike))))
+        return np.concatenate(rows)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import orjson
 import pandas as pd
 
 from fadm.datasets.sheets import TABLE_SUFFIXES
@@ -54,13 +55,15 @@ def write_blocks(header: Sequence[str], blocks: Iterable[Block], target: Path) -
             if features is None:
                 writer.writerows(rows)
                 continue
-            # One format for the whole row is five times as fast as cell by cell.
-            form = separator + ("%.12g" if features.dtype == np.float64 else "%.9g")
-            for row, values in zip(rows, features, strict=True):
+            for row, values in zip(rows, np.ascontiguousarray(features), strict=True):
                 csv.writer(line := io.StringIO(), delimiter=separator).writerow(row)
-                file.write(
-                    line.getvalue()[:-2] + form * len(values) % tuple(values.tolist()) + "\n"
-                )
+                file.write(f"{line.getvalue()[:-2]}{separator}{_numbers(values, separator)}\n")
+
+
+def _numbers(values: np.ndarray, separator: str) -> str:
+    """The shortest digits that give each value back. Python's formats take ten times as long."""
+    listed = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    return listed[1:-1].replace(",", separator).replace("null", "nan")
 
 
 def _cells(column: pd.Series) -> list[object]:

@@ -10,7 +10,7 @@ from fadm.imaging.quantiles import median
 from fadm.segmentation.found import Doubt
 from fadm.segmentation.parting import half_width, notches
 from fadm.segmentation.pieces import Piece, coverage, extents_of, fill_holes
-from fadm.support.kernels import kernel
+from fadm.support.kernels import flat, kernel
 
 _ON_A_SHEET = "Photograph it on a plain sheet, or teach a segmenter with a few strokes."
 FOLIAGE = Doubt("no single leaf stands out from the foliage", _ON_A_SHEET)
@@ -120,7 +120,7 @@ def of_lesions(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray, zoom: floa
 def of_field_lesions(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray) -> Doubt | None:
     """Soil or a hand that is taken for a lesion has a colour that is commoner outside the leaf."""
     counts = np.zeros((3, 8**3), np.int64)
-    _count_colours(np.array(rgb, order="C").ravel(), leaf.flatten(), lesion.flatten(), counts)
+    _count_colours(flat(rgb), flat(leaf), flat(lesion), counts)
     beyond, within, diseased = counts
     is_foreign = beyond * within.sum() > within * beyond.sum()
     return NOT_TISSUE if diseased @ is_foreign > _at_stake(leaf, lesion) else None
@@ -148,9 +148,8 @@ def _edge(rgb: np.ndarray, mask: np.ndarray, zoom: float) -> _Edge:
     spacing = len(outline) // _POINTS + 1
     inside, measures = np.empty((_POINTS, 2), np.intp), np.empty((2, _POINTS), np.float32)
     profile = np.empty((2 * _REACH + 1, 3), np.float32)
-    # Any photo's crop then has one type, for which the kernel is compiled once.
     count = _read_edge(
-        np.array(rgb, order="C"), outline, spacing, float(zoom), profile, inside, measures
+        flat(rgb).reshape(rgb.shape), outline, spacing, float(zoom), profile, inside, measures
     )
     return _Edge(inside[:count], spacing, *measures[:, :count])
 

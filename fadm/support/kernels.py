@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 import platformdirs
 from llvmlite import ir
 from numba.extending import intrinsic, register_jitable
@@ -57,6 +58,13 @@ def _is_writable(folder: Path) -> bool:
 def fast_kernel(function: Callable) -> Any:
     """Sums may be reordered and no value may be NaN, so that loops are vectorised."""
     return kernel(function, _FAST)
+
+
+def flat(array: np.ndarray) -> np.ndarray:
+    """As one row, and read-only whether or not it was, so that a kernel is compiled only once."""
+    row = array.ravel()
+    row.setflags(write=False)
+    return row
 
 
 helper = register_jitable(**_FAST)

@@ -178,3 +178,20 @@ def test_counts_on_either_side_of_16_bits_match_the_baseline(shape, share):
 @given(arrays(float, st.integers(1, 60), elements=st.integers(-9, 9)), st.integers(1, 300))
 def test_the_median_is_numpys_with_any_bins(values, bins):
     assert describe(values, False, bins)[4] == np.median(values)
+
+
+@given(st.lists(st.sampled_from([(12, 12), (13, 17), (12, 12, 3)]), min_size=1, max_size=20))
+def test_a_row_does_not_depend_on_its_batch(shapes):
+    images = [speckled(seed, shape).swapaxes(0, 1) for seed, shape in enumerate(shapes)]
+    alone = [fadm.PaperFeatures().transform_one(image) for image in images]
+    np.testing.assert_array_equal(fadm.PaperFeatures(n_jobs=1).transform(images), alone)
+
+
+@pytest.mark.parametrize("family", [fadm.TextureFeatures, fadm.GLCMFeatures, fadm.ProjectedPixels])
+def test_batches_do_not_pass_over_a_subclass(family):
+    class Doubled(family):
+        def transform_one(self, image):
+            return 2 * super().transform_one(image)
+
+    images = [speckled(0), speckled(1)]
+    np.testing.assert_array_equal(Doubled().transform(images), 2 * family().transform(images))
