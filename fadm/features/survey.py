@@ -1,5 +1,6 @@
 """The work that the families of `plus` share: local measures, and where in the photo they lie."""
 
+import math
 from typing import ClassVar
 
 import cv2
@@ -42,9 +43,12 @@ class Survey(ImageTransformer):
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
         check_image(image)
-        shape = np.array(image.shape[:2])
-        sides = np.rint(shape * SIDE / np.sqrt(shape.prod())).clip(*_SIDE_LIMITS)
-        rgb = as_rgb(resize(image, (int(sides[1]), int(sides[0]))))
+        root = math.sqrt(image.shape[0] * image.shape[1])
+        least, most = _SIDE_LIMITS
+        width, height = (
+            min(max(round(side * SIDE / root), least), most) for side in image.shape[1::-1]
+        )
+        rgb = as_rgb(resize(image, (width, height)))
         whole = cv2.cvtColor(rgb * np.float32(1 / 255), cv2.COLOR_RGB2Lab)
         half = cv2.pyrDown(whole)
         quarter = cv2.pyrDown(half)

@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from fadm.support.kernels import fast_kernel, helper
+from fadm.support.kernels import fast_kernel, fused_kernel, helper
 
 _CONTRASTS = {"across": 1.5, "along": 0.7, "ridge": 1.2, "bead": 0.6, "twist": 0.4}
 """The L* response that counts as one unit: about a typical one on a photo of a leaf."""
@@ -114,8 +114,9 @@ def _square_slopes(padded: np.ndarray, lines: np.ndarray, tensor: np.ndarray) ->
                 energies[x] = dx * dx + dy * dy
 
 
-@helper
+@fused_kernel
 def _add_rows(table: np.ndarray, near: np.ndarray, out: np.ndarray) -> None:
+    """The order is fixed: the last digit can decide the sign of a measure in a saved model."""
     for row in range(out.shape[0]):
         for x in range(out.shape[1]):
             out[row, x] = 0
@@ -123,7 +124,7 @@ def _add_rows(table: np.ndarray, near: np.ndarray, out: np.ndarray) -> None:
             a, b, c = near[row, tap], near[row, tap + 1], near[row, tap + 2]
             u, v, w = _TAPS[tap], _TAPS[tap + 1], _TAPS[tap + 2]
             for x in range(out.shape[1]):
-                out[row, x] += u * table[a, x] + v * table[b, x] + w * table[c, x]
+                out[row, x] = out[row, x] + u * table[a, x] + v * table[b, x] + w * table[c, x]
 
 
 @helper

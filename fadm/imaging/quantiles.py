@@ -17,8 +17,14 @@ def quantile(values: np.ndarray, share: float) -> np.ndarray:
     if not len(values):
         return np.full(values.shape[1:], np.nan)
     exact = np.promote_types(values.dtype, np.float32)
-    ordered, (below, rest) = values.T.astype(exact, "C"), divmod(share * (len(values) - 1), 1)
+    ordered = values.T.astype(exact, "C")
     ordered.sort()
+    return quantile_of_ordered(ordered, share)
+
+
+def quantile_of_ordered(ordered: np.ndarray, share: float) -> np.ndarray:
+    """Of a row that is sorted, or of each row of a table."""
+    below, rest = divmod(share * (ordered.shape[-1] - 1), 1)
     return ordered[..., int(below)] * (1 - rest) + ordered[..., int(below) + (rest > 0)] * rest
 
 

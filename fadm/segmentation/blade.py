@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from fadm.segmentation.blade_edges import STRIP, follow_edges
-from fadm.support.kernels import fast_kernel, kernel
+from fadm.support.kernels import fast_kernel, helper, kernel
 
 SIDE = 128
 """The search works on a square of this many pixels a side."""
@@ -19,6 +19,8 @@ _CELLS = 32
 _ANGLES = np.linspace(0, np.pi, 24, endpoint=False)
 _LEVELS, _LEAST_SPREADS = (6, 8, 8), np.array([2, 1.5, 2], np.float32)
 """A colour's steps of L*, a* and b*. They span five standard deviations, of at least these."""
+_ROUGHNESS_UNITS, _LEAST_CELL_SPREAD = np.float32(12), 3.0
+"""In L*a*b* units: what a factor of e in roughness is worth, and the least spread that counts."""
 _BALANCE = (np.linspace(0, 1, _CELLS**2 + 1) * np.linspace(1, 0, _CELLS**2 + 1)) ** 0.35
 """For a band of so many cells. It is highest for half of the photo."""
 _f = np.float32
@@ -74,39 +76,82 @@ def find_blade(lab: np.ndarray, roughness: np.ndarray) -> tuple[np.ndarray, floa
 
 def _colours(lab: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel's colour as a number from 1, and how many pixels have each number."""
-    offsets = np.array(cv2.split(lab)).reshape(3, -1)
-    offsets -= offsets.sum(axis=1, keepdims=True) / SIDE**2
-    spreads = np.maximum(np.sqrt(np.square(offsets).sum(axis=1) / SIDE**2), _LEAST_SPREADS)
     colours, counts = np.empty((SIDE, SIDE), np.int16), np.zeros(math.prod(_LEVELS) + 1)
-    _number_colours(offsets, spreads, colours.ravel(), counts)
+    spare = np.empty((2, SIDE**2), _f), np.empty(SIDE**2 // 16, _f)
+    _number_colours(lab.ravel(), *spare, colours.ravel(), counts)
     return colours, counts
 
 
 @kernel
 def _number_colours(
-    offsets: np.ndarray, spreads: np.ndarray, colours: np.ndarray, counts: np.ndarray
+    lab: np.ndarray, planes: np.ndarray, sums: np.ndarray, colours: np.ndarray, counts: np.ndarray
 ) -> None:
-    for i in range(len(colours)):
-        colours[i] = 0
+    offsets, squares = planes[0], planes[1]
     for k in range(3):
-        levels, spread = _LEVELS[k], spreads[k]
-        for i in range(len(colours)):
-            level = offsets[k, i] / spread * _f(levels / 5) + _f(levels / 2)
-            colours[i] = colours[i] * levels + min(max(np.int32(level), 0), levels - 1)
-    for i in range(len(colours)):
+        for i in range(SIDE**2):
+            offsets[i] = lab[3 * i + k]
+        mean = _mean(offsets, sums)
+        for i in range(SIDE**2):
+            offsets[i] -= mean
+            squares[i] = offsets[i] ** 2
+        levels, spread = _LEVELS[k], max(math.sqrt(_mean(squares, sums)), _LEAST_SPREADS[k])
+        for i in range(SIDE**2):
+            level = np.int32(offsets[i] / spread * _f(levels / 5) + _f(levels / 2))
+            colours[i] = (colours[i] * levels if k else 0) + min(max(level, 0), levels - 1)
+    for i in range(SIDE**2):
         colours[i] += 1
         counts[np.uint16(colours[i])] += 1
 
 
+@kernel
+def _mean(values: np.ndarray, sums: np.ndarray) -> float:
+    """Added in the order of NumPy's `sum`, which the saved models' masks were found with."""
+    for i in range(len(sums)):
+        sums[i] = 0
+    for row in range(SIDE):
+        for start in range(row * SIDE, (row + 1) * SIDE, 8):
+            for lane in range(8):
+                sums[np.uint64(8 * row + lane)] += values[np.uint64(start + lane)]
+    count = len(sums)
+    while count > 1:
+        count //= 2
+        for i in range(count):
+            sums[i] = sums[2 * i] + sums[2 * i + 1]
+    return sums[0] / _f(SIDE**2)
+
+
 def _best_band(lab: np.ndarray, roughness: np.ndarray) -> tuple[float, float, float]:
     """The angle, offset and width of the straight band that stands out most."""
-    cells = cv2.merge([lab, np.log(roughness + 0.01) * 12])
-    cells = cv2.resize(cells, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA).reshape(-1, 4)
-    mean, spread = cv2.meanStdDev(cells[:, None])
-    cells = (cells.T - mean) / np.maximum(spread, 3)
-    sums = np.zeros((len(_ANGLES), 2 * _CELLS + 1, 5))
-    best, low, high = _search_bands(np.ascontiguousarray(cells), _cell_offsets(), sums)
+    cells, sums = np.empty((4, _CELLS**2)), np.empty((2 * _CELLS + 1, 5))
+    _describe_cells(lab, np.log(roughness + 0.01), cells)
+    best, low, high = _search_bands(cells, _cell_offsets(), sums)
     return _ANGLES[best], (low + high) / 2 * SIDE / _CELLS - SIDE, (high - low) * SIDE / _CELLS
+
+
+@kernel
+def _describe_cells(lab: np.ndarray, log_roughness: np.ndarray, cells: np.ndarray) -> None:
+    """The L*, a*, b* and roughness of each cell, in standard deviations from the photo's mean."""
+    side = SIDE // _CELLS
+    for k in range(4):
+        total = squares = 0.0
+        for cell in range(_CELLS**2):
+            top, left, own = (
+                np.uint64(cell // _CELLS * side),
+                np.uint64(cell % _CELLS * side),
+                _f(0),
+            )
+            for down in range(side):
+                row = _f(0)
+                for right in range(side):
+                    y, x = top + np.uint64(down), left + np.uint64(right)
+                    row += lab[y, x, k] if k < 3 else log_roughness[y, x] * _ROUGHNESS_UNITS
+                own += row
+            cells[k, cell] = value = own / side**2
+            total, squares = total + value, squares + value * value
+        mean = total / _CELLS**2
+        spread = math.sqrt(max(squares / _CELLS**2 - mean * mean, _LEAST_CELL_SPREAD**2))
+        for cell in range(_CELLS**2):
+            cells[k, cell] = (cells[k, cell] - mean) / spread
 
 
 @cache
@@ -117,19 +162,11 @@ def _cell_offsets() -> np.ndarray:
 
 
 @fast_kernel
-def _search_bands(cells: np.ndarray, offsets: np.ndarray, sums: np.ndarray) -> tuple[int, int, int]:
+def _search_bands(cells: np.ndarray, offsets: np.ndarray, upto: np.ndarray) -> tuple[int, int, int]:
     """The best band's angle, first row, and last row + 1."""
     best, found = -1e9, (0, 0, 0)
     for angle in range(offsets.shape[0]):
-        for cell in range(_CELLS * _CELLS):
-            at = np.uint64(offsets[angle, cell] + 1)
-            sums[angle, at, 4] += 1
-            for k in range(4):
-                sums[angle, at, k] += cells[k, cell]
-        upto = sums[angle]
-        for row in range(2 * _CELLS):
-            for k in range(5):
-                upto[row + 1, k] += upto[row, k]
+        _sum_rows(cells, offsets[angle], upto)
         for low in range(_CELLS - 13, _CELLS + 9):
             for high in range(max(low + 2, _CELLS - 8), _CELLS + 14):
                 count = upto[high, 4] - upto[low, 4]
@@ -158,6 +195,22 @@ def _search_bands(cells: np.ndarray, offsets: np.ndarray, sums: np.ndarray) -> t
                 if score > best:
                     best, found = score, (angle, low, high)
     return found
+
+
+@helper
+def _sum_rows(cells: np.ndarray, offsets: np.ndarray, upto: np.ndarray) -> None:
+    """Running totals over the rows of the turned photo: of the four measures, and of the cells."""
+    for row in range(len(upto)):
+        for k in range(5):
+            upto[row, k] = 0
+    for cell in range(_CELLS * _CELLS):
+        at = np.uint64(offsets[cell] + 1)
+        upto[at, 4] += 1
+        for k in range(4):
+            upto[at, k] += cells[k, cell]
+    for row in range(2 * _CELLS):
+        for k in range(5):
+            upto[row + 1, k] += upto[row, k]
 
 
 def _trace(

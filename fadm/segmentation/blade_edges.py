@@ -38,24 +38,29 @@ def follow_edges(
     _gradients(pixels, bins, contrast, change)
     models = np.empty((2, len(everywhere))), np.empty((2, _CHANGES))
     ends = np.empty((2, STRIP, STRIP), np.float32)
-    totals = np.full((STRIP + 3, _PLANE, _PLANE), _NEVER)
-    _refine(
-        bins,
-        change,
-        contrast,
-        everywhere,
-        *models,
-        ends,
-        totals,
-        totals.reshape(len(totals), -1),
-        *edges,
-    )
-    rows = np.flatnonzero(edges[0, :, 1] > edges[0, :, 0])
-    sides, outline = edges[0, rows], np.ones((3, 2 * len(rows)))
-    heights = np.linspace(rows[0] - 0.5, rows[-1] + 0.5, len(rows))
-    outline[0] = np.concatenate([sides[:, 0], sides[::-1, 1]]) - 0.5
-    outline[1] = np.concatenate([heights, heights[::-1]])
-    return outline, float(contrast[rows[:, None], sides].sum() / (2 * STRIP))
+    totals = np.empty((STRIP + 3, _PLANE**2), np.float32)
+    _refine(bins, change, contrast, everywhere, *models, ends, totals, *edges)
+    outline, clarities = np.empty((3, 2 * STRIP)), np.empty(2 * STRIP, np.float32)
+    count = _write_outline(edges[0], contrast, outline, clarities)
+    return outline[:, :count], float(clarities[:count].sum() / (2 * STRIP))
+
+
+@kernel
+def _write_outline(
+    edges: np.ndarray, contrast: np.ndarray, outline: np.ndarray, clarities: np.ndarray
+) -> int:
+    """Down one edge and up the other. Returns the number of points."""
+    first = count = 0
+    for row in range(STRIP):
+        if edges[row, 1] > edges[row, 0]:
+            first, count = row - count, count + 1
+    for at in range(count):
+        height = at * (count / max(count - 1, 1)) + (first - 0.5)
+        for side, point in enumerate((at, 2 * count - 1 - at)):
+            column = edges[first + at, side]
+            outline[0, point], outline[1, point], outline[2, point] = column - 0.5, height, 1
+            clarities[2 * at + side] = contrast[first + at, column]
+    return 2 * count
 
 
 @kernel
@@ -90,16 +95,18 @@ def _refine(
     changes: np.ndarray,
     ends: np.ndarray,
     totals: np.ndarray,
-    flat_totals: np.ndarray,
     edges: np.ndarray,
     before: np.ndarray,
 ) -> None:
+    for row in range(len(totals)):
+        for at in range(_PLANE**2):
+            totals[row, at] = _NEVER
     for _ in range(_ROUNDS):
         _count_sides(bins, change, edges, everywhere, colours, changes)
         _as_log_odds(colours, 1.0, 1e-3)
         _as_log_odds(changes, 0.0, 0.0)
         _value_ends(bins, change, contrast, colours[0], changes[0], ends[0], ends[1])
-        best_run = _gather(ends[0], ends[1], flat_totals)
+        best_run = _gather(ends[0], ends[1], totals)
         for row in range(STRIP):
             before[row, 0], before[row, 1] = edges[row, 0], edges[row, 1]
             edges[row, 0] = edges[row, 1] = 0
@@ -212,16 +219,16 @@ def _best_move(totals: np.ndarray, at: int, step: int) -> float:
 @kernel
 def _walk_back(totals: np.ndarray, low: int, high: int, edges: np.ndarray) -> None:
     costs = (_FAR, _NEAR, np.float32(0), _NEAR, _FAR)
-    end = 0
+    end, last_run = 0, (low + 2) * _PLANE + high + 2
     for row in range(STRIP):
-        if totals[row + 1, low + 2, high + 2] > totals[end + 1, low + 2, high + 2]:
+        if totals[row + 1, last_run] > totals[end + 1, last_run]:
             end = row
     for row in range(end, -1, -1):
         edges[row, 0], edges[row, 1] = low, high
         top, source = np.float32(low - high), (-1, -1)
         for i in range(5):
             for j in range(5):
-                total = totals[row, low + i, high + j] - costs[i] - costs[j]
+                total = totals[row, (low + i) * _PLANE + high + j] - costs[i] - costs[j]
                 if total > top:
                     top, source = total, (low + i - 2, high + j - 2)
         low, high = source

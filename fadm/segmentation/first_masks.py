@@ -7,7 +7,7 @@ from fadm.datasets.images import WORKING_SIZE
 from fadm.datasets.masks import fit_mask
 from fadm.imaging.lab import to_lab
 from fadm.imaging.preprocess import within_area
-from fadm.imaging.quantiles import median, quantile
+from fadm.imaging.quantiles import quantile_of_ordered
 from fadm.segmentation.first_outline import find_leaf, is_green
 from fadm.segmentation.pieces import fill_holes, grown, shrunk
 from fadm.support.kernels import kernel, larger
@@ -58,10 +58,11 @@ def _find_lesions(lab: np.ndarray, leaf: np.ndarray) -> np.ndarray:
     sample = np.empty((3, -(-area // _SAMPLED)), np.float32)
     _take_sample(lab.ravel(), leaf.ravel(), sample)
     # Healthy hue varies with crop and camera, so the limit follows the leaf's greener part.
-    hues = np.degrees(np.arctan2(sample[2], sample[1]))
-    healthy_hue = quantile(np.where(hues < 0, hues + 360, hues), 0.7)
+    _as_degrees(np.arctan2(sample[2], sample[1], out=sample[2]))
+    sample.sort()
+    healthy_hue = quantile_of_ordered(sample[2], 0.7)
     limit = np.radians(_f(min(max(healthy_hue - HUE_MARGIN, HUE_LIMITS[0]), HUE_LIMITS[1])))
-    healthy = np.sin(limit), np.cos(limit), *median(sample[:2].T)
+    healthy = np.sin(limit), np.cos(limit), *quantile_of_ordered(sample[:2], 0.5)
 
     # At the leaf's edge, colours mix with the background's. Only a lesion from within counts there.
     margin = max(round(RIM * leaf.size**0.5 / WORKING_SIZE), 1)
@@ -84,6 +85,14 @@ def _take_sample(lab: np.ndarray, leaf: np.ndarray, sample: np.ndarray) -> None:
                     sample[k, taken] = lab[3 * i + k]
                 taken, wait = taken + 1, _SAMPLED
             wait -= 1
+
+
+@kernel
+def _as_degrees(angles: np.ndarray) -> None:
+    """From 0 to 360, in place."""
+    for i in range(len(angles)):
+        degrees = angles[i] * (_f(180) / _f(np.pi))
+        angles[i] = degrees + _f(360) if degrees < 0 else degrees
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The quick outline of `first_masks`. Saved models depend on it, so its answers never change."""
 
 from enum import Enum, auto
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -60,11 +61,11 @@ def find_leaf(lab: np.ndarray) -> tuple[np.ndarray, Scene]:
         return _solid(_plant_pixels(lab, background)), Scene.SHEET
 
     outline, clarity = find_blade(small, rough)
-    blade = fill_outline(outline, plant.shape)
-    if _is_subject(small, log_light, rough, plant, blade, clarity):
+    band = _band(fill_outline(outline, plant.shape), small, rough, plant)
+    if band and _is_subject(band, log_light, clarity):
         subject = fill_outline(outline, lab.shape[:2])
-        is_bushy = coverage(blade) > 0.22 and median(rough[blade]) > ONE_LEAF
-        is_tuft = is_bushy and _shows_soil(small, blade)
+        is_bushy = band.extent > 0.22 and band.roughness > ONE_LEAF
+        is_tuft = is_bushy and _shows_soil(small, band.mask)
         if is_tuft:
             return subject & _foliage(lab, background), Scene.CANOPY
         return subject, Scene.BLADE if clarity > CLEAR else Scene.FAINT_BLADE
@@ -88,11 +89,24 @@ def rim(image: np.ndarray) -> np.ndarray:
 def _background_colour(lab: np.ndarray) -> _Colour:
     """The usual L*, a* and b* of the rim where it is neither green nor yellow."""
     edge = rim(lab)
-    _, a, b = edge.T
-    bare = ~is_green(a, b) & ((b < VIVID_B) | (a > 4))
+    count = _keep_bare(edge)
+    return median(edge[:count]).tolist() if count / len(edge) > LEAST_BACKGROUND else [0, 0, 0]
+
+
+@kernel
+def _keep_bare(edge: np.ndarray) -> int:
+    """Move those pixels to the front, and count them."""
+    browns = count = 0
+    for i in range(len(edge)):
+        a, b = edge[i, 1], edge[i, 2]
+        browns += not is_green(a, b) and (b < VIVID_B or a > 4)
     # Vivid browns are a table if they surround the leaf, and otherwise its lesions.
-    bare &= (b < VIVID_B) | (coverage(bare) > 0.5)
-    return median(edge[bare]).tolist() if coverage(bare) > LEAST_BACKGROUND else [0, 0, 0]
+    surround = 2 * browns > len(edge)
+    for i in range(len(edge)):
+        lightness, a, b = edge[i, 0], edge[i, 1], edge[i, 2]
+        edge[count, 0], edge[count, 1], edge[count, 2] = lightness, a, b
+        count += not is_green(a, b) and (b < VIVID_B or (a > 4 and surround))
+    return count
 
 
 def _plant_pixels(lab: np.ndarray, background: _Colour) -> np.ndarray:
@@ -169,29 +183,61 @@ def _lies_on_sheet(plant: np.ndarray, rough: np.ndarray) -> bool:
     return sum(cv2.arcLength(piece, True) for piece in pieces) < COMPACT * cv2.arcLength(hull, True)
 
 
-def _is_subject(
+class _Band(NamedTuple):
+    """A traced band, and the plants around it. All but the roughnesses are fractions."""
+
+    mask: np.ndarray
+    around: np.ndarray
+    extent: float
+    plants_outside: float
+    green: float
+    green_around: float
+    roughness: np.ndarray
+    roughness_around: np.ndarray
+
+
+def _band(mask: np.ndarray, lab: np.ndarray, rough: np.ndarray, plant: np.ndarray) -> _Band | None:
+    """None if hardly any of it is plant, or no plant is around it."""
+    around, sides = np.empty_like(mask), np.empty((2, mask.size + 1), _f)
+    maps = (image.ravel() for image in (mask, lab, rough, plant, around))
+    area, plants, green, area_around, green_around = _tally_band(*maps, sides)
+    if not area_around or plants <= 0.2 * area:
+        return None
+    fractions = area / mask.size, area_around / (mask.size - area), green / area
+    roughnesses = median(sides[0, :area]), median(sides[1, :area_around])
+    return _Band(mask, around, *fractions, green_around / area_around, *roughnesses)
+
+
+@kernel
+def _tally_band(
+    band: np.ndarray,
     lab: np.ndarray,
-    log_light: np.ndarray,
     rough: np.ndarray,
     plant: np.ndarray,
-    blade: np.ndarray,
-    clarity: float,
-) -> bool:
+    around: np.ndarray,
+    sides: np.ndarray,
+) -> tuple[int, ...]:
+    """`sides` gets the roughness of each pixel in the band, and of each around it."""
+    area = plants = green = area_around = green_around = 0
+    for i in range(len(band)):
+        around[i] = plant[i] & ~band[i]
+        is_leafy = is_green(lab[3 * i + 1], lab[3 * i + 2])
+        plants, green = plants + (band[i] & plant[i]), green + (band[i] & is_leafy)
+        green_around += around[i] & is_leafy
+    for i in range(len(band)):
+        sides[0, np.uint64(area)] = sides[1, np.uint64(area_around)] = rough[i]
+        area, area_around = area + band[i], area_around + around[i]
+    return area, plants, green, area_around, green_around
+
+
+def _is_subject(band: _Band, log_light: np.ndarray, clarity: float) -> bool:
     """Whether the traced band is a leaf, and not a stripe on a larger one or a piece of canopy."""
-    around = plant & ~blade
-    if not around.any() or np.count_nonzero(plant & blade) <= 0.2 * np.count_nonzero(blade):
-        return False
-    within, beyond = median(rough[blade]), median(rough[around])
-    may_be_one_leaf = beyond < SEVERAL_LEAVES and coverage(plant[~blade]) > 0.8
+    within, beyond = band.roughness, band.roughness_around
+    may_be_one_leaf = beyond < SEVERAL_LEAVES and band.plants_outside > 0.8
     stands_clear = clarity > VERY_CLEAR and beyond > 2 * within
-    if may_be_one_leaf and not stands_clear and _shares_veins(log_light, blade, around):
+    if may_be_one_leaf and not stands_clear and _shares_veins(log_light, band.mask, band.around):
         return False
-    green = is_green(*cv2.split(lab)[1:])
-    if (
-        within < ONE_LEAF < beyond / 1.5
-        and coverage(blade) > 0.15
-        and coverage(green[around]) > 0.5
-    ):
+    if within < ONE_LEAF < beyond / 1.5 and band.extent > 0.15 and band.green_around > 0.5:
         return True  # Wide and smooth among rough foliage, however faint its edges.
     if clarity < FAINTEST:
         return False
@@ -199,8 +245,8 @@ def _is_subject(
         return True
     # Smooth surroundings are more of the same leaf, unless they are out of focus.
     detail = np.abs(cv2.Laplacian(log_light, cv2.CV_32F))
-    is_sharper = median(detail[blade]) > 2 * median(detail[around])
-    return bool(is_sharper and coverage(green[blade]) > 0.4)
+    is_sharper = median(detail[band.mask]) > 2 * median(detail[band.around])
+    return bool(is_sharper and band.green > 0.4)
 
 
 def _shares_veins(log_light: np.ndarray, blade: np.ndarray, around: np.ndarray) -> bool:

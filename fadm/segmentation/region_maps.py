@@ -1,5 +1,6 @@
 """Soft maps of the parts of a photo that are each described on their own."""
 
+import math
 from functools import lru_cache
 
 import cv2
@@ -11,6 +12,8 @@ from fadm.support.kernels import fast_kernel
 REGIONS = ("scene", "discolour", "spot", "lesion")
 MAPS = (*REGIONS, "healthy", "depth")
 """Weights that sum to 1, but for `depth`: the pixels from there to the leaf's edge."""
+_BLURS = 1.5, 0.7, 1, 0.6, 1
+"""For each part that `_find_parts` gives."""
 _f = np.float32
 
 
@@ -20,39 +23,49 @@ def region_maps(rgb: np.ndarray, half: np.ndarray, quarter: np.ndarray) -> np.nd
     `half` and `quarter` are the photo's L*a*b* pyramid. Each map has a floor, so that a leaf with
     no lesion is described by its healthy tissue, and a photo with no leaf by its middle.
     """
-    # Living and dead tissue are both yellower than paper, sky, water and most shadows.
-    _, a, b = cv2.split(quarter)
-    yellow, red, warm = 1 / (1 + np.exp(np.array([15 - b, -5 - a, 12 - b]) / 4))
-    plant, not_green = _blur(yellow, 1.5), _blur(red * warm, 0.7)
     redness = cv2.extractChannel(half, 1)
     peaks = cv2.pyrDown(np.maximum(_blur(redness, 1) - _blur(redness, 5), 0) ** 2)
-
     masks = first_masks(rgb)
-    leaf, lesion = map(_quarter, masks)
-    # Measures at the leaf's rim are partly the backdrop's.
-    inner = _blur(cv2.erode(leaf, None), 1)
-    maps = np.empty((len(MAPS), *leaf.shape), np.float32)
-    parts = (
-        _near_middle(leaf.shape),
-        plant,
-        not_green,
-        peaks,
-        inner,
-        _blur(lesion, 0.6),
-        _blur(lesion, 1),
-    )
-    _weigh(*(part.ravel() for part in parts), maps.reshape(len(MAPS), -1))
+    both = cv2.merge([mask.view(np.uint8) for mask in masks]).astype(_f)
+    parts = np.empty((len(_BLURS), *peaks.shape), _f)
+    _find_parts(quarter, cv2.pyrDown(cv2.pyrDown(both)), parts)
+    for part, sigma in zip(parts, _BLURS, strict=True):
+        cv2.GaussianBlur(part, (0, 0), sigma, dst=part)
+    maps = np.empty((len(MAPS), *peaks.shape), _f)
+    pixels = (part.ravel() for part in (_near_middle(peaks.shape), peaks, *parts))
+    _weigh(*pixels, maps.reshape(len(MAPS), -1))
     framed = cv2.copyMakeBorder(masks[0].view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     maps[-1] = cv2.distanceTransform(framed, cv2.DIST_L2, 3)[1:-1:4, 1:-1:4]
     return maps
 
 
 @fast_kernel
+def _find_parts(lab: np.ndarray, masks: np.ndarray, parts: np.ndarray) -> None:
+    """What is plant, what is not green, the inner leaf, and the lesions twice."""
+    height, width = parts.shape[1:]
+    for y in range(height):
+        for x in range(width):
+            # Living and dead tissue are both yellower than paper, sky, water and most shadows.
+            green, blue = (
+                math.exp((_f(-5) - lab[y, x, 1]) / _f(4)),
+                math.exp((_f(12) - lab[y, x, 2]) / _f(4)),
+            )
+            parts[0, y, x] = 1 / (1 + blue * math.exp(3 / 4))
+            parts[1, y, x] = 1 / ((1 + green) * (1 + blue))
+            # Measures at the leaf's rim are partly the backdrop's.
+            inner = masks[y, x, 0]
+            for row in (max(y - 1, 0), y, min(y + 1, height - 1)):
+                for column in (max(x - 1, 0), x, min(x + 1, width - 1)):
+                    inner = min(inner, masks[np.uint64(row), np.uint64(column), 0])
+            parts[2, y, x], parts[3, y, x], parts[4, y, x] = inner, masks[y, x, 1], masks[y, x, 1]
+
+
+@fast_kernel
 def _weigh(
     near_middle: np.ndarray,
+    peaks: np.ndarray,
     plant: np.ndarray,
     not_green: np.ndarray,
-    peaks: np.ndarray,
     inner: np.ndarray,
     lesion: np.ndarray,
     near_lesion: np.ndarray,
@@ -82,7 +95,3 @@ def _near_middle(shape: tuple[int, ...]) -> np.ndarray:
 
 def _blur(image: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(image, (0, 0), sigma)
-
-
-def _quarter(mask: np.ndarray) -> np.ndarray:
-    return cv2.pyrDown(cv2.pyrDown(mask.astype(np.float32)))

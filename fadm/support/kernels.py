@@ -60,6 +60,11 @@ def fast_kernel(function: Callable) -> Any:
     return kernel(function, _FAST)
 
 
+def fused_kernel(function: Callable) -> Any:
+    """In the order written, but a product may be added without being rounded first."""
+    return kernel(function, _EXACT | {"fastmath": {"contract"}})
+
+
 def flat(array: np.ndarray) -> np.ndarray:
     """As one row, and read-only whether or not it was, so that a kernel is compiled only once."""
     row = array.ravel()
