@@ -124,11 +124,11 @@ def run(
             )
     cached = work.cache and any(is_path(photo.source) for photo in photos)
     cache_keys = [plan.cache_key() if cached else b"" for plan in plans]
-    workers = count_workers(work.n_jobs)
     each = sum(plan.width * plan.dtype.itemsize or _IMAGE_BYTES for plan in plans)
-    even = len(photos) // (8 * workers) if workers > 1 else len(photos)
-    size = max(1, min(_MOST_A_TASK, _TASK_BYTES // each, even))
-    tasks = [(photos[at : at + size], at, plans, cache_keys) for at in range(0, len(photos), size)]
+    bounds = _task_bounds(
+        len(photos), min(_MOST_A_TASK, _TASK_BYTES // each), count_workers(work.n_jobs)
+    )
+    tasks = [(photos[start:stop], start, plans, cache_keys) for start, stop in pairwise(bounds)]
     work.progress(title, done := 0, len(photos))
     with closing(run_tasks(_run_task, tasks, work.n_jobs)) as finished:
         for results in finished:
@@ -137,6 +137,19 @@ def run(
                     raise result.failure
                 yield result
             work.progress(title, done := done + len(results), len(photos))
+
+
+def _task_bounds(count: int, most: int, workers: int) -> list[int]:
+    """Tasks shrink towards the end, so that the workers finish together.
+
+    >>> _task_bounds(60, 8, 2)
+    [0, 8, 16, 24, 32, 39, 44, 48, 51, 53, 54, 55, 56, 57, 58, 59, 60]
+    """
+    bounds = [0]
+    while left := count - bounds[-1]:
+        share = left // (2 * workers) if workers > 1 else left
+        bounds.append(bounds[-1] + max(1, min(most, share)))
+    return bounds
 
 
 def _run_task(

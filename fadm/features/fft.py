@@ -93,7 +93,7 @@ def _magnitudes(packed: np.ndarray, out: np.ndarray) -> None:
 
 
 @fast_kernel
-def _add_one(values: np.ndarray, bits: np.ndarray) -> tuple[float, float]:
+def _add_one(values: np.ndarray, bits: np.ndarray) -> tuple[np.float32, np.float32]:
     """Returns the least and the greatest of the values as they were.
 
     Their `bits` are in the same order as they are, and a search of those is vectorised.

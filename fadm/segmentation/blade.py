@@ -96,15 +96,17 @@ def _number_colours(
             squares[i] = offsets[i] ** 2
         levels, spread = _LEVELS[k], max(math.sqrt(_mean(squares, sums)), _LEAST_SPREADS[k])
         for i in range(SIDE**2):
-            level = np.int32(offsets[i] / spread * _f(levels / 5) + _f(levels / 2))
-            colours[i] = (colours[i] * levels if k else 0) + min(max(level, 0), levels - 1)
+            level = offsets[i] / spread * _f(levels / 5) + _f(levels / 2)
+            colours[i] = (colours[i] * levels if k else 0) + np.int32(
+                min(max(level, _f(0)), _f(levels - 1))
+            )
     for i in range(SIDE**2):
         colours[i] += 1
         counts[np.uint16(colours[i])] += 1
 
 
 @kernel
-def _mean(values: np.ndarray, sums: np.ndarray) -> float:
+def _mean(values: np.ndarray, sums: np.ndarray) -> np.float32:
     """Added in the order of NumPy's `sum`, which the saved models' masks were found with."""
     for i in range(len(sums)):
         sums[i] = 0
@@ -146,7 +148,7 @@ def _describe_cells(lab: np.ndarray, log_roughness: np.ndarray, cells: np.ndarra
                     y, x = top + np.uint64(down), left + np.uint64(right)
                     row += lab[y, x, k] if k < 3 else log_roughness[y, x] * _ROUGHNESS_UNITS
                 own += row
-            cells[k, cell] = value = own / side**2
+            cells[k, cell] = value = np.float64(own) / side**2
             total, squares = total + value, squares + value * value
         mean = total / _CELLS**2
         spread = math.sqrt(max(squares / _CELLS**2 - mean * mean, _LEAST_CELL_SPREAD**2))
