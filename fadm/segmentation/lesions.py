@@ -9,7 +9,7 @@ from fadm.imaging.lab import to_lab
 from fadm.imaging.quantiles import median, quantile
 from fadm.segmentation.first_masks import to_lab_units
 from fadm.segmentation.pieces import Piece, fill_holes, grown, opened, pieces, sample, shrunk
-from fadm.support.kernels import fast_kernel, helper
+from fadm.support.kernels import fast_kernel, helper, larger
 
 REACH, RIM, DEEP, VEIN = 0.15, 0.008, 0.03, 0.03
 """Lengths, as fractions of the root of the leaf's area: of the green that a point is judged
@@ -88,7 +88,9 @@ class Tissue:
         lightness, a, b = self.healthy.tolist()
         hue = _clipped(math.atan2(b, a - 1e-6) % math.tau, *GREEN_HUES)
         green = lightness, a, b, math.sin(hue), math.cos(hue)
-        _judge(self.coded, smooth, leaf, green, self._green_nearby(green), self.sick, self._signs)
+        images = self.coded, smooth, self._green_nearby(green)
+        coded, smooth, nearby = (image.reshape(len(leaf), -1) for image in images)
+        _judge(coded, smooth, leaf, green, nearby, self.sick, self._signs)
 
     def _green_nearby(self, green: tuple[float, ...]) -> np.ndarray:
         """The mean turn and L* of the green tissue around each pixel."""
@@ -106,7 +108,7 @@ class Tissue:
         return cv2.resize(means, (width, height))
 
     def _shows(self, sign: int) -> np.ndarray:
-        return (self._signs & sign).astype(bool)
+        return (self._signs & sign) > 0
 
     def lesions(self) -> np.ndarray:
         """Patches that have turned yellow, brown, black or white, and clearly so in some part."""
@@ -118,14 +120,14 @@ class Tissue:
         return lesion | (fill_holes(lesion) & self._shows(_NOT_GREEN))
 
     def _suspect(self, core: np.ndarray) -> np.ndarray:
-        peak = cv2.dilate(self.sick * core, np.ones((5, 5), np.uint8))[::4, ::4]
+        peak = np.empty([-(-side // 4) for side in core.shape], np.float32)
+        _find_peaks(self.sick, core, np.empty(core.shape[1] + 8, np.float32), peak)
         side = 2 * round(EDGE_REACH * self.size / 4) + 1
         peak = cv2.blur(cv2.dilate(peak, np.ones((side, side), np.uint8)), (side, side))
         peak = cv2.resize(peak, core.shape[::-1])
-        turned = self.sick > np.maximum(EDGE_LEVEL * peak, 1)
-        dark = grown(self._shows(_BLACK), 1) & self._shows(_DARK)
-        # Glare is as pale, so bleached tissue counts only where it joins a clear lesion.
-        suspect = turned | dark | self._shows(_BLEACHED)
+        near_black, suspect = grown(self._shows(_BLACK), 1), np.empty(core.shape, bool)
+        maps = self.sick, peak, self._signs, near_black, suspect
+        _mark_suspect(*(image.ravel() for image in maps))
         return suspect & ~self._veins(suspect)
 
     def _veins(self, suspect: np.ndarray) -> np.ndarray:
@@ -227,14 +229,25 @@ def _judge(
     sick: np.ndarray,
     signs: np.ndarray,
 ) -> None:
+    """The images' channels are interleaved. With no branch, the loop over a row is vectorised."""
     for y in range(leaf.shape[0]):
-        for x in range(leaf.shape[1]):
-            if leaf[y, x]:
-                lightness = coded[y, x, 0] * (100 / 255)
-                a, b = coded[y, x, 1] - 128.0, coded[y, x, 2] - 128.0
-                level = _sickness(lightness, a, b, green, nearby[y, x, 0])
-                sick[y, x] = min(level, 1.5) if rgb[y, x, 1] > BURNT_OUT else level
-                signs[y, x] = _signs(lightness, a, b, green, nearby[y, x, 1], level)
+        start, stop = 0, leaf.shape[1]
+        while stop and not leaf[y, np.uint64(stop - 1)]:
+            stop -= 1
+        while start < stop and not leaf[y, np.uint64(start)]:
+            start += 1
+        lab, colours, around = coded[y, 3 * start :], rgb[y, 3 * start :], nearby[y, 2 * start :]
+        inside, levels, marks = leaf[y, start:], sick[y, start:], signs[y, start:]
+        for x in range(stop - start):
+            lightness, a, b = (
+                lab[3 * x] * (100 / 255),
+                lab[3 * x + 1] - 128.0,
+                lab[3 * x + 2] - 128.0,
+            )
+            level = _sickness(lightness, a, b, green, around[2 * x])
+            marks[x] = _signs(lightness, a, b, green, around[2 * x + 1], level) * inside[x]
+            level = min(level, 1.5) if colours[3 * x + 1] > BURNT_OUT else level
+            levels[x] = level if inside[x] else 0.0
 
 
 @helper
@@ -261,20 +274,45 @@ def _signs(
     usual, usual_a, usual_b, _, _ = green
     colour = (a * a + b * b) / max(usual_a**2 + usual_b**2, 25.0)
     is_grey, is_lighter, shaded = colour < GREYED**2, lightness > usual, min(usual, nearby)
-    signs = 0
-    if lightness < min(BLACK * shaded, shaded - BLACK_STEP) and a > DEAD_A:
-        signs |= _BLACK
-    if lightness < DARK * usual:
-        signs |= _DARK
-    if is_lighter and a > max(0.4 * usual_a, BLEACHED_A):
-        signs |= _BLEACHED
-    if lightness > usual + PALE_STEP and (is_grey or sick > YELLOWED):
-        signs |= _PALE
-    if a < BROWN_A or colour < 0.5**2:
-        signs |= _UNBROWNED
-    if a > 0.5 * usual_a:
-        signs |= _NOT_GREEN
-    return signs
+    return (
+        _BLACK * ((lightness < min(BLACK * shaded, shaded - BLACK_STEP)) & (a > DEAD_A))
+        | _DARK * (lightness < DARK * usual)
+        | _BLEACHED * (is_lighter & (a > max(0.4 * usual_a, BLEACHED_A)))
+        | _PALE * ((lightness > usual + PALE_STEP) & (is_grey | (sick > YELLOWED)))
+        | _UNBROWNED * ((a < BROWN_A) | (colour < 0.5**2))
+        | _NOT_GREEN * (a > 0.5 * usual_a)
+    )
+
+
+@fast_kernel
+def _find_peaks(sick: np.ndarray, core: np.ndarray, line: np.ndarray, peaks: np.ndarray) -> None:
+    """At every fourth pixel each way, the most within two pixels. Outside the core counts as 0."""
+    height, width = sick.shape
+    for row in range(peaks.shape[0]):
+        for x in range(len(line)):
+            line[x] = -1e9
+        for y in range(max(4 * row - 2, 0), min(4 * row + 3, height)):
+            for x in range(width):
+                line[x + 2] = larger(line[x + 2], sick[y, x] * np.float32(core[y, x]))
+        for column in range(peaks.shape[1]):
+            peak = line[4 * column]
+            for x in range(1, 5):
+                peak = larger(peak, line[4 * column + x])
+            peaks[row, column] = peak
+
+
+@fast_kernel
+def _mark_suspect(
+    sick: np.ndarray,
+    peak: np.ndarray,
+    signs: np.ndarray,
+    near_black: np.ndarray,
+    suspect: np.ndarray,
+) -> None:
+    for i in range(len(sick)):
+        turned = sick[i] > larger(np.float32(EDGE_LEVEL) * peak[i], np.float32(1))
+        # Glare is as pale, so bleached tissue counts only where it joins a clear lesion.
+        suspect[i] = turned | (near_black[i] & (signs[i] & _DARK > 0)) | (signs[i] & _BLEACHED > 0)
 
 
 @fast_kernel
