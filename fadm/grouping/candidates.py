@@ -1,6 +1,7 @@
 """The few pairs of images that are worth checking, found without comparing all pairs."""
 
 from collections.abc import Iterable
+from itertools import starmap
 
 import numpy as np
 import scipy  # Its parts load on first use, and `predict` needs none of them.
@@ -9,11 +10,14 @@ from fadm.grouping.alignment import is_fixed
 from fadm.grouping.descriptors import WORD, distance
 from fadm.grouping.signature import KEYPOINTS
 from fadm.support.kernels import helper, kernel
+from fadm.support.parallel import dask_client, run_tasks
 
 WINDOW = 4
 """How many descriptors before it in a sorted table each one is compared with."""
 FARTHEST_VOTE = 30
 _BLOCK = 4096
+_MOST_IN_PARALLEL = 16_384
+"""Images. The search of a table takes 75 MB for so many, so with more the tables take turns."""
 CANDIDATES = 4
 """For each image, in each call of `KeypointIndex.pairs`."""
 
@@ -31,28 +35,37 @@ class KeypointIndex:
         self._nearest = np.zeros((len(rows), KEYPOINTS), np.int32)
         self._weight = np.zeros((len(rows), KEYPOINTS), np.uint8)
 
-    def pairs(self, groups: np.ndarray, tables: Iterable[int], skip_fixed: bool) -> np.ndarray:
+    def pairs(
+        self, groups: np.ndarray, tables: Iterable[int], skip_fixed: bool, n_jobs: int | None = 1
+    ) -> np.ndarray:
         """Each image with those of other groups that most of its keypoints vote for.
 
         With `skip_fixed`, a keypoint does not vote for one at the same place in the frame.
         """
-        keys = np.empty(self._signatures["count"][self._rows].sum(), np.uint64)
-        words = np.empty((2, _BLOCK + WINDOW), np.uint64)
-        for table in tables:
-            _write_keys(self._signatures, self._rows, table, keys)
-            keys.sort()
-            _compare_neighbours(
-                self._signatures,
-                self._rows,
-                groups,
-                keys,
-                skip_fixed,
-                words,
-                self._nearest,
-                self._weight,
-            )
+        tasks = [(self._signatures, self._rows, groups, table, skip_fixed) for table in tables]
+        # A cluster would spend longer on receiving the signatures.
+        in_turn = dask_client() or len(self._rows) > _MOST_IN_PARALLEL
+        found = (
+            starmap(_search_table, tasks) if in_turn else run_tasks(_search_table, tasks, n_jobs)
+        )
+        for nearest, weight in found:
+            np.copyto(self._nearest, nearest, where=weight > self._weight)
+            np.maximum(self._weight, weight, out=self._weight)
         pairs = np.empty((len(groups) * CANDIDATES, 2), np.int64)
         return pairs[: _tally(self._nearest, self._weight, np.zeros(len(groups), np.int64), pairs)]
+
+
+def _search_table(
+    signatures: np.ndarray, rows: np.ndarray, groups: np.ndarray, table: int, skip_fixed: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each keypoint's nearest image in one table, and the weight of its vote."""
+    keys = np.empty(signatures["count"][rows].sum(), np.uint64)
+    _write_keys(signatures, rows, table, keys)
+    keys.sort()
+    nearest, weight = (np.zeros((len(rows), KEYPOINTS), kind) for kind in (np.int32, np.uint8))
+    words = np.empty((2, _BLOCK + WINDOW), np.uint64)
+    _compare_neighbours(signatures, rows, groups, keys, skip_fixed, words, nearest, weight)
+    return nearest, weight
 
 
 @kernel

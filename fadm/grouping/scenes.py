@@ -115,7 +115,7 @@ def _search(
     for turn in range(ROUNDS):
         work.progress(_STAGE, turn, ROUNDS)
         tables = range(turn * TABLES_A_ROUND, (turn + 1) * TABLES_A_ROUND)
-        found = index.pairs(joined, tables, skip_fixed=turn > 0)
+        found = index.pairs(joined, tables, skip_fixed=turn > 0, n_jobs=work.n_jobs)
         if turn == 0:
             found = np.concatenate([found, thumbnail_pairs(signatures, rows)])
         found = np.sort(found[joined[found[:, 0]] != joined[found[:, 1]]], axis=1)
