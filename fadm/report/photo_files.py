@@ -12,7 +12,7 @@ from fadm.engine.stage import Stage
 from fadm.imaging.segment import check_threshold
 from fadm.report.overlays import overlay, thumbnail
 from fadm.report.png import as_png
-from fadm.report.stages import as_picture, side_by_side, stage_images
+from fadm.report.stages import side_by_side, stage_images
 from fadm.severity.measure import Measure, Measured
 from fadm.severity.results import PhotoRows, photo_rows
 from fadm.support.errors import check_choice
@@ -97,8 +97,8 @@ class Drawer(Stage):
     def _draw(self, measured: Measured) -> dict[str, np.ndarray]:
         found, pictures = measured.found, self.pictures
         drawn = {
-            LESION_MASKS: as_picture(fit_mask(found.lesion, measured.shape)),
-            LEAF_MASKS: as_picture(fit_mask(found.leaf, measured.shape)),
+            LESION_MASKS: fit_mask(found.lesion, measured.shape),
+            LEAF_MASKS: fit_mask(found.leaf, measured.shape),
         }
         if OVERLAYS in pictures.suffixes:
             drawn[OVERLAYS] = overlay(measured)

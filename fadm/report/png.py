@@ -10,10 +10,12 @@ _LEVEL = 2
 
 
 def as_png(picture: np.ndarray) -> bytes:
-    """Of bytes, in grey or RGB."""
+    """Of bytes, in grey or RGB, or of a boolean mask, which is white on black."""
     height, width = picture.shape[:2]
     rows = np.empty((height, 1 + picture[0].size), np.uint8)
-    rows[:, 0], rows[:, 1:] = 0, picture.reshape(height, -1)  # A row begins by naming no filter.
+    rows[:, 0] = 0  # Each begins by naming no filter.
+    gain = np.uint8(255 if picture.dtype == bool else 1)
+    np.multiply(picture.reshape(height, -1).view(np.uint8), gain, out=rows[:, 1:])
     colour_type = 0 if picture.ndim == 2 else 2
     chunks = {
         b"IHDR": struct.pack(">IIBBxxx", width, height, 8, colour_type),

@@ -22,6 +22,11 @@ def test_other_libraries_read_the_same_pixels(picture):
     assert np.array_equal(read[..., ::-1] if picture.ndim == 3 else read, picture[:, ::-1])
 
 
+def test_a_mask_is_white_on_black_in_eight_bits():
+    image = Image.open(io.BytesIO(as_png(np.array([[True, False]]))))
+    assert (image.mode, np.asarray(image).tolist()) == ("L", [[255, 0]])
+
+
 @given(arrays(bool, st.tuples(SIDES, SIDES)))
 def test_a_doubled_mask_is_the_interpolated_one(mask):
     height, width = 2 * np.array(mask.shape)
