@@ -12,10 +12,8 @@ _FLOOR = 0.01
 _PRECISION = 1e-10
 
 
-def root_moments(
-    tables: Sequence[np.ndarray], weights: np.ndarray, wanted: np.ndarray
-) -> np.ndarray:
-    """A row for each wanted (table, row of weights): the means, then their root covariance.
+def root_moments(tables: Sequence[np.ndarray], weights: Sequence[np.ndarray]) -> np.ndarray:
+    """For each row of weights, and each table: the means, and then their root covariance.
 
     That is the upper triangle of twice the matrix square root. Between roots, unlike covariances,
     the plain distance is a fair one: it is close to the cost of moving one Gaussian onto the other.
@@ -23,25 +21,26 @@ def root_moments(
     each measure, of which there is a multiple of four.
     """
     size = len(tables[0])
-    rows = np.empty((len(wanted), size + size * (size + 1) // 2))
-    spare = np.empty_like(tables[0]), np.empty((4, size, size))
-    _root_moments(tuple(tables), weights, wanted, *spare, rows)
+    rows = np.empty((len(weights), len(tables), size + size * (size + 1) // 2))
+    spare = np.array(weights), np.empty_like(tables[0]), np.empty((4, size, size))
+    for at, table in enumerate(tables):
+        _root_moments(table, *spare, at, rows)
     return rows
 
 
 @fast_kernel
 def _root_moments(
-    tables: tuple[np.ndarray, ...],
+    table: np.ndarray,
     weights: np.ndarray,
-    wanted: np.ndarray,
     offsets: np.ndarray,
     matrices: np.ndarray,
+    place: int,
     rows: np.ndarray,
 ) -> None:
-    size = len(offsets)
-    for number in range(len(rows)):
-        row, at = rows[number], size
-        _moments(tables[wanted[number, 0]], weights[wanted[number, 1]], offsets, row, matrices[0])
+    size = len(table)
+    for number in range(len(weights)):
+        row, at = rows[number, place], size
+        _moments(table, weights[number], offsets, row, matrices[0])
         root, gain = _square_root(matrices[0], matrices[1], matrices[2], matrices[3])
         for i in range(size):
             for j in range(i, size):

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from fadm.engine.extractors import CombinedFeatures, FeatureExtractor, ImageFeatures
-from fadm.features.survey import MOMENTS, SCALES, Survey
+from fadm.features.survey import MOMENTS, SCALES, Survey, Surveyed
 from fadm.segmentation.region_maps import REGIONS
 
 FAMILY_WIDTH = len(SCALES) * len(MOMENTS)
@@ -20,8 +20,8 @@ class _Pooling(FeatureExtractor):
     def __init__(self, region: str) -> None:
         self.region = region
 
-    def transform_one(self, image: np.ndarray) -> np.ndarray:
-        return image[self.region][: len(SCALES)].ravel()
+    def transform_one(self, image: Surveyed) -> np.ndarray:  # type: ignore[override]
+        return image.moments[self.region].ravel()
 
     def feature_names(self) -> list[str]:
         return [f"{self.region}_{scale}_{moment}" for scale in SCALES for moment in MOMENTS]

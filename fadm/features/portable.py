@@ -3,7 +3,7 @@
 import numpy as np
 
 from fadm.engine.extractors import CombinedFeatures, FeatureExtractor, ImageFeatures
-from fadm.features.survey import MOMENTS, N_OCTAVES, SCALES, Survey
+from fadm.features.survey import MOMENTS, N_OCTAVES, SCALES, Survey, Surveyed
 
 LEAF_WIDTH = 56
 """In pixels. A wider leaf is described as if the photo were shrunk to make it this wide."""
@@ -15,9 +15,9 @@ class _AgainstLeaf(FeatureExtractor):
     takes = Survey.gives
     dtype = np.float32
 
-    def transform_one(self, image: np.ndarray) -> np.ndarray:
-        lesion, healthy, depth = image["lesion"], image["healthy"], float(image["depth"])
-        contrast = (lesion[: len(SCALES)] - HEALTHY_SHARE * healthy).mean(axis=0)
+    def transform_one(self, image: Surveyed) -> np.ndarray:  # type: ignore[override]
+        contrast = (image.moments["lesion"] - HEALTHY_SHARE * image.healthy()).mean(axis=0)
+        lesion, depth = np.vstack([image.moments["lesion"], image.coarsest_lesion()]), image.depth()
         shift = np.log2(2 * depth / LEAF_WIDTH) if depth > 0 else 0
         wanted = np.clip(shift + np.arange(len(SCALES)), 0, N_OCTAVES - 1)
         between = np.maximum(1 - abs(wanted[:, None] - np.arange(N_OCTAVES)), 0)

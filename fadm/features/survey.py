@@ -1,6 +1,7 @@
 """The work that the families of `plus` share: local measures, and where in the photo they lie."""
 
 import math
+from collections.abc import Sequence
 from typing import ClassVar
 
 import cv2
@@ -11,7 +12,8 @@ from fadm.engine.transformer import ImageTransformer
 from fadm.features.moments import root_moments
 from fadm.imaging.local_texture import MEASURES, local_texture
 from fadm.imaging.preprocess import check_image, resize
-from fadm.segmentation.region_maps import MAPS, region_maps
+from fadm.segmentation.first_masks import first_masks
+from fadm.segmentation.region_maps import MAPS, REGIONS, region_maps
 
 SIDE = 224
 """A photo keeps its shape, and is resized to the area of a square of this side."""
@@ -24,41 +26,63 @@ MOMENTS = (
     *(f"mean_{measure}" for measure in MEASURES),
     *(f"{MEASURES[i]}_{MEASURES[j]}" for i, j in zip(*_PAIRS, strict=True)),
 )
-_OCTAVES = {region: N_OCTAVES if region == "lesion" else len(SCALES) for region in MAPS[:-1]}
-_WANTED = np.array([(octave, at) for at, n in enumerate(_OCTAVES.values()) for octave in range(n)])
-"""Each octave, with each region that is described at it."""
-SURVEY = np.dtype(
-    [(region, np.float64, (count, len(MOMENTS))) for region, count in _OCTAVES.items()]
-    + [("depth", np.float64)]
-)
-"""Each region's `MOMENTS` at each octave, and how far in the deepest twentieth of the leaf lies."""
+_DEEPEST = 0.95
+"""The quantile of the distances to a leaf's edge that stands for half of its width."""
+
+
+class Surveyed:
+    """A photo's measures and regions. What only `PortableFeatures` needs waits until it asks.
+
+    Attributes
+    ----------
+    moments : dict of str to ndarray
+        For each of `REGIONS`, a row of `MOMENTS` at each of `SCALES`.
+    """
+
+    def __init__(self, rgb: np.ndarray) -> None:
+        whole = cv2.cvtColor(rgb * np.float32(1 / 255), cv2.COLOR_RGB2Lab)
+        half = cv2.pyrDown(whole)
+        self._quarter = quarter = cv2.pyrDown(half)
+        # These steps put every octave's points on one grid.
+        self._octaves = [local_texture(whole, 4), local_texture(half, 2), local_texture(quarter)]
+        self._masks = first_masks(rgb)
+        self._maps = region_maps(rgb, half, quarter, self._masks)
+        self.moments = dict(zip(REGIONS, self._describe(self._octaves, REGIONS), strict=True))
+
+    def healthy(self) -> np.ndarray:
+        """As `moments`, for the healthy tissue."""
+        return self._describe(self._octaves, ["healthy"])[0]
+
+    def coarsest_lesion(self) -> np.ndarray:
+        """The lesions' row of `MOMENTS`, an octave beyond the last of `SCALES`."""
+        doubled = local_texture(cv2.pyrDown(self._quarter)).repeat(2, axis=2).repeat(2, axis=1)
+        height, width = self._quarter.shape[:2]
+        return self._describe([doubled[:, :height, :width]], ["lesion"])[0, 0]
+
+    def depth(self) -> float:
+        """How many pixels in from its edge the leaf's deepest part lies. NaN without a leaf."""
+        framed = cv2.copyMakeBorder(self._masks[0].view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+        depths = cv2.distanceTransform(framed, cv2.DIST_L2, 3)[1:-1:4, 1:-1:4]
+        inside = np.sort(depths[depths > 0])
+        return float(inside[int(_DEEPEST * len(inside))]) if len(inside) else math.nan
+
+    def _describe(self, octaves: list[np.ndarray], regions: Sequence[str]) -> np.ndarray:
+        tables = [np.ascontiguousarray(octave).reshape(len(MEASURES), -1) for octave in octaves]
+        weights = [self._maps[MAPS.index(region)].ravel() for region in regions]
+        return root_moments(tables, weights)
 
 
 class Survey(ImageTransformer):
-    """A photo's record of the type `SURVEY`."""
+    """Gives a `Surveyed` photo."""
 
     gives = "a survey"
     version: ClassVar[int] = 2
     """Model files hold it, so a change to the output comes as a parameter instead."""
 
-    def transform_one(self, image: np.ndarray) -> np.ndarray:
+    def transform_one(self, image: np.ndarray) -> Surveyed:  # type: ignore[override]
         check_image(image)
-        root = math.sqrt(image.shape[0] * image.shape[1])
-        least, most = _SIDE_LIMITS
+        root, (least, most) = math.sqrt(image.shape[0] * image.shape[1]), _SIDE_LIMITS
         width, height = (
             min(max(round(side * SIDE / root), least), most) for side in image.shape[1::-1]
         )
-        rgb = as_rgb(resize(image, (width, height)))
-        whole = cv2.cvtColor(rgb * np.float32(1 / 255), cv2.COLOR_RGB2Lab)
-        half = cv2.pyrDown(whole)
-        quarter = cv2.pyrDown(half)
-        # These steps put every octave's points on one grid.
-        octaves = [local_texture(whole, 4), local_texture(half, 2), local_texture(quarter)]
-        doubled = local_texture(cv2.pyrDown(quarter)).repeat(2, axis=2).repeat(2, axis=1)
-        octaves.append(doubled[:, : quarter.shape[0], : quarter.shape[1]])
-        maps = region_maps(rgb, half, quarter).reshape(len(MAPS), -1)
-        tables = [np.ascontiguousarray(octave).reshape(len(MEASURES), -1) for octave in octaves]
-        moments, depth = root_moments(tables, maps[:-1], _WANTED), maps[-1]
-        inside = np.sort(depth[depth > 0])
-        deep = inside[int(0.95 * len(inside))] if len(inside) else np.nan
-        return np.append(moments, deep).view(SURVEY).reshape(())
+        return Surveyed(as_rgb(resize(image, (width, height))))

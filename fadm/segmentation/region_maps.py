@@ -10,23 +10,27 @@ from fadm.segmentation.first_masks import first_masks
 from fadm.support.kernels import fast_kernel
 
 REGIONS = ("scene", "discolour", "spot", "lesion")
-MAPS = (*REGIONS, "healthy", "depth")
-"""Weights that sum to 1, but for `depth`: the pixels from there to the leaf's edge."""
+MAPS = (*REGIONS, "healthy")
 _BLURS = 1.5, 0.7, 1, 0.6, 1
 """For each part that `_find_parts` gives."""
 _f = np.float32
 
 
-def region_maps(rgb: np.ndarray, half: np.ndarray, quarter: np.ndarray) -> np.ndarray:
-    """Each of `MAPS`, a quarter of the photo's size each way.
+def region_maps(
+    rgb: np.ndarray,
+    half: np.ndarray,
+    quarter: np.ndarray,
+    masks: tuple[np.ndarray, np.ndarray] | None = None,
+) -> np.ndarray:
+    """Each of `MAPS`, as weights that sum to 1, at a quarter of the photo's size each way.
 
     `half` and `quarter` are the photo's L*a*b* pyramid. Each map has a floor, so that a leaf with
     no lesion is described by its healthy tissue, and a photo with no leaf by its middle.
+    `masks` are the photo's `first_masks`, if they are known.
     """
     redness = cv2.extractChannel(half, 1)
     peaks = cv2.pyrDown(np.maximum(_blur(redness, 1) - _blur(redness, 5), 0) ** 2)
-    masks = first_masks(rgb)
-    both = cv2.merge([mask.view(np.uint8) for mask in masks]).astype(_f)
+    both = cv2.merge([mask.view(np.uint8) for mask in masks or first_masks(rgb)]).astype(_f)
     parts = np.empty((len(_BLURS), *peaks.shape), _f)
     _find_parts(quarter, cv2.pyrDown(cv2.pyrDown(both)), parts)
     for part, sigma in zip(parts, _BLURS, strict=True):
@@ -34,8 +38,6 @@ def region_maps(rgb: np.ndarray, half: np.ndarray, quarter: np.ndarray) -> np.nd
     maps = np.empty((len(MAPS), *peaks.shape), _f)
     pixels = (part.ravel() for part in (_near_middle(peaks.shape), peaks, *parts))
     _weigh(*pixels, maps.reshape(len(MAPS), -1))
-    framed = cv2.copyMakeBorder(masks[0].view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
-    maps[-1] = cv2.distanceTransform(framed, cv2.DIST_L2, 3)[1:-1:4, 1:-1:4]
     return maps
 
 
@@ -79,7 +81,7 @@ def _weigh(
         maps[2, i] += _f(0.02) * inside
         maps[3, i] = (lesion[i] + _f(0.01)) * inside
         maps[4, i] = (_f(1.001) - near_lesion[i]) ** 2 * inside
-    for weights in maps[:-1]:
+    for weights in maps:
         total = 0.0
         for i in range(len(weights)):
             total += weights[i]

@@ -70,9 +70,7 @@ def test_root_moments_match_numpy_and_scipy(seed):
     measures, weights = rng.normal(size=(4, 4)) @ rng.normal(size=(4, 50)), rng.dirichlet([1] * 50)
     root = sqrtm(np.cov(measures, aweights=weights, ddof=0) + 0.01 * np.eye(4))
     expected = [*np.average(measures, 1, weights), *2 * root[np.triu_indices(4)]]
-    np.testing.assert_allclose(
-        root_moments([measures], weights[None], np.zeros((1, 2), int))[0], expected, atol=1e-9
-    )
+    np.testing.assert_allclose(root_moments([measures], [weights])[0, 0], expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("backdrop", ["white", "grey", "field"])
@@ -80,7 +78,7 @@ def test_the_spot_and_lesion_regions_favour_the_lesions(backdrop):
     leaf = draw_leaf(CLASSES[1], 3, backdrop)
     half = cv2.pyrDown(cv2.cvtColor(leaf.image / np.float32(255), cv2.COLOR_RGB2Lab))
     maps = dict(zip(MAPS, region_maps(leaf.image, half, cv2.pyrDown(half)), strict=True))
-    assert [weights.sum() for weights in maps.values()][:5] == pytest.approx([1] * 5, abs=1e-4)
+    assert [weights.sum() for weights in maps.values()] == pytest.approx([1] * 5, abs=1e-4)
     on_lesions = {name: weights[leaf.lesion[::4, ::4]].sum() for name, weights in maps.items()}
     for name in ("spot", "lesion"):
         assert on_lesions[name] > 4 * on_lesions["scene"]
