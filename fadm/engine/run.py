@@ -125,9 +125,8 @@ def run(
     cached = work.cache and any(is_path(photo.source) for photo in photos)
     cache_keys = [plan.cache_key() if cached else b"" for plan in plans]
     each = sum(plan.width * plan.dtype.itemsize or _IMAGE_BYTES for plan in plans)
-    bounds = _task_bounds(
-        len(photos), min(_MOST_A_TASK, _TASK_BYTES // each), count_workers(work.n_jobs)
-    )
+    most = min(_MOST_A_TASK, _TASK_BYTES // each)
+    bounds = _task_bounds(len(photos), most, count_workers(work.n_jobs))
     tasks = [(photos[start:stop], start, plans, cache_keys) for start, stop in pairwise(bounds)]
     work.progress(title, done := 0, len(photos))
     with closing(run_tasks(_run_task, tasks, work.n_jobs)) as finished:
@@ -228,9 +227,9 @@ class _Task:
         for at, results in self.waiting.items():
             plan, began = self.plans[at], perf_counter()
             images = [result.outputs[at] for result in results]
-            rows = plan.chain[-1].transform_many(
-                images if plan.ours[-1] else list(map(np.array, images))
-            )
+            if not plan.ours[-1]:  # A user's stage may change them.
+                images = [image.copy() for image in images]
+            rows = plan.chain[-1].transform_many(images)
             seconds = (perf_counter() - began) / len(results)
             for result, row in zip(results, np.array(rows), strict=True):
                 result.outputs[at], result.seconds[plan.keys[-1]] = plan.checked(row), seconds

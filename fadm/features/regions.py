@@ -12,6 +12,7 @@ from fadm.engine.photo import OpenPhoto
 from fadm.engine.stage import Stage
 from fadm.imaging.preprocess import as_grey, resize_to_area
 from fadm.segmentation.leaf import LesionSegmenter
+from fadm.segmentation.pieces import bounding_box
 from fadm.support.kernels import kernel
 
 REGIONS = ("photo", "leaf", "lesion")
@@ -108,11 +109,6 @@ class Region:
         square = np.ones((2 * radius + 1, 2 * radius + 1), np.uint8)
         inside = self.mask[self.box].view(np.uint8)
         return cv2.erode(inside, square, borderType=cv2.BORDER_CONSTANT, borderValue=0)
-
-
-def bounding_box(mask: np.ndarray) -> tuple[slice, slice]:
-    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-    return np.s_[top : top + height, left : left + width]
 
 
 @kernel

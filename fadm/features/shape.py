@@ -8,7 +8,8 @@ import numpy as np
 
 from fadm.engine.stage import Chain
 from fadm.features.regional import MeasureRegion, RegionalFeatures
-from fadm.features.regions import DEFAULT_SEGMENTER, FindMasks, Segmented, Segmenter, bounding_box
+from fadm.features.regions import DEFAULT_SEGMENTER, FindMasks, Segmented, Segmenter
+from fadm.segmentation.pieces import bounding_box
 from fadm.support.errors import check_whole
 from fadm.support.kernels import fast_kernel, kernel
 

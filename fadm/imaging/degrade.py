@@ -31,7 +31,8 @@ def _darker(image: np.ndarray, brightness: float) -> np.ndarray:
 def _compressed(image: np.ndarray, quality: float) -> np.ndarray:
     bgr = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
     data = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, int(quality)])[1]
-    return cv2.imdecode(data, cv2.IMREAD_GRAYSCALE if image.ndim == 2 else cv2.IMREAD_COLOR_RGB)
+    read = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
+    return read if read.ndim == 2 else cv2.cvtColor(read, cv2.COLOR_BGR2RGB)
 
 
 def _smaller(image: np.ndarray, scale: float) -> np.ndarray:

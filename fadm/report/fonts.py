@@ -53,7 +53,11 @@ def in_small_font(texts: Sequence["Text"]) -> Iterator[None]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         whole, small = findfont(_OWN_FONT), Path(folder, "font.ttf")
         options = subset.Options(
-            glyph_names=True, notdef_outline=True, name_IDs=["*"], name_legacy=True
+            glyph_names=True,
+            notdef_outline=True,
+            name_IDs=["*"],
+            name_legacy=True,
+            legacy_kern=True,
         )
         options.drop_tables += ["FFTM", "MATH"]
         with subset.load_font(whole, options) as font:

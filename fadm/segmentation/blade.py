@@ -97,9 +97,8 @@ def _number_colours(
         levels, spread = _LEVELS[k], max(math.sqrt(_mean(squares, sums)), _LEAST_SPREADS[k])
         for i in range(SIDE**2):
             level = offsets[i] / spread * _f(levels / 5) + _f(levels / 2)
-            colours[i] = (colours[i] * levels if k else 0) + np.int32(
-                min(max(level, _f(0)), _f(levels - 1))
-            )
+            level = min(max(level, _f(0)), _f(levels - 1))
+            colours[i] = (colours[i] * levels if k else 0) + np.int32(level)
     for i in range(SIDE**2):
         colours[i] += 1
         counts[np.uint16(colours[i])] += 1
@@ -137,11 +136,8 @@ def _describe_cells(lab: np.ndarray, log_roughness: np.ndarray, cells: np.ndarra
     for k in range(4):
         total = squares = 0.0
         for cell in range(_CELLS**2):
-            top, left, own = (
-                np.uint64(cell // _CELLS * side),
-                np.uint64(cell % _CELLS * side),
-                _f(0),
-            )
+            top, left = np.uint64(cell // _CELLS * side), np.uint64(cell % _CELLS * side)
+            own = _f(0)
             for down in range(side):
                 row = _f(0)
                 for right in range(side):

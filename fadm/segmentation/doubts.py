@@ -1,12 +1,10 @@
 """Checks of an outline, by evidence that did not draw it: its size, shape, edge and lesions."""
 
-import math
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
 from fadm.imaging.quantiles import median
+from fadm.segmentation.edges import POINTS, REACH, read_edge
 from fadm.segmentation.found import Doubt
 from fadm.segmentation.parting import half_width, notches
 from fadm.segmentation.pieces import Piece, coverage, extents_of, fill_holes
@@ -50,17 +48,6 @@ STRIP = 6
 """A shadow runs along the outline for this many times its own width."""
 AT_STAKE, OF_LESIONS = 0.01, 0.25
 """Suspect lesions matter if they are this fraction of the leaf, and this of all its lesions."""
-_POINTS, _REACH = 400, 6
-"""An edge is read at about so many points, and this many pixels to either side."""
-
-
-class _Edge(NamedTuple):
-    """Points just inside an outline, as (x, y), so many pixels apart, and the edge at each."""
-
-    inside: np.ndarray
-    spacing: int
-    contrast: np.ndarray
-    sharpness: np.ndarray
 
 
 def of_outlines(leaves: list[Piece], rgb: np.ndarray) -> list[Doubt | None]:
@@ -74,8 +61,8 @@ def of_outlines(leaves: list[Piece], rgb: np.ndarray) -> list[Doubt | None]:
 
 
 def _of_outline(leaf: Piece, rgb: np.ndarray) -> Doubt | None:
-    wider = leaf.with_margin(_REACH + 2, rgb.shape)
-    edge = _edge(rgb[wider.box], wider.mask, 1)
+    wider = leaf.with_margin(REACH + 2, rgb.shape)
+    edge = read_edge(rgb[wider.box], wider.mask, 1)
     if len(edge.contrast) and coverage(edge.contrast > VISIBLE) < SEEN_EDGE:
         return FAINT
     hull = cv2.contourArea(cv2.convexHull(leaf.outline()))
@@ -101,7 +88,7 @@ def of_lesions(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray, zoom: floa
     at_stake = _at_stake(leaf, lesion)
     if np.count_nonzero(lesion) <= at_stake:
         return None
-    edge = _edge(rgb, leaf, zoom)
+    edge = read_edge(rgb, leaf, zoom)
     count, patches = cv2.connectedComponents(lesion.view(np.uint8))
     patch = patches[edge.inside[:, 1], edge.inside[:, 0]]
     well = (patch == 0) & (edge.contrast > VISIBLE)
@@ -114,7 +101,7 @@ def of_lesions(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray, zoom: floa
     areas[0] = 0
     is_strip = (points * edge.spacing) ** 2 > STRIP * areas
     suspect = (faint > points / 2) | ((faint + soft > points / 2) & is_strip)
-    return NOT_TISSUE if areas[suspect & (points > _POINTS / 100)].sum() > at_stake else None
+    return NOT_TISSUE if areas[suspect & (points > POINTS / 100)].sum() > at_stake else None
 
 
 def of_field_lesions(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray) -> Doubt | None:
@@ -139,65 +126,3 @@ def _count_colours(
 
 def _at_stake(leaf: np.ndarray, lesion: np.ndarray) -> float:
     return max(AT_STAKE * np.count_nonzero(leaf), OF_LESIONS * np.count_nonzero(lesion))
-
-
-def _edge(rgb: np.ndarray, mask: np.ndarray, zoom: float) -> _Edge:
-    """The colours are read across the longest outline, wherever that is clear of the frame."""
-    outlines = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-    outline = max(outlines, key=len)[:, 0]
-    spacing = len(outline) // _POINTS + 1
-    inside, measures = np.empty((_POINTS, 2), np.intp), np.empty((2, _POINTS), np.float32)
-    profile = np.empty((2 * _REACH + 1, 3), np.float32)
-    count = _read_edge(
-        flat(rgb).reshape(rgb.shape), outline, spacing, float(zoom), profile, inside, measures
-    )
-    return _Edge(inside[:count], spacing, *measures[:, :count])
-
-
-@kernel
-def _read_edge(
-    rgb: np.ndarray,
-    outline: np.ndarray,
-    spacing: int,
-    zoom: float,
-    profile: np.ndarray,
-    inside: np.ndarray,
-    measures: np.ndarray,
-) -> int:
-    """Fill in the points of an `_Edge`, and their contrast and sharpness. Returns their number."""
-    count, span = 0, round(4 * zoom)
-    for at in range(0, len(outline), spacing):
-        ahead, behind = outline[(at + span) % len(outline)], outline[(at - span) % len(outline)]
-        length = math.hypot(float(ahead[0] - behind[0]), float(ahead[1] - behind[1])) + 1e-6
-        outward = (behind[1] - ahead[1]) / length, (ahead[0] - behind[0]) / length
-        for step in range(len(profile)):
-            x = round(outline[at, 0] + zoom * (step - _REACH) * outward[0])
-            y = round(outline[at, 1] + zoom * (step - _REACH) * outward[1])
-            if not (0 <= x < rgb.shape[1] and 0 <= y < rgb.shape[0]):
-                break
-            if step == _REACH // 2:
-                inside[count, 0], inside[count, 1] = x, y
-            for k in range(3):
-                profile[step, k] = rgb[y, x, k]
-        else:
-            overall, steepest = _changes(profile)
-            measures[0, count] = max(overall, steepest)
-            measures[1, count] = min(steepest / (overall + np.float32(1)), np.float32(1))
-            count += 1
-    return count
-
-
-@kernel
-def _changes(profile: np.ndarray) -> tuple[float, float]:
-    """The distance in RGB between a profile's ends, and the most over two steps of its middle."""
-    overall = steepest = np.float32(0)
-    for k in range(3):
-        outer = (profile[-3, k] + profile[-2, k] + profile[-1, k]) / np.float32(3)
-        inner = (profile[0, k] + profile[1, k] + profile[2, k] + profile[3, k]) / np.float32(4)
-        overall += (outer - inner) ** 2
-    for step in range(3, len(profile) - 5):
-        change = np.float32(0)
-        for k in range(3):
-            change += (profile[step + 2, k] - profile[step, k]) ** 2
-        steepest = max(steepest, change)
-    return math.sqrt(overall), math.sqrt(steepest)

@@ -9,38 +9,27 @@ from fadm.imaging.lab import to_lab
 from fadm.imaging.quantiles import median, quantile
 from fadm.segmentation.first_masks import to_lab_units
 from fadm.segmentation.pieces import Piece, fill_holes, grown, opened, pieces, sample, shrunk
-from fadm.support.kernels import fast_kernel, helper, larger
+from fadm.segmentation.sickness import (
+    IS_BLACK,
+    IS_BLEACHED,
+    IS_DARK,
+    IS_NOT_GREEN,
+    IS_PALE,
+    IS_UNBROWNED,
+    healthy_colour,
+    judge_pixels,
+    weigh_green,
+)
+from fadm.support.kernels import fast_kernel, larger
 
 REACH, RIM, DEEP, VEIN = 0.15, 0.008, 0.03, 0.03
 """Lengths, as fractions of the root of the leaf's area: of the green that a point is judged
 against, of the rim that mixes with the background, of the depth that a lesion at the rim must
 reach, and of half a vein."""
-GREENEST = 0.7, 0.95
-"""The quantiles of hue between which tissue is taken as healthy, as most of a leaf may be sick."""
 GREEN_HUES = 1.9, 3.3
 """In radians. A leaf that is yellow or brown all over is still judged against a green."""
-LOCAL = 0.85
-"""How much of the turn of the green nearby is put down to light, and not to disease."""
-TURN, REDNESS = 4.5, 9
-"""The CIELAB units of a turn in hue, and of a loss of green, that each make tissue suspect."""
-GREEN_A = -10
-"""Tissue with more a* than this has lost green."""
-DIM = 45
-"""Colour is raised for a lack of light down to this L*. Darker tissue has too much noise."""
-SHADE = 2
-"""Folds and shade look browner than they are. This is what full darkness takes off."""
-BLACK, DARK, BLACK_STEP = 0.45, 0.62, 20
-"""Black tissue and its fringe have these fractions of the green's L*, and this much less of it."""
-PALE_STEP = 16
-"""Mildew and pale spots have this much more L* than the green."""
-BURNT_OUT = 245
-"""Above this level of green the camera clips, and the hue turns yellow."""
 GLARE = 93
 """A pale spot with more L* than this is a reflection."""
-GREYED, YELLOWED = 0.45, 0.7
-"""A pale spot has this fraction of the green's chroma, or else is this sick."""
-DEAD_A, BROWN_A, BLEACHED_A = -4, -2, -7
-"""Straw and black tissue, brown tissue, and bleached tissue each have more a* than this."""
 STREAK = 8
 """A streak is this many times as long as it is wide."""
 SURE, SURE_SHARE, SURE_OF_LEAF = 2, 0.09, 5e-6
@@ -49,8 +38,6 @@ LEAST_PALE_SPOT = 5e-5
 """Of the leaf."""
 EDGE_LEVEL, EDGE_REACH = 0.19, 0.08
 """A strong lesion fades into its halo. It ends at this fraction of the peak within this length."""
-
-_BLACK, _DARK, _BLEACHED, _PALE, _UNBROWNED, _NOT_GREEN = (1 << bit for bit in range(6))
 
 
 def as_lab(coded: np.ndarray) -> np.ndarray:
@@ -81,7 +68,7 @@ class Tissue:
         self.leaf, self.size = leaf, float(np.count_nonzero(leaf)) ** 0.5
         smooth = cv2.GaussianBlur(rgb, (5, 5), _clipped(0.002 * self.size, 0.6, 0.9))
         self.coded = to_lab(smooth)
-        self.healthy = _healthy_colour(as_lab(sample(self.coded, leaf)))
+        self.healthy = healthy_colour(as_lab(sample(self.coded, leaf)))
         self.depth = cv2.distanceTransform(leaf.view(np.uint8), cv2.DIST_L2, 3)
         np.minimum(self.depth, self.size, out=self.depth)
         self.sick, self._signs = np.zeros(leaf.shape, np.float32), np.zeros(leaf.shape, np.uint8)
@@ -90,14 +77,14 @@ class Tissue:
         green = lightness, a, b, math.sin(hue), math.cos(hue)
         images = self.coded, smooth, self._green_nearby(green)
         coded, smooth, nearby = (image.reshape(len(leaf), -1) for image in images)
-        _judge(coded, smooth, leaf, green, nearby, self.sick, self._signs)
+        judge_pixels(coded, smooth, leaf, green, nearby, self.sick, self._signs)
 
     def _green_nearby(self, green: tuple[float, ...]) -> np.ndarray:
         """The mean turn and L* of the green tissue around each pixel."""
         height, width = self.leaf.shape
         step = max(int(REACH * self.size / 12), 1)
         weighted = np.zeros((-(-height // step), -(-width // step), 3), np.float32)
-        _weigh_green(self.coded, self.leaf, green, step, weighted)
+        weigh_green(self.coded, self.leaf, green, step, weighted)
         cells = [int(_clipped(2 * side / (REACH * self.size), 1, side)) for side in (width, height)]
         sums = cv2.GaussianBlur(
             cv2.resize(weighted, cells, interpolation=cv2.INTER_AREA), (0, 0), 2
@@ -116,8 +103,8 @@ class Tissue:
         core = shrunk(self.leaf, rim)
         suspect = self._suspect(core)
         lesion = grown(self._confirmed(suspect, core), rim) & suspect
-        lesion |= self._pale_spots(self._shows(_PALE) & ~lesion, core)
-        return lesion | (fill_holes(lesion) & self._shows(_NOT_GREEN))
+        lesion |= self._pale_spots(self._shows(IS_PALE) & ~lesion, core)
+        return lesion | (fill_holes(lesion) & self._shows(IS_NOT_GREEN))
 
     def _suspect(self, core: np.ndarray) -> np.ndarray:
         peak = np.empty([-(-side // 4) for side in core.shape], np.float32)
@@ -125,7 +112,7 @@ class Tissue:
         side = 2 * round(EDGE_REACH * self.size / 4) + 1
         peak = cv2.blur(cv2.dilate(peak, np.ones((side, side), np.uint8)), (side, side))
         peak = cv2.resize(peak, core.shape[::-1])
-        near_black, suspect = grown(self._shows(_BLACK), 1), np.empty(core.shape, bool)
+        near_black, suspect = grown(self._shows(IS_BLACK), 1), np.empty(core.shape, bool)
         maps = self.sick, peak, self._signs, near_black, suspect
         _mark_suspect(*(image.ravel() for image in maps))
         return suspect & ~self._veins(suspect)
@@ -134,7 +121,9 @@ class Tissue:
         """Long, thin lines that are not brown, such as the midrib or the shade in a fold."""
         radius = max(VEIN * self.size, 2)
         width, veins = 2 * round(radius) + 1, np.zeros_like(suspect)
-        for line in pieces(suspect & ~opened(suspect, radius) & self._shows(_UNBROWNED), 2 * width):
+        for line in pieces(
+            suspect & ~opened(suspect, radius) & self._shows(IS_UNBROWNED), 2 * width
+        ):
             if max(line.mask.shape) > 2 * width and _is_streak(line):
                 veins[line.box] |= line.mask
         return veins
@@ -181,109 +170,6 @@ def _is_streak(piece: Piece) -> bool:
     return max(piece.mask.shape) ** 2 > STREAK * piece.area
 
 
-def _healthy_colour(lab: np.ndarray) -> np.ndarray:
-    """The median of the greenest of these pixels."""
-    _, a, b = np.ascontiguousarray(lab.T)
-    chroma = np.hypot(a, b)
-    coloured = np.flatnonzero(chroma >= min(0.6 * quantile(chroma, 0.75), 15))  # Grey has no hue.
-    hue = np.arctan2(b, a)[coloured] + 1.5  # From blue, through red, to green.
-    hue = np.where(hue < 0, hue + math.tau, hue)
-    low, high = np.sort(hue)[[round(share * (len(hue) - 1)) for share in GREENEST]]
-    return median(lab.take(coloured[(hue >= low) & (hue <= high)], axis=0))
-
-
-@helper
-def _exposure(lightness: float) -> float:
-    """What brings a* and b* to their values at an L* of 50."""
-    return 66 / (max(lightness, DIM) + 16)
-
-
-@fast_kernel
-def _weigh_green(
-    coded: np.ndarray, leaf: np.ndarray, green: tuple[float, ...], step: int, weighted: np.ndarray
-) -> None:
-    """At every few pixels: the turn and the difference in L*, times how green it is, and that."""
-    usual, usual_a, _, sine, cosine = green
-    greenest = min(usual_a * _exposure(usual), -5.0)
-    for row in range(weighted.shape[0]):
-        for column in range(weighted.shape[1]):
-            y, x = row * step, column * step
-            if leaf[y, x]:
-                lightness = coded[y, x, 0] * (100 / 255)
-                a = (coded[y, x, 1] - 128.0) * _exposure(lightness)
-                b = (coded[y, x, 2] - 128.0) * _exposure(lightness)
-                turn, lost = a * sine - b * cosine, (a - greenest) / (6 - greenest)
-                weight = math.exp(-3 * min(max(lost, 0), 9) - min(max(turn, 0), 30) / 10)
-                weighted[row, column, 0] = weight * turn
-                weighted[row, column, 1] = weight * (lightness - usual)
-                weighted[row, column, 2] = weight
-
-
-@fast_kernel
-def _judge(
-    coded: np.ndarray,
-    rgb: np.ndarray,
-    leaf: np.ndarray,
-    green: tuple[float, ...],
-    nearby: np.ndarray,
-    sick: np.ndarray,
-    signs: np.ndarray,
-) -> None:
-    """The images' channels are interleaved. With no branch, the loop over a row is vectorised."""
-    for y in range(leaf.shape[0]):
-        start, stop = 0, leaf.shape[1]
-        while stop and not leaf[y, np.uint64(stop - 1)]:
-            stop -= 1
-        while start < stop and not leaf[y, np.uint64(start)]:
-            start += 1
-        lab, colours, around = coded[y, 3 * start :], rgb[y, 3 * start :], nearby[y, 2 * start :]
-        inside, levels, marks = leaf[y, start:], sick[y, start:], signs[y, start:]
-        for x in range(stop - start):
-            lightness, a, b = (
-                lab[3 * x] * (100 / 255),
-                lab[3 * x + 1] - 128.0,
-                lab[3 * x + 2] - 128.0,
-            )
-            level = _sickness(lightness, a, b, green, around[2 * x])
-            marks[x] = _signs(lightness, a, b, green, around[2 * x + 1], level) * inside[x]
-            level = min(level, 1.5) if colours[3 * x + 1] > BURNT_OUT else level
-            levels[x] = level if inside[x] else 0.0
-
-
-@helper
-def _sickness(
-    lightness: float, a: float, b: float, green: tuple[float, ...], nearby: float
-) -> float:
-    usual, _, _, sine, cosine = green
-    a, b = a * _exposure(lightness), b * _exposure(lightness)
-    # Shade and glare move a colour towards grey, which is not across its hue.
-    turned = (a * sine - b * cosine - LOCAL * nearby) / TURN
-    turned += (min(max(a, -15.0), 10.0) - GREEN_A) / REDNESS
-    turned -= SHADE * max(1 - lightness / max(usual, 1.0), 0.0)
-    if lightness >= usual:
-        turned *= min(math.sqrt(a * a + b * b) / 6, 1.0)  # The hue of glare means nothing.
-    # Straw is dead even where the whole leaf is straw. Vivid yellow need not be.
-    dead = min(a - DEAD_A, a + 11 - b / 4, b - 4) / 2
-    return max(turned, dead)
-
-
-@helper
-def _signs(
-    lightness: float, a: float, b: float, green: tuple[float, ...], nearby: float, sick: float
-) -> int:
-    usual, usual_a, usual_b, _, _ = green
-    colour = (a * a + b * b) / max(usual_a**2 + usual_b**2, 25.0)
-    is_grey, is_lighter, shaded = colour < GREYED**2, lightness > usual, min(usual, nearby)
-    return (
-        _BLACK * ((lightness < min(BLACK * shaded, shaded - BLACK_STEP)) & (a > DEAD_A))
-        | _DARK * (lightness < DARK * usual)
-        | _BLEACHED * (is_lighter & (a > max(0.4 * usual_a, BLEACHED_A)))
-        | _PALE * ((lightness > usual + PALE_STEP) & (is_grey | (sick > YELLOWED)))
-        | _UNBROWNED * ((a < BROWN_A) | (colour < 0.5**2))
-        | _NOT_GREEN * (a > 0.5 * usual_a)
-    )
-
-
 @fast_kernel
 def _find_peaks(sick: np.ndarray, core: np.ndarray, line: np.ndarray, peaks: np.ndarray) -> None:
     """At every fourth pixel each way, the most within two pixels. Outside the core counts as 0."""
@@ -312,7 +198,9 @@ def _mark_suspect(
     for i in range(len(sick)):
         turned = sick[i] > larger(np.float32(EDGE_LEVEL) * peak[i], np.float32(1))
         # Glare is as pale, so bleached tissue counts only where it joins a clear lesion.
-        suspect[i] = turned | (near_black[i] & (signs[i] & _DARK > 0)) | (signs[i] & _BLEACHED > 0)
+        suspect[i] = (
+            turned | (near_black[i] & (signs[i] & IS_DARK > 0)) | (signs[i] & IS_BLEACHED > 0)
+        )
 
 
 @fast_kernel
@@ -334,8 +222,8 @@ def _tally(
                 x += 1
             sure = sure_and_deep = at_rim = 0
             for at in range(np.uint64(start), np.uint64(x if patch else start)):
-                is_sure = (sick[y, at] > SURE) | (signs[y, at] & _BLACK > 0)
-                is_deep = depth[y, at] > (2 * deep if signs[y, at] & _DARK else deep)
+                is_sure = (sick[y, at] > SURE) | (signs[y, at] & IS_BLACK > 0)
+                is_deep = depth[y, at] > (2 * deep if signs[y, at] & IS_DARK else deep)
                 sure, sure_and_deep = sure + is_sure, sure_and_deep + (is_sure & is_deep)
                 at_rim += by_rim[y, at]
             for k, count in enumerate((x - start, sure, sure_and_deep, at_rim)):

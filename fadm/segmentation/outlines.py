@@ -8,10 +8,11 @@ import numpy as np
 
 from fadm.datasets.images import edge_of
 from fadm.segmentation import doubts
-from fadm.segmentation.background import Background, find_background, things_on
+from fadm.segmentation.background import Background, find_background
 from fadm.segmentation.blade import SIDE
 from fadm.segmentation.colours import SAME_TINT, green_and_brown, is_brown
 from fadm.segmentation.field import is_one_leaf, leaf_in_field, thumbnail
+from fadm.segmentation.foreground import things_on
 from fadm.segmentation.found import Doubt, drawn_leaves
 from fadm.segmentation.pieces import Box, Piece, as_one_piece, coverage, halved
 from fadm.segmentation.things import ALONG_THE_FRAME, leaves_among

@@ -96,10 +96,14 @@ def _measure(labels: np.ndarray, extents: np.ndarray) -> None:
             extent[4] += x - start
 
 
+def bounding_box(mask: np.ndarray) -> Box:
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return np.s_[top : top + height, left : left + width]
+
+
 def as_one_piece(mask: np.ndarray) -> Piece:
     """All of a mask that is not empty, whether or not it is connected."""
-    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-    box = slice(top, top + height), slice(left, left + width)
+    box = bounding_box(mask)
     return Piece(box, np.ascontiguousarray(mask[box]), int(np.count_nonzero(mask)))
 
 

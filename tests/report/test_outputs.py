@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from made_up import made_up_comparison, made_up_study, with_further_results
+from matplotlib import rc_context
 from matplotlib.text import Text
 from sklearn.metrics import confusion_matrix
 
@@ -188,7 +189,8 @@ def test_a_figure_looks_the_same_in_the_small_font():
     axes.legend()
 
     def pixels():
-        axes.figure.savefig(file := io.BytesIO(), format="raw")
+        with rc_context({"text.hinting": "no_hinting"}):  # As in a PDF.
+            axes.figure.savefig(file := io.BytesIO(), format="raw")
         return file.getvalue()
 
     before, texts = pixels(), axes.findobj(Text)
