@@ -27,7 +27,7 @@ def segment(folder, photos, n_jobs):
     fadm.segment(photos, folder / "measured", n_jobs=n_jobs)
 
 
-def main(manifest, count=200):
+def main(manifest, count=0):
     print_row("Work", "ms a photo, one core", "Two cores", "Ratio")
     with tempfile.TemporaryDirectory() as scratch:
         photos = fadm.load_dataset(sample(manifest, Path(scratch), int(count)))
