@@ -20,8 +20,6 @@ test-lowest: $(VENV)/.installed
 	$(VENV)/bin/python -m pip install -q uv
 	$(VENV)/bin/uv venv -q --clear --python $(VENV)/bin/python $(VENV)/lowest
 	$(VENV)/bin/uv pip install -q --python $(VENV)/lowest --resolution lowest-direct -e ".[test,cnn]"
-	# In Numba 0.61, a kernel that was just compiled can differ in its last digit.
-	$(VENV)/lowest/bin/fadm demo --out $(VENV)/lowest/demo >/dev/null
 	$(VENV)/lowest/bin/python -m pytest -q
 
 lint: $(VENV)/.installed-dev
