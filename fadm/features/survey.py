@@ -13,6 +13,7 @@ from fadm.features.moments import root_moments
 from fadm.imaging.local_texture import MEASURES, local_texture
 from fadm.imaging.preprocess import check_image, resize
 from fadm.segmentation.first_masks import first_masks
+from fadm.segmentation.pieces import depths
 from fadm.segmentation.region_maps import MAPS, REGIONS, region_maps
 
 SIDE = 224
@@ -61,9 +62,8 @@ class Surveyed:
 
     def depth(self) -> float:
         """How many pixels in from its edge the leaf's deepest part lies. NaN without a leaf."""
-        framed = cv2.copyMakeBorder(self._masks[0].view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
-        depths = cv2.distanceTransform(framed, cv2.DIST_L2, 3)[1:-1:4, 1:-1:4]
-        inside = np.sort(depths[depths > 0])
+        sampled = depths(self._masks[0])[::4, ::4]
+        inside = np.sort(sampled[sampled > 0])
         return float(inside[int(_DEEPEST * len(inside))]) if len(inside) else math.nan
 
     def _describe(self, octaves: list[np.ndarray], regions: Sequence[str]) -> np.ndarray:

@@ -1,7 +1,7 @@
 """sRGB to CIELAB and back, in bytes: L* × 2.55, a* + 128 and b* + 128.
 
 The paper's features are defined by OpenCV's conversion. The arithmetic here is in whole numbers,
-at the precision that gives the same result for each of the 2²⁴ colours, in under half of the time.
+at the precision that gives the same result for each of the 2²⁴ colours, in about half of the time.
 """
 
 from functools import cache
@@ -54,6 +54,15 @@ def from_lab(lab: np.ndarray) -> np.ndarray:
     rgb, spare = np.empty(lab.shape, np.uint8), np.empty((3, _BLOCK), np.int32)
     _from_lab(_checked(lab), _tables_back(), spare, np.empty(3 * _BLOCK, np.uint16), rgb.ravel())
     return rgb
+
+
+@kernel
+def to_lab_units(lab: np.ndarray) -> None:
+    """From the scale of `to_lab`'s bytes, in place, in one long row of floats."""
+    for i in range(len(lab) // 3):
+        lab[3 * i] *= np.float32(100 / 255)
+        lab[3 * i + 1] -= np.float32(128)
+        lab[3 * i + 2] -= np.float32(128)
 
 
 def _checked(image: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from fadm.engine.extractors import FeatureExtractor
 from fadm.imaging.preprocess import as_grey
 from fadm.support.errors import check_whole
-from fadm.support.kernels import helper, kernel
+from fadm.support.kernels import helper, kernel, nonzero_span
 
 STATISTICS = (
     "area", "mean", "std", "energy", "median", "skewness", "entropy",
@@ -77,11 +77,7 @@ def _describe_rows(
     """Describe each row's values that occur, and whose magnitude is over `least`."""
     for row in range(len(rows)):
         own_values, used = all_values[row % len(all_values)], 0
-        start, stop = 0, len(values)
-        while stop and not all_times[row, np.uint64(stop - 1)]:
-            stop -= 1
-        while start < stop and not all_times[row, np.uint64(start)]:
-            start += 1
+        start, stop = nonzero_span(all_times[row])
         for i in range(np.uint64(start), np.uint64(stop)):
             value, count = own_values[i], all_times[row, i]
             values[np.uint64(used)], times[np.uint64(used)] = value, count
@@ -130,11 +126,11 @@ def _describe(
     """All but the median, and return the area. Without `times`, each value occurs once."""
     area, mean, energy, mad, variance, third, fourth = _moments(values, times)
     std, skewness, kurtosis = math.sqrt(variance), 0.0, 0.0
+    top = low + 1  # Values that are all alike fall in the first bin of so wide a range.
     if high - low >= _FLAT:
         skewness, kurtosis = third / (variance * std), fourth / (variance * variance) - 3
-        _histogram(values, times, low, high, places, binned)
-    else:  # All fall in the first bin of a range that is far wider.
-        _histogram(values, times, low, low + 1, places, binned)
+        top = high
+    _histogram(values, times, low, top, places, binned)
     bits, squares, all_bits = 0.0, 0, _log2(int(area))
     for count in binned:
         bits, squares = bits + count * (all_bits - _log2(count)), squares + count * count

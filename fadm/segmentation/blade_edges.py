@@ -82,7 +82,7 @@ def _gradients(
                 onwards += (here - top) * (here - top)
             if bins[row, column] and bins[row, column - 1]:
                 contrast[row, column] = sideways / (sideways + slant + 60)
-            change[row, column] = 6 * onwards / (onwards + 16)
+            change[row, column] = _CHANGES * onwards / (onwards + 16)
 
 
 @kernel

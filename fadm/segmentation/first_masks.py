@@ -5,7 +5,7 @@ import numpy as np
 
 from fadm.datasets.images import WORKING_SIZE
 from fadm.datasets.masks import fit_mask
-from fadm.imaging.lab import to_lab
+from fadm.imaging.lab import to_lab, to_lab_units
 from fadm.imaging.preprocess import within_area
 from fadm.imaging.quantiles import quantile_of_ordered
 from fadm.segmentation.first_outline import find_leaf, is_green
@@ -40,15 +40,6 @@ def smooth_lab(rgb: np.ndarray) -> np.ndarray:
     lab = cv2.GaussianBlur(to_lab(rgb).astype(np.float32), (3, 3), 0.6)
     to_lab_units(lab.ravel())
     return lab
-
-
-@kernel
-def to_lab_units(lab: np.ndarray) -> None:
-    """From the scale of `to_lab`'s bytes, in place, in one long row of floats."""
-    for i in range(len(lab) // 3):
-        lab[3 * i] *= _f(100 / 255)
-        lab[3 * i + 1] -= _f(128)
-        lab[3 * i + 2] -= _f(128)
 
 
 def _find_lesions(lab: np.ndarray, leaf: np.ndarray) -> np.ndarray:

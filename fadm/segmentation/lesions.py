@@ -5,9 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from fadm.imaging.lab import to_lab
+from fadm.imaging.lab import to_lab, to_lab_units
 from fadm.imaging.quantiles import median, quantile
-from fadm.segmentation.first_masks import to_lab_units
 from fadm.segmentation.pieces import Piece, fill_holes, grown, opened, pieces, sample, shrunk
 from fadm.segmentation.sickness import (
     IS_BLACK,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fadm.segmentation.pieces import SQUARE, Piece, labelled_pieces
+from fadm.segmentation.pieces import SQUARE, Piece, depths, labelled_pieces
 
 WIDEST_NOTCH = np.radians(75)
 """Two round leaves that touch make a notch of about 60°."""
@@ -39,8 +39,7 @@ class Notch(NamedTuple):
 
 def half_width(mask: np.ndarray) -> float:
     """The radius of the largest disc within it."""
-    framed = cv2.copyMakeBorder(mask.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
-    return float(cv2.distanceTransform(framed, cv2.DIST_L2, 3).max())
+    return float(depths(mask).max())
 
 
 def notches(mask: np.ndarray, radius: float, widest: float = WIDEST_NOTCH) -> list[Notch]:

@@ -67,10 +67,11 @@ def pieces(mask: np.ndarray, least: float = 1) -> Iterator[Piece]:
 
 def labelled_pieces(labels: np.ndarray, count: int, least: float = 1) -> Iterator[Piece]:
     """The parts of an int32 image that are numbered from 1 to below `count`."""
-    for number, (top, bottom, left, right, area) in enumerate(extents_of(labels, count).tolist()):
-        if number and area >= max(least, 1):
-            box = slice(top, bottom), slice(left, right)
-            yield Piece(box, labels[box] == number, area)
+    extents = extents_of(labels, count)
+    for number in (np.flatnonzero(extents[1:, -1] >= max(least, 1)) + 1).tolist():
+        top, bottom, left, right, area = extents[number].tolist()
+        box = slice(top, bottom), slice(left, right)
+        yield Piece(box, labels[box] == number, area)
 
 
 def extents_of(labels: np.ndarray, count: int) -> np.ndarray:
@@ -110,6 +111,12 @@ def as_one_piece(mask: np.ndarray) -> Piece:
 def coverage(mask: np.ndarray) -> float:
     """The fraction that is true, in a tenth of the time of its `mean`. NaN if it has no pixels."""
     return int(np.count_nonzero(mask)) / mask.size if mask.size else np.nan
+
+
+def depths(mask: np.ndarray) -> np.ndarray:
+    """Each pixel's distance from the mask's edge. The frame's edge counts as one."""
+    framed = cv2.copyMakeBorder(mask.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    return cv2.distanceTransform(framed, cv2.DIST_L2, 3)[1:-1, 1:-1]
 
 
 def fill_holes(mask: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fadm.imaging.quantiles import median, quantile
-from fadm.support.kernels import fast_kernel, helper
+from fadm.support.kernels import fast_kernel, helper, nonzero_span
 
 GREENEST = 0.7, 0.95
 """The quantiles of hue between which tissue is taken as healthy, as most of a leaf may be sick."""
@@ -84,11 +84,7 @@ def judge_pixels(
 ) -> None:
     """The images' channels are interleaved. With no branch, the loop over a row is vectorised."""
     for y in range(leaf.shape[0]):
-        start, stop = 0, leaf.shape[1]
-        while stop and not leaf[y, np.uint64(stop - 1)]:
-            stop -= 1
-        while start < stop and not leaf[y, np.uint64(start)]:
-            start += 1
+        start, stop = nonzero_span(leaf[y])
         lab, colours, around = coded[y, 3 * start :], rgb[y, 3 * start :], nearby[y, 2 * start :]
         inside, levels, marks = leaf[y, start:], sick[y, start:], signs[y, start:]
         for x in range(stop - start):

@@ -82,6 +82,17 @@ def larger(a: float, b: float) -> float:
     return a if a > b else b
 
 
+@helper
+def nonzero_span(row: np.ndarray) -> tuple[int, int]:
+    """The start and the stop of what is left without the zeros at either end."""
+    start, stop = 0, len(row)
+    while stop and not row[np.uint64(stop - 1)]:
+        stop -= 1
+    while start < stop and not row[np.uint64(start)]:
+        start += 1
+    return start, stop
+
+
 @intrinsic
 def count_bits(context: Any, word: Any) -> Any:
     """The set bits of a 64-bit word, by the processor's own instruction. For kernels only."""
