@@ -15,7 +15,7 @@ from fadm.support.drafts import atomic
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
 
-FORMAT, FORMAT_VERSION = "fadm-model", 3
+FORMAT, FORMAT_VERSION = "fadm-model", 4
 HEADER = "model.json"
 MAX_BYTES, MAX_HEADER_BYTES = 2**31, 2**24
 MAX_CLAIM, CLAIM_A_BYTE = 2**26, 256

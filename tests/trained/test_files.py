@@ -105,7 +105,7 @@ def test_the_current_format_has_a_saved_file():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 3', '"version": 4', "newer format 4.*Upgrade"),
+        ('"version": 4', '"version": 5', "newer format 5.*Upgrade"),
         ('"TextureFeatures": "', '"TextureFeatures": "0', "another version of TextureFeatures"),
         ('"class": "Standardizer"', '"class": "collections.Counter"', "not an estimator"),
         ('"class": "Standardizer"', '"class": "save_model"', "not an estimator"),

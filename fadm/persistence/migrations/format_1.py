@@ -1,19 +1,13 @@
-"""Making the files of earlier formats give the answers that they always gave."""
+"""What format 1 named and computed differently."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
-
-import numpy as np
-from sklearn.base import BaseEstimator
 
 from fadm.engine.extractors import ImageFeatures
 from fadm.engine.stage import decode_size
 from fadm.engine.transformer import ImageReader
 from fadm.models.parts import all_parts
 from fadm.networks.classifier import CNNClassifier
-from fadm.persistence.frozen.segmenters import LesionSegmenterV1, TaughtSegmenterV1
 from fadm.segmentation.leaf import LesionSegmenter
-from fadm.severity.taught import TaughtSegmenter
 
 _NAMED_BY_MODULE = {
     "fadm.models.cnn.joined.UnevenBlockScaler": "BlockScaler",
@@ -21,10 +15,7 @@ _NAMED_BY_MODULE = {
 }
 
 
-def migrate_header(header: dict) -> dict:
-    if header["version"] > 1:
-        return header
-
+def header_from_format_1(header: dict) -> dict:
     def rename(entry: dict) -> dict:
         if "params" in entry and entry.get("class") in _NAMED_BY_MODULE:
             entry["class"] = _NAMED_BY_MODULE[entry["class"]]
@@ -36,43 +27,7 @@ def migrate_header(header: dict) -> dict:
     return json.loads(json.dumps(header | added), object_hook=rename)
 
 
-def migrate_model(model: object, version: int) -> None:
-    if version == 1:
-        _from_format_1(model)
-    if version <= 2:
-        _freeze_segmenters(model)
-
-
-def _freeze_segmenters(model: object) -> None:
-    """Each becomes its frozen class in place, so that whatever holds it needs no change."""
-    for part in _estimators_in(model, set()):
-        if type(part) is LesionSegmenter and part.method != 1:
-            part.__class__ = LesionSegmenterV1
-        elif type(part) is TaughtSegmenter:
-            part.__class__ = TaughtSegmenterV1
-
-
-def _estimators_in(value: object, seen: set[int]) -> Iterator[BaseEstimator]:
-    """At any depth, among settings and among what was learnt, such as a search's best model."""
-    if id(value) in seen:
-        return
-    if isinstance(value, BaseEstimator):
-        yield value
-        members: Iterable[object] = vars(value).values()
-    elif isinstance(value, Mapping):
-        members = value.values()
-    elif isinstance(value, list | tuple):
-        members = value
-    elif isinstance(value, np.ndarray) and value.dtype == object:
-        members = np.asarray(value).flat
-    else:
-        return
-    seen.add(id(value))
-    for member in members:
-        yield from _estimators_in(member, seen)
-
-
-def _from_format_1(model: object) -> None:
+def model_from_format_1(model: object) -> None:
     """Format 1 had other masks, trimmed nothing, and decoded for a chain's first stage alone."""
     for part in list(all_parts(model)):
         if isinstance(part, LesionSegmenter):
