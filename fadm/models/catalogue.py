@@ -38,7 +38,7 @@ from fadm.models.plus import BlockScaler, local_steps, plus_steps
 from fadm.models.reducers import KPCAReducer, PCAReducer
 from fadm.models.scaling import Standardizer
 from fadm.models.selectors import FeatureSelector
-from fadm.models.variants import split_name, with_classifier, with_settings
+from fadm.models.variants import TASKS, split_name, with_classifier, with_settings
 from fadm.support.errors import InputError, check_choice
 from fadm.support.seeds import RandomState, as_seed
 
@@ -338,7 +338,12 @@ def role_of(name: str) -> Role:
 
 
 def make_model(
-    name: str, random_state: RandomState = 0, *, n_jobs: int | None = -1, cache: bool = True
+    name: str,
+    random_state: RandomState = 0,
+    *,
+    task: str = "classes",
+    n_jobs: int | None = -1,
+    cache: bool = True,
 ) -> Pipeline:
     """A named, unfitted pipeline from paths or images to labels.
 
@@ -351,6 +356,8 @@ def make_model(
         ":PARAMETER=VALUE" sets a parameter.
     random_state : int, RandomState or None, default=0
         Seeds every step. To follow the seed of `compare` or `train`, give them the name instead.
+    task : {"classes", "grades", "numbers"}, default="classes"
+        What it will predict.
     n_jobs : int or None, default=-1
         Threads: -1 is one a core. It changes no result.
     cache : bool, default=True
@@ -370,6 +377,7 @@ def make_model(
     >>> len(fadm.make_model("glcm+lbp:radii=1")["features"].get_feature_names_out())  # 56 + 10
     66
     """
+    check_choice("task", task, TASKS)
     stage, classifier, settings = split_name(name)
     seed = as_seed(random_state)
     steps = named_model(stage).build(seed)
@@ -380,5 +388,7 @@ def make_model(
         raise InputError(f"{stage} has no feature stage, so it takes no other classifier.")
     else:
         first.set_params(n_jobs=n_jobs)
-    model = with_classifier(Pipeline(steps), classifier, seed) if classifier else Pipeline(steps)
+    model = Pipeline(steps)
+    if classifier:
+        model = with_classifier(model, classifier, seed, task=task)
     return with_settings(model, settings, stage) if settings else model

@@ -24,6 +24,7 @@ CLASSIFIERS = {
     "rf": ForestClassifier,
     "knn": KNNClassifier,
 }
+TASKS = ("classes", "grades", "numbers")
 TUNED = "tuned"
 """In a row's name, the value of a parameter that is chosen inside each training fold."""
 _PLUMBING = {*LOCAL_SETTINGS, "memory", "verbose", "steps", "transform_input", "extractors"}
@@ -79,9 +80,14 @@ def value_text(value: object) -> str:
 
 
 def with_classifier(
-    model: BaseEstimator, classifier: str | BaseEstimator, seed: int | None = None
+    model: BaseEstimator,
+    classifier: str | BaseEstimator,
+    seed: int | None = None,
+    *,
+    task: str = "classes",
 ) -> Pipeline:
     """The model's feature stage, scaled if nothing in it scales, and then this classifier."""
+    check_choice("task", task, TASKS)
     steps = live_steps(clone(model))
     own = steps.pop()[1] if can_predict(steps[-1][1]) else None
     if isinstance(classifier, str):
