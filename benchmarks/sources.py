@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 
 import fadm
 from fadm.datasets.classes import with_classes
-from fadm.models.plus import BLOCKS, GAMMA
+from fadm.heads.plus import BLOCKS, GAMMA
 
 DRAWS = 10
 

@@ -17,7 +17,7 @@ from fadm.persistence import stored_types
 from fadm.persistence.stored_types import FORMAT_2_NAMES, STORED_TYPES, Distribution
 from fadm.support.errors import InputError
 
-_TABLE_ESTIMATORS = ("fadm.models.", "fadm.grouping.folds")
+_TABLE_ESTIMATORS = ("fadm.models.", "fadm.heads.", "fadm.grouping.folds")
 _ROUTING = {
     "sklearn.utils._metadata_requests.MetadataRequest",
     "sklearn.utils._metadata_requests.MethodMetadataRequest",

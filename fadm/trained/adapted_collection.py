@@ -10,11 +10,11 @@ from scipy.special import softmax
 from fadm.datasets.dataset import Dataset
 from fadm.features.plus import FAMILY_WIDTH
 from fadm.grouping.fingerprints import Fingerprints
-from fadm.models.adaptation import AdaptationLearner, Adapted, OldSource
-from fadm.models.few_labels import FewLabelLearner
-from fadm.models.novelty import NoveltyDetector
-from fadm.models.plus import BLOCKS, plus_features
-from fadm.models.texture_novelty import MOST_REFERENCES, TextureNovelty, towards_a_guess
+from fadm.heads.adaptation import AdaptationLearner, Adapted, OldSource
+from fadm.heads.few_labels import FewLabelLearner
+from fadm.heads.novelty import NoveltyDetector
+from fadm.heads.plus import BLOCKS, plus_features
+from fadm.heads.texture_novelty import MOST_REFERENCES, TextureNovelty, towards_a_guess
 from fadm.support.errors import InputError
 from fadm.support.parallel import Work, one_thread
 from fadm.trained.collection import Collection, Scores, Sorting, as_codes

@@ -14,12 +14,12 @@ from fadm.evaluation.preparation import PreparedData
 from fadm.features.plus import FAMILY_WIDTH
 from fadm.grouping.scenes import merge_groups
 from fadm.grouping.signature import SIGNATURE
+from fadm.heads.collection_kernel import ROWS_AT_ONCE, even_contrast, scenes_in_turn
+from fadm.heads.few_labels import NO_LABEL, FewLabelLearner
+from fadm.heads.picking import most_informative
+from fadm.heads.texture_novelty import MOST_REFERENCES, TextureNovelty
 from fadm.models.base import in_chunks
-from fadm.models.collection_kernel import ROWS_AT_ONCE, even_contrast, scenes_in_turn
-from fadm.models.few_labels import NO_LABEL, FewLabelLearner
-from fadm.models.picking import most_informative
 from fadm.models.ridge import deal_folds
-from fadm.models.texture_novelty import MOST_REFERENCES, TextureNovelty
 from fadm.support.parallel import one_thread
 
 _FEWEST_TO_TRIM = 50

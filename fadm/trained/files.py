@@ -16,6 +16,7 @@ from fadm.engine.transformer import ImageTransformer
 from fadm.features.gist import GistFeatures
 from fadm.grouping.fingerprints import Fingerprints
 from fadm.grouping.signature import SceneSignature
+from fadm.heads.plus import BLOCKS, plus_features
 from fadm.models.parts import (
     all_parts,
     declares_photos,
@@ -25,7 +26,6 @@ from fadm.models.parts import (
     settings_of,
     split_model,
 )
-from fadm.models.plus import BLOCKS, plus_features
 from fadm.networks.classifier import CNNClassifier
 from fadm.networks.pretrained import PretrainedFeatures
 from fadm.networks.weights import NETWORKS

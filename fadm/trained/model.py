@@ -16,8 +16,10 @@ from fadm.engine.tables import read_blocks
 from fadm.features.gist import GistFeatures
 from fadm.features.plus import unmasked_scene_features
 from fadm.grouping.fingerprints import Fingerprints
-from fadm.models.adaptation import FewLabelAdapter
-from fadm.models.novelty import NoveltyDetector
+from fadm.heads.adaptation import FewLabelAdapter
+from fadm.heads.novelty import NoveltyDetector
+from fadm.heads.plus import plus_features
+from fadm.heads.texture_novelty import TextureNovelty, towards_a_guess
 from fadm.models.parts import (
     Parts,
     classify,
@@ -27,8 +29,6 @@ from fadm.models.parts import (
     settings_of,
     split_model,
 )
-from fadm.models.plus import plus_features
-from fadm.models.texture_novelty import TextureNovelty, towards_a_guess
 from fadm.persistence.frozen.source_adapter import SourceAdapter
 from fadm.support.display import notebook_html
 from fadm.support.errors import InputError

@@ -14,10 +14,10 @@ from fadm.evaluation.metrics import PROBABILITY
 from fadm.evaluation.preparation import prepare
 from fadm.features.gist import GistFeatures
 from fadm.grouping.fingerprints import Fingerprints
-from fadm.models.few_labels import FewLabelClassifier, FewLabelLearner, temperature_for
-from fadm.models.novelty import NoveltyDetector
-from fadm.models.plus import plus_features
-from fadm.models.texture_novelty import TextureNovelty, towards_a_guess
+from fadm.heads.few_labels import FewLabelClassifier, FewLabelLearner, temperature_for
+from fadm.heads.novelty import NoveltyDetector
+from fadm.heads.plus import plus_features
+from fadm.heads.texture_novelty import TextureNovelty, towards_a_guess
 from fadm.support.errors import InputError
 from fadm.support.parallel import Work, one_thread
 from fadm.trained.collection import Collection, Scores, Sorting, as_codes

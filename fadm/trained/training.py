@@ -21,11 +21,11 @@ from fadm.evaluation.routing import fit_clone
 from fadm.evaluation.samples import Samples
 from fadm.features.plus import FAMILY_WIDTH
 from fadm.grouping.fingerprints import Fingerprints
-from fadm.models.novelty import NoveltyDetector
-from fadm.models.plus import plus_features
+from fadm.heads.novelty import NoveltyDetector
+from fadm.heads.plus import plus_features
+from fadm.heads.texture_novelty import TextureNovelty
+from fadm.heads.two_views import TwoViewClassifier
 from fadm.models.ridge import calibrate
-from fadm.models.texture_novelty import TextureNovelty
-from fadm.models.two_views import TwoViewClassifier
 from fadm.support.parallel import Work, one_thread
 from fadm.trained.examples import Examples, choose_examples
 from fadm.trained.model import TrainedModel, logits

@@ -12,7 +12,7 @@ from fadm.datasets.dataset import Dataset
 from fadm.datasets.loading import Data, load_photos
 from fadm.datasets.partly_labelled import is_picked_sample, load_labels, with_labels_of
 from fadm.evaluation.uncertainty import GroupScores, accuracy_interval
-from fadm.models.adaptation import Adapted
+from fadm.heads.adaptation import Adapted
 from fadm.report.model_printouts import adaptation_printout
 from fadm.report.notes import sentences
 from fadm.support.errors import InputError

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
+from fadm.heads.plus import BLOCKS
 from fadm.models.low_rank import rbf_kernel
-from fadm.models.plus import BLOCKS
 
 RIDGE = 0.1
 MOVED_WEIGHT, OLD_WEIGHT = 0.07, 0.007

@@ -1,4 +1,4 @@
-"""The `plus` model: a kernel for each family of features, in two views."""
+"""Scaling a table whose columns come in blocks."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -6,21 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fadm.engine.extractors import JoinedFeatures
-from fadm.features.plus import FAMILY_WIDTH, PlusFeatures
-from fadm.features.portable import PortableFeatures
-from fadm.features.survey import MOMENTS
-from fadm.models.kernel_elm import KernelELMClassifier
-from fadm.models.parts import Steps
 from fadm.models.scaling import Standardizer
-from fadm.models.two_views import TwoViewClassifier
-from fadm.segmentation.region_maps import REGIONS
 from fadm.support.errors import InputError, check_whole
-
-GAMMA = 0.35
-"""Two typical rows are a squared distance of 2 apart in each block, so their kernel is a half."""
-BLOCKS = (*[FAMILY_WIDTH] * len(REGIONS), FAMILY_WIDTH, len(MOMENTS))
-"""The widths of the families of `plus_features`."""
 
 
 class BlockScaler(Standardizer):
@@ -74,27 +61,3 @@ class BlockScaler(Standardizer):
             variances = 1 / factors[factors > 0]  # What Pareto scaling leaves.
             factors[:] = np.sqrt(factors / max(variances.sum(), np.finfo(float).tiny))
         return self
-
-
-def plus_features() -> JoinedFeatures:
-    return JoinedFeatures([PlusFeatures(), PortableFeatures()])
-
-
-def plus_steps(random_state: int) -> Steps:
-    """The named steps of the pipeline."""
-    classifier = TwoViewClassifier(gamma=GAMMA, blocks=list(BLOCKS), random_state=random_state)
-    return [
-        ("features", plus_features()),
-        ("scale", BlockScaler(starts=np.cumsum(BLOCKS)[:-1].tolist())),
-        ("classifier", classifier),
-    ]
-
-
-def local_steps(random_state: int) -> Steps:
-    """Those of the local view alone."""
-    blocks = [FAMILY_WIDTH] * len(REGIONS)
-    return [
-        ("features", PlusFeatures()),
-        ("scale", BlockScaler(FAMILY_WIDTH)),
-        ("classifier", KernelELMClassifier(gamma=GAMMA, blocks=blocks, random_state=random_state)),
-    ]

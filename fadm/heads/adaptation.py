@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from fadm.models.collection_kernel import column_scales, directions, even_contrast
-from fadm.models.few_labels import (
+from fadm.heads.collection_kernel import column_scales, directions, even_contrast
+from fadm.heads.few_labels import (
     MOST_GUESSES,
     NO_LABEL,
     Evidence,

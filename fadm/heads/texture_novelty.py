@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from fadm.features.plus import FAMILY_WIDTH
+from fadm.heads.collection_kernel import even_contrast, scenes_in_turn
 from fadm.models.base import FLOATS, fitted_input, in_chunks
-from fadm.models.collection_kernel import even_contrast, scenes_in_turn
 from fadm.support.errors import InputError
 
 MOST_REFERENCES = 400

@@ -8,9 +8,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
 from fadm.features.plus import SCALES
+from fadm.heads.novelty import NoveltyDetector
 from fadm.models.base import FLOATS, in_chunks
 from fadm.models.kernel_elm import KernelELMClassifier
-from fadm.models.novelty import NoveltyDetector
 from fadm.models.scaling import Standardizer
 
 N_PORTABLE = 2

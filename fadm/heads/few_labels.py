@@ -10,15 +10,15 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.special import softmax
 from sklearn.utils.validation import validate_data
 
-from fadm.models.base import FLOATS, OutputClassifier
-from fadm.models.collection_kernel import (
+from fadm.heads.collection_kernel import (
     CollectionKernel,
     directions,
     even_contrast,
     gaussian,
     scenes_in_turn,
 )
-from fadm.models.plus import BLOCKS
+from fadm.heads.plus import BLOCKS
+from fadm.models.base import FLOATS, OutputClassifier
 from fadm.support.errors import InputError
 
 NO_LABEL = -1

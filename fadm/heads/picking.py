@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
-from fadm.models.collection_kernel import scenes_in_turn
-from fadm.models.few_labels import RIDGE, FewLabelLearner
+from fadm.heads.collection_kernel import scenes_in_turn
+from fadm.heads.few_labels import RIDGE, FewLabelLearner
 
 SHORTLIST, PICKS_A_SHORTLIST = 900, 150
 """The least sure photos, among which the choice is made, and how often they are listed anew."""

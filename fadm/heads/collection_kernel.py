@@ -6,8 +6,8 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.sparse import coo_array, csgraph
 
 from fadm.features.survey import MOMENTS
+from fadm.heads.plus import BLOCKS
 from fadm.imaging.local_texture import MEASURES
-from fadm.models.plus import BLOCKS
 from fadm.support.parallel import run_tasks
 
 MOST_LANDMARKS = 768

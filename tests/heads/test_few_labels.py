@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fadm.models.adaptation import AdaptationLearner, OldSource
-from fadm.models.collection_kernel import MOST_LANDMARKS, even_contrast
-from fadm.models.few_labels import NO_LABEL, FewLabelClassifier, FewLabelLearner, class_sizes
-from fadm.models.picking import most_informative
-from fadm.models.plus import BLOCKS
-from fadm.models.texture_novelty import towards_a_guess
+from fadm.heads.adaptation import AdaptationLearner, OldSource
+from fadm.heads.collection_kernel import MOST_LANDMARKS, even_contrast
+from fadm.heads.few_labels import NO_LABEL, FewLabelClassifier, FewLabelLearner, class_sizes
+from fadm.heads.picking import most_informative
+from fadm.heads.plus import BLOCKS
+from fadm.heads.texture_novelty import towards_a_guess
 from fadm.support.errors import InputError
 
 CENTRES = np.random.default_rng(0).normal(size=(6, sum(BLOCKS)))
