@@ -1,0 +1,3 @@
+"""Moved."""
+
+from fadm.heads.adaptation import FewLabelAdapter  # noqa: F401

@@ -1,0 +1,3 @@
+"""Moved."""
+
+from fadm.heads.few_labels import FewLabelClassifier  # noqa: F401

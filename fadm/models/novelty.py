@@ -1,0 +1,3 @@
+"""Moved."""
+
+from fadm.heads.novelty import NoveltyDetector  # noqa: F401

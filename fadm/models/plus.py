@@ -1,0 +1,3 @@
+"""Moved."""
+
+from fadm.heads.plus import BlockScaler, local_steps, plus_steps  # noqa: F401

@@ -1,0 +1,3 @@
+"""Moved."""
+
+from fadm.heads.texture_novelty import TextureNovelty  # noqa: F401

@@ -1,0 +1,3 @@
+"""Moved."""
+
+from fadm.heads.two_views import TwoViewClassifier  # noqa: F401
