@@ -25,12 +25,16 @@ LEAVES = {
 """Synthetic. They are kept as files, since a drawing depends on the libraries' versions."""
 PHOTOS = [str(HERE / name) for name in LEAVES]
 MODEL_FILES = sorted((HERE.parent / "models/saved").glob("*.fadm"))
+SCENES = sorted(map(str, HERE.glob("scenes/*.jpg")))
+"""Drawn by `scenes.py`."""
+SEGMENTING = [path for path in MODEL_FILES if re.search("segmenter|region|lesions", path.stem)]
 TRUSTED = [
     *(f"fadm.{name}" for name in ("BorderFeatures", "ImageFeatures", "PaperFeatures")),
     *(f"fadm.{name}Segmenter" for name in ("Lab", "Lesion", "Taught")),
     "fadm.Preprocessor",
     "fadm.SceneKFold",
     "fadm.TextureFeatures",
+    "sklearn.feature_selection._univariate_selection.f_classif",
     "sklearn.metrics._scorer._PassthroughScorer",
     "sklearn.model_selection._split.StratifiedKFold",
     "sklearn.utils._bunch.Bunch",
@@ -71,14 +75,33 @@ def families():
     }
 
 
+def is_segmenter(path):
+    return re.match(r"format-\d+-segmenter", path.stem)
+
+
 def answers(path):
     """A model's probabilities, with any novelty as a last column, or a segmenter's masks."""
     model = fadm.load_model(path, trusted=TRUSTED)
-    if re.match(r"format-\d+-segmenter", path.stem):
+    if is_segmenter(path):
         masks = (np.stack(model.masks(photo), axis=2).astype(np.float32) for photo in PHOTOS)
         return np.array([cv2.resize(mask, (8, 8), interpolation=cv2.INTER_AREA) for mask in masks])
     table = fadm.diagnose(model, PHOTOS)
     return table.filter(like="probability:").assign(novelty=table["novelty"]).to_numpy()
+
+
+def on_scenes(path):
+    """A segmenter's counts of pixels in the scenes, or a model's probabilities."""
+    model = fadm.load_model(path, trusted=TRUSTED)
+    if not is_segmenter(path):
+        return model.predict_proba(SCENES[::4])
+    step = 1 if path.stem.endswith("default") else 3
+    return np.array([pixel_counts(*model.masks(scene)) for scene in SCENES[::step]])
+
+
+def pixel_counts(*masks):
+    """Those of each mask in each quarter of the photo."""
+    halves = (half for mask in masks for half in np.array_split(mask, 2))
+    return [np.count_nonzero(part) for half in halves for part in np.array_split(half, 2, axis=1)]
 
 
 if __name__ == "__main__":
@@ -87,5 +110,6 @@ if __name__ == "__main__":
             Image.fromarray(draw_leaf(label, seed, backdrop).image).resize(size).save(HERE / name)
     now = {name: family.transform(PHOTOS) for name, family in families().items()}
     now |= {path.stem: answers(path) for path in MODEL_FILES}
+    now |= {f"{path.stem}-scenes": on_scenes(path) for path in SEGMENTING}
     record = HERE / "answers.npz"
     np.savez_compressed(record, **(now | (dict(np.load(record)) if record.exists() else {})))

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from pinned.pin import HERE, MODEL_FILES, PHOTOS, answers, families
+from pinned.pin import HERE, MODEL_FILES, PHOTOS, SEGMENTING, answers, families, on_scenes
 
 PINNED = dict(np.load(HERE / "answers.npz"))
 SLACK = 2e-2 * cv2.__version__.startswith("4.")
@@ -25,3 +25,12 @@ def test_feature_rows_are_unchanged(name):
 @pytest.mark.parametrize("path", MODEL_FILES, ids=lambda path: path.stem)
 def test_a_saved_model_gives_its_first_answers(path):
     np.testing.assert_allclose(answers(path), PINNED[path.stem], rtol=0, atol=SLACK + 1e-4)
+
+
+@pytest.mark.skipif(SLACK > 0, reason="A pixel that OpenCV 4 rounds differently can move an edge.")
+@pytest.mark.parametrize("path", SEGMENTING, ids=lambda path: path.stem)
+def test_a_saved_segmenter_keeps_its_masks_in_every_scene(path):
+    found = on_scenes(path)
+    # Another processor's vector instructions may tip a pixel or two.
+    margin = 2 if found.dtype.kind == "i" else 1e-3
+    np.testing.assert_allclose(found, PINNED[f"{path.stem}-scenes"], rtol=0, atol=margin)

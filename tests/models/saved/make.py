@@ -12,7 +12,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from sklearn.decomposition import PCA
 from sklearn.ensemble import StackingClassifier
+from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -67,6 +69,29 @@ def taught_outlines(folder):
     return fadm.TaughtSegmenter().fit([d.image for d in drawn], masks)
 
 
+def taught_colours(folder):
+    drawn = fadm.draw_leaf("brown_spot", 0, "grey", natural=True)
+    parts = ~drawn.leaf, drawn.leaf & ~drawn.lesion, drawn.lesion
+    return fadm.TaughtSegmenter().learn_colours([[drawn.image[part]] for part in parts])
+
+
+def taught_strokes(folder):
+    """The strokes call one half of each leaf background, so the outline must be learnt too."""
+    drawn = [fadm.draw_leaf("leaf_blast", seed, "grey", natural=True) for seed in range(3)]
+    strokes = np.zeros((3, 256, 256, 4), np.uint8)
+    for layer, (_, leaf, lesion) in zip(strokes, drawn, strict=True):
+        layer[:] = 0, 0, 255, 255
+        layer[leaf & (np.arange(256) < 128)] = 0, 255, 0, 255
+        layer[lesion & (np.arange(256) < 128)] = 255, 0, 0, 255
+        layer[np.arange(256) % 16 > 3] = 0
+    return fadm.TaughtSegmenter().fit([d.image for d in drawn], list(strokes))
+
+
+def with_taught_region(folder):
+    family = fadm.HaralickFeatures(region="lesion", segmenter=taught())
+    return fitted(make_pipeline(family, fadm.Standardizer(), fadm.ELMClassifier(20)))(folder)
+
+
 def on_lesions(segmenter):
     return fadm.ImageFeatures(fadm.TextureFeatures(), segmenter)
 
@@ -98,6 +123,26 @@ MAKERS = {
     "texture-rf-n_estimators-5": fitted(fadm.make_model("texture/rf:n_estimators=5")),
     "segmenter": taught,
     "segmenter-outlines": taught_outlines,
+    "segmenter-colours": taught_colours,
+    "segmenter-strokes": taught_strokes,
+    "segmenter-default": lambda folder: fadm.LesionSegmenter(),
+    "region-lesion": trained("haralick+colour+shape:region=lesion"),
+    "region-leaf-join": trained("glcm+lbp+dwt+anova:region=leaf"),
+    "region-taught": with_taught_region,
+    "plus-local": trained("plus-local"),
+    "classical": trained("classical"),
+    "hog-size-60": trained("hog/elm:size=60:n_hidden=10"),
+    "haralick": trained("haralick"),
+    "all-features": trained("all-features:n_hidden=10"),
+    "skops-own-pipeline": trained(
+        make_pipeline(
+            fadm.LBPFeatures(region="leaf"),
+            StandardScaler(),
+            SelectKBest(k=12),
+            PCA(4),
+            LogisticRegression(C=0.1),
+        )
+    ),
     "on-lesions": fitted(
         make_pipeline(
             on_lesions(fadm.LesionSegmenter()), fadm.Standardizer(), fadm.ELMClassifier(20)
