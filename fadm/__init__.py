@@ -6,3 +6,8 @@ __version__ = "0.3.1"
 
 # Names load on first use, so that the command starts quickly. `__init__.pyi` lists them.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __reduce_ex__(protocol: int) -> tuple[object, ...]:
+    """lazy_loader gives this module a class of its own, which joblib cannot pickle without help."""
+    return __import__, (__name__,)
