@@ -1,20 +1,43 @@
-"""Keeping the columns that say most about the class."""
+"""Keeping the columns that say most about the target."""
 
+from collections.abc import Callable
 from numbers import Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.feature_selection import SelectorMixin, mutual_info_classif, mutual_info_regression
+from sklearn.metrics import get_scorer_names
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fadm.models.base import FLOATS
+from fadm.models.column_search import (
+    ELITE,
+    INNER_FOLDS,
+    InnerValidation,
+    genetic_search,
+    recursive_elimination,
+)
+from fadm.models.selection_target import RANGES, SelectionTarget, read_target
 from fadm.support.errors import InputError, check_choice, check_whole
 from fadm.support.seeds import RandomState
 
+METHODS = ("anova", "chi2", "forest", "relieff", "mrmr", "mutual-info", "rfe", "genetic")
+_READ_BY = {
+    "trim": ("chi2",),
+    "n_neighbors": ("relieff",),
+    "scoring": ("rfe", "genetic"),
+    "population": ("genetic",),
+    "generations": ("genetic",),
+}
 TREES, ROWS_A_TREE = 30, (500, 4000)
 """A tree draws a sixth of the rows, within these bounds. A ranking needs no deep trees."""
+LEAST_REDUNDANCY = 0.001
+"""mRMR divides by correlations, so each counts as at least this."""
+MI_NEIGHBOURS = 3
+"""scikit-learn's default, for its estimate of mutual information."""
 
 
 class FeatureSelector(SelectorMixin, BaseEstimator):
@@ -22,22 +45,56 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
 
     Parameters
     ----------
-    method : {"anova", "chi2", "forest"}
-        The F statistic, chi² after scaling each column to 0–1, or a random forest's importances.
-    k : int
+    method : str, default="anova"
+        How the columns are scored:
+
+        - "anova": the F statistic.
+        - "chi2": chi², after scaling each column to 0–1.
+        - "forest": a random forest's importances.
+        - "relieff": ReliefF [1]_, which also finds columns that matter only together.
+        - "mrmr": one at a time, by the F statistic over the mean correlation with those already
+          chosen [2]_.
+        - "mutual-info": scikit-learn's estimate of mutual information.
+        - "rfe": scikit-learn's recursive elimination [3]_ by a ridge's weights. Inner folds choose
+          the ridge's penalty.
+        - "genetic": a genetic search [4]_ for the set on which a ridge does best in inner folds.
+    k : int, default=50
         A table with fewer columns keeps them all.
-    trim : float
+    task : {"classes", "grades", "numbers"}, default="classes"
+        What `y` holds. Grades are numbers, or an ordered pandas Categorical. `compare` and `train`
+        set it to their own.
+    scoring : str, scorer or None, default=None
+        For "rfe" and "genetic": a scikit-learn scorer or its name. With None, `compare` and `train`
+        put in their own, and elsewhere it is the ridge's squared error.
+    trim : float, default=0.02
         For chi², the share of the rows at each end of a column that is clipped before scaling,
         rounded up. With 0, as in the paper, one outlier can flatten a column.
+    n_neighbors : int, default=10
+        For ReliefF: how many rows of each class a row is compared with.
+    population, generations : int, default=30
+        For the genetic search: how many sets of columns it holds, and how often they breed.
     random_state : int, RandomState or None, default=0
-        For the forest.
+        For the forest, mutual information, the searches, and ReliefF on over 2,048 rows.
 
     Attributes
     ----------
     scores_ : ndarray of shape (n_features,)
-        Higher is better.
+        Higher is better. For "mrmr" and "rfe" they give only the order of choosing or dropping.
+        For "genetic" they are the share of the last generation with the column, plus 1 if it is
+        kept.
     support_ : ndarray of bool, of shape (n_features,)
         The columns kept.
+
+    References
+    ----------
+    .. [1] Robnik-Šikonja, M. and Kononenko, I. (2003). Theoretical and empirical analysis of
+       ReliefF and RReliefF. Machine Learning 53, 23–69.
+    .. [2] Ding, C. and Peng, H. (2005). Minimum redundancy feature selection from microarray gene
+       expression data. Journal of Bioinformatics and Computational Biology 3, 185–205.
+    .. [3] Guyon, I., Weston, J., Barnhill, S. and Vapnik, V. (2002). Gene selection for cancer
+       classification using support vector machines. Machine Learning 46, 389–422.
+    .. [4] Siedlecki, W. and Sklansky, J. (1989). A note on genetic algorithms for large-scale
+       feature selection. Pattern Recognition Letters 10, 335–347.
 
     Examples
     --------
@@ -45,22 +102,37 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
     >>> X, y = [[5, 0], [3, 1], [4, 8], [4, 9]], ["blast", "blast", "scald", "scald"]
     >>> fadm.FeatureSelector("anova", k=1).fit(X, y).get_support().tolist()
     [False, True]
+    >>> nitrogen = [2.5, 1.4, 2.1, 1.9]
+    >>> fadm.FeatureSelector("mrmr", k=1, task="numbers").fit(X, nitrogen).get_support().tolist()
+    [True, False]
     """
+
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     def __init__(
         self,
         method: str = "anova",
         k: int = 50,
         *,
+        task: str = "classes",
+        scoring: str | Callable | None = None,
         trim: float = 0.02,
+        n_neighbors: int = 10,
+        population: int = 30,
+        generations: int = 30,
         random_state: RandomState = 0,
     ) -> None:
         self.method = method
         self.k = k
+        self.task = task
+        self.scoring = scoring
         self.trim = trim
+        self.n_neighbors = n_neighbors
+        self.population = population
+        self.generations = generations
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Score the columns.
 
         Parameters
@@ -68,31 +140,89 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         X : array-like of shape (n_samples, n_features)
             One row a sample.
         y : array-like of shape (n_samples,)
-            The labels.
+            The classes, grades or numbers.
+        groups : array-like of shape (n_samples,), optional
+            Rows that share one are held out together by the searches, and are not each other's
+            neighbours in ReliefF.
 
         Returns
         -------
         self
             The fitted selector.
         """
-        check_choice("selection method", self.method, ("anova", "chi2", "forest"))
-        check_whole("k", self.k, 1)
-        if not (isinstance(self.trim, Real) and 0 <= self.trim < 0.5):
-            raise InputError(f"trim must be from 0 to under 0.5, not {self.trim!r}.")
-        X, y = validate_data(self, X, y, dtype=FLOATS)
-        check_classification_targets(y)
-        codes = np.unique(y, return_inverse=True)[1]
+        self._check_params()
+        X, checked = validate_data(self, X, y, dtype=FLOATS)
+        target, members = read_target(self.task, checked, y), _number_groups(groups, len(X))
         X = _clipped(X, self.trim) if self.method == "chi2" else X
         lowest, span = X.min(axis=0), np.ptp(X, axis=0)
         unit = X - lowest
         unit /= np.where(span > 0, span, 1)
-        if self.method == "forest":
-            self.scores_ = _importances(unit, codes, self.random_state)
-        else:
-            self.scores_ = _class_statistic(unit, codes, self.method)
+        self.scores_ = self._score(unit, target, members)
         self.support_: np.ndarray = np.zeros(X.shape[1], bool)
         self.support_[np.lexsort((-self.scores_, span == 0))[: self.k]] = True
         return self
+
+    def _check_params(self) -> None:
+        check_choice("selection method", self.method, METHODS)
+        check_choice("task", self.task, ("classes", "grades", "numbers"))
+        if not (self.scoring is None or callable(self.scoring)):
+            check_choice("scoring", self.scoring, get_scorer_names())
+        for name in ("k", "n_neighbors", "generations"):
+            check_whole(name, vars(self)[name], 1)
+        check_whole("population", self.population, ELITE + 1)
+        if not (isinstance(self.trim, Real) and 0 <= self.trim < 0.5):
+            raise InputError(f"trim must be from 0 to under 0.5, not {self.trim!r}.")
+
+    def _score(self, X: np.ndarray, target: SelectionTarget, groups: np.ndarray) -> np.ndarray:
+        """Of columns that run from 0 to 1."""
+        random = check_random_state(self.random_state)
+        if self.method in ("anova", "chi2"):
+            return _statistic(X, target, self.method)
+        if self.method == "forest":
+            return _importances(X, target, random)
+        if self.method == "relieff":
+            return _relief(X, target, groups, self.n_neighbors, random)
+        if self.method == "mrmr":
+            return _mrmr(X, _statistic(X, target, "anova"), self.k)
+        if self.method == "mutual-info":
+            return _mutual_information(X, target, random)
+        if np.count_nonzero(X.any(axis=0)) <= self.k:
+            return np.ones(X.shape[1])  # There is nothing to search for.
+        validation = InnerValidation(X, target, groups, self.scoring, random)
+        if self.method == "rfe":
+            return recursive_elimination(validation, self.k)
+        return genetic_search(validation, self.k, self.population, self.generations, random)
+
+    def idle_parameters(self) -> list[str]:
+        """The parameters that only other methods read.
+
+        Returns
+        -------
+        list of str
+            Setting one of them would change nothing.
+        """
+        return [name for name, methods in _READ_BY.items() if self.method not in methods]
+
+    def phrase(self) -> str:
+        numbers = self.task == "numbers"
+        cuts = "" if self.task == "classes" else ", averaged over the cuts between grades"
+        ranges = f", averaged over the cuts between {RANGES} equally filled ranges of the target"
+        folds = f"in {INNER_FOLDS} inner folds of whole groups"
+        how = {
+            "anova": "the F statistic of a linear fit" if numbers else f"ANOVA{cuts}",
+            "chi2": f"chi-squared{ranges if numbers else cuts}",
+            "forest": "random forest importance",
+            "relieff": f"{'RReliefF' if numbers else 'ReliefF'} with {self.n_neighbors} neighbours "
+            "from other groups (Robnik-Šikonja and Kononenko 2003)",
+            "mrmr": "minimum redundancy and maximum relevance, as the quotient of the F statistic "
+            "and the mean correlation (Ding and Peng 2005)",
+            "mutual-info": "mutual information (Kraskov et al. 2004)",
+            "rfe": f"recursive feature elimination with a ridge whose penalty was chosen {folds} "
+            "(Guyon et al. 2002)",
+            "genetic": f"a genetic search over {self.generations} generations of {self.population} "
+            f"sets, each scored with a ridge {folds} (Siedlecki and Sklansky 1989)",
+        }
+        return f"selection of up to {self.k} features by {how[self.method]}"
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
@@ -103,6 +233,16 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _number_groups(groups: Any, n_rows: int) -> np.ndarray:
+    """From 0. Without two groups to hold apart, each row is its own."""
+    if groups is None:
+        return np.arange(n_rows)
+    if (shape := np.shape(groups)) != (n_rows,):
+        raise InputError(f"Expected one group for each of {n_rows} rows: {shape}.")
+    members = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
+    return members if members.any() else np.arange(n_rows)
 
 
 def _clipped(X: np.ndarray, trim: float) -> np.ndarray:
@@ -125,9 +265,73 @@ def _class_statistic(X: np.ndarray, codes: np.ndarray, method: str) -> np.ndarra
     return between / max(len(counts) - 1, 1) / np.maximum(within, 1e-30)
 
 
-def _importances(X: np.ndarray, codes: np.ndarray, random_state: Any) -> np.ndarray:
-    from sklearn.ensemble import RandomForestClassifier  # Slow to import, and only fit needs it.
+def _statistic(X: np.ndarray, target: SelectionTarget, method: str) -> np.ndarray:
+    if target.task == "classes":
+        return _class_statistic(X, target.codes, method)
+    if target.task == "numbers" and method == "anova":
+        explained = (_unit_columns(X).T @ _unit_columns(target.table))[:, 0] ** 2
+        return max(len(X) - 2, 1) * explained / np.maximum(1 - explained, 1e-30)
+    # Unlike a correlation with the grade, the cuts also find a column that marks a middle grade.
+    return np.mean([_class_statistic(X, above, method) for above in target.cuts()], axis=0)
+
+
+def _unit_columns(X: np.ndarray) -> np.ndarray:
+    """Centred and of length 1, so that their products are correlations. Constant ones are 0."""
+    centred = X - X.mean(axis=0, dtype=float)
+    centred /= np.maximum(np.sqrt(np.einsum("ij,ij->j", centred, centred)), 1e-30)
+    return centred
+
+
+def _mrmr(X: np.ndarray, relevance: np.ndarray, k: int) -> np.ndarray:
+    """`k` for the first choice, down to 1 for the last, and 0 for the other columns."""
+    unit, scores, redundancy = _unit_columns(X), np.zeros(X.shape[1]), np.zeros(X.shape[1])
+    merit, left = relevance, X.any(axis=0)
+    for count in range(1, min(k, np.count_nonzero(left)) + 1):
+        best = np.where(left, merit, -1).argmax()
+        scores[best], left[best] = k + 1 - count, False
+        redundancy += np.maximum(np.abs(unit[:, best] @ unit), LEAST_REDUNDANCY)
+        is_copy = redundancy > count - 1e-12
+        merit = np.where(is_copy, 0, relevance * count / redundancy)
+    return scores
+
+
+def _importances(
+    X: np.ndarray, target: SelectionTarget, random: np.random.RandomState
+) -> np.ndarray:
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor  # Slow to import.
 
     rows = min(len(X), int(np.clip(len(X) // 6, *ROWS_A_TREE)))
-    forest = RandomForestClassifier(TREES, max_samples=rows, random_state=random_state)
-    return forest.fit(X, codes).feature_importances_
+    kind, y = RandomForestClassifier, target.codes
+    if target.task != "classes":
+        kind, y = RandomForestRegressor, target.table
+        y = y[:, 0] if y.shape[1] == 1 else y
+    forest = kind(TREES, max_features="sqrt", max_samples=rows, random_state=random)
+    return forest.fit(X, y).feature_importances_
+
+
+def _relief(
+    X: np.ndarray,
+    target: SelectionTarget,
+    groups: np.ndarray,
+    n_neighbors: int,
+    random: np.random.RandomState,
+) -> np.ndarray:
+    from fadm.models.relief import relieff, rrelieff, sample_rows  # Numba is slow to load.
+
+    sampled = sample_rows(len(X), random)
+    if target.task == "numbers":
+        return rrelieff(X, target.y, groups, n_neighbors, sampled)
+    positions = np.arange(len(target.classes))
+    steps = np.abs(positions[:, None] - positions)
+    costs = steps if target.task == "grades" else np.sign(steps)
+    return relieff(X, target.codes, costs, groups, n_neighbors, sampled)
+
+
+def _mutual_information(
+    X: np.ndarray, target: SelectionTarget, random: np.random.RandomState
+) -> np.ndarray:
+    if target.task == "numbers" and len(X) > MI_NEIGHBOURS:
+        return mutual_info_regression(X, target.y, n_neighbors=MI_NEIGHBOURS, random_state=random)
+    if target.task != "numbers" and len(X) > len(target.classes):
+        return mutual_info_classif(X, target.codes, n_neighbors=MI_NEIGHBOURS, random_state=random)
+    return np.zeros(X.shape[1])  # No row has the neighbours that an estimate needs.

@@ -25,6 +25,9 @@ REDUCERS = [
     fadm.FeatureSelector("anova"),
     fadm.FeatureSelector("chi2"),
     fadm.FeatureSelector("forest"),
+    fadm.FeatureSelector("relieff", 2),
+    fadm.FeatureSelector("mrmr", 2, task="numbers"),
+    fadm.FeatureSelector("genetic", 1, population=3, generations=1),
     fadm.SparseAutoencoder(max_steps=10),
     fadm.StackedAutoencoder(max_steps=10),
 ]
