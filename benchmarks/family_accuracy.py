@@ -16,7 +16,7 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedGroupKFold
 
 import fadm
-from fadm.models.catalogue import Role, role_of
+from fadm.catalogue.named import Role, role_of
 from fadm.support.parallel import one_thread
 
 FAMILIES = [name for name in fadm.MODELS if role_of(name) == Role.CLASSICAL]

@@ -1,3 +1,6 @@
+from .catalogue.named import MODELS as MODELS
+from .catalogue.named import PAPER_MODELS as PAPER_MODELS
+from .catalogue.named import make_model as make_model
 from .datasets.dataset import Dataset as Dataset
 from .datasets.loading import load_dataset as load_dataset
 from .datasets.synthetic import SyntheticLeaf as SyntheticLeaf
@@ -29,6 +32,11 @@ from .features.portable import PortableFeatures as PortableFeatures
 from .features.texture import TextureFeatures as TextureFeatures
 from .grouping.folds import SceneKFold as SceneKFold
 from .grouping.scenes import find_groups as find_groups
+from .heads.adaptation import FewLabelAdapter as FewLabelAdapter
+from .heads.few_labels import FewLabelClassifier as FewLabelClassifier
+from .heads.novelty import NoveltyDetector as NoveltyDetector
+from .heads.texture_novelty import TextureNovelty as TextureNovelty
+from .heads.two_views import TwoViewClassifier as TwoViewClassifier
 from .imaging.augment import augment as augment
 from .imaging.grain import BilateralDenoiser as BilateralDenoiser
 from .imaging.grain import GrainCropper as GrainCropper
@@ -39,27 +47,19 @@ from .imaging.masks import with_masks as with_masks
 from .imaging.segment import lab_mask as lab_mask
 from .imaging.stages import LabSegmenter as LabSegmenter
 from .imaging.stages import Preprocessor as Preprocessor
-from .models.adaptation import FewLabelAdapter as FewLabelAdapter
 from .models.autoencoders import SparseAutoencoder as SparseAutoencoder
 from .models.autoencoders import StackedAutoencoder as StackedAutoencoder
-from .models.catalogue import MODELS as MODELS
-from .models.catalogue import PAPER_MODELS as PAPER_MODELS
-from .models.catalogue import make_model as make_model
+from .models.block_scaling import BlockScaler as BlockScaler
 from .models.elm import ELMClassifier as ELMClassifier
 from .models.families import FamilyScaler as FamilyScaler
-from .models.few_labels import FewLabelClassifier as FewLabelClassifier
 from .models.forest import ForestClassifier as ForestClassifier
 from .models.kernel_elm import KernelELMClassifier as KernelELMClassifier
 from .models.neighbours import KNNClassifier as KNNClassifier
-from .models.novelty import NoveltyDetector as NoveltyDetector
-from .models.plus import BlockScaler as BlockScaler
 from .models.reducers import KPCAReducer as KPCAReducer
 from .models.reducers import PCAReducer as PCAReducer
 from .models.scaling import Standardizer as Standardizer
 from .models.selectors import FeatureSelector as FeatureSelector
 from .models.svm import SVMClassifier as SVMClassifier
-from .models.texture_novelty import TextureNovelty as TextureNovelty
-from .models.two_views import TwoViewClassifier as TwoViewClassifier
 from .networks.classifier import CNNClassifier as CNNClassifier
 from .networks.classifier import DenseClassifier as DenseClassifier
 from .networks.pretrained import PretrainedFeatures as PretrainedFeatures
@@ -94,13 +94,13 @@ from .workflows.teach import teach as teach
 from .workflows.train import train as train
 
 __version__: str
+from .engine.extractors import JoinedFamilies as JoinedFamilies
 from .features.colour import ColourFeatures as ColourFeatures
 from .features.gabor import GaborFeatures as GaborFeatures
 from .features.glrlm import GLRLMFeatures as GLRLMFeatures
 from .features.glszm import GLSZMFeatures as GLSZMFeatures
 from .features.haralick import HaralickFeatures as HaralickFeatures
 from .features.hog import HOGFeatures as HOGFeatures
-from .features.joined import JoinedFamilies as JoinedFamilies
 from .features.laws import LawsFeatures as LawsFeatures
 from .features.lbp import LBPFeatures as LBPFeatures
 from .features.ngtdm import NGTDMFeatures as NGTDMFeatures

@@ -1,11 +1,14 @@
 """What all feature extractors share, and how they combine."""
 
+import copy
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from fadm.engine.photo import Photo, Photos, as_photos
 from fadm.engine.stage import ROW, Chain, decode_size
@@ -161,27 +164,39 @@ class CombinedFeatures(FeatureExtractor):
 class JoinedFeatures(CombinedFeatures):
     """The columns of several extractors, side by side, from one reading of each photo.
 
+    As in scikit-learn's ``FeatureUnion``, ``lbp__radii`` is a parameter of the one named "lbp". A
+    parameter that all of them have, such as ``region``, can be set for all by `set_params`. Follow
+    it with `FamilyScaler`, so that no family outweighs another by its width.
+
     Parameters
     ----------
-    extractors : sequence of FeatureExtractor
-        In the order of their columns. Stages that they share run once.
+    extractors : sequence of FeatureExtractor, or of (str, FeatureExtractor)
+        In the order of their columns. Stages that they share run once. Without names, an
+        `LBPFeatures` is "lbp", and two are "lbp-1" and "lbp-2". Where columns would share a name,
+        each extractor's name is added to its family's, as in ``lbp-1_r1_0``.
     n_jobs : int or None, default=-1
         Threads: -1 is one a core. It changes no result.
     cache : bool, default=True
         Whether to keep results for files on disk, by their content. It changes no result.
 
+    See Also
+    --------
+    make_model : Makes one, with its scaler and classifier, from a name such as "lbp+colour".
+
     Examples
     --------
-    >>> import numpy as np
+    One radius gives 10 patterns, and there are 15 energies:
+
     >>> import fadm
-    >>> both = fadm.JoinedFeatures([fadm.TextureFeatures(), fadm.GLCMFeatures()])
-    >>> both.transform([np.ones((8, 8), np.uint8)]).shape  # 14 + 56
-    (1, 70)
+    >>> both = fadm.JoinedFeatures([fadm.LBPFeatures(), fadm.LawsFeatures()])
+    >>> both = both.set_params(region="leaf", lbp__radii=1)
+    >>> both.transform([fadm.draw_leaf("brown_spot").image]).shape
+    (1, 25)
     """
 
     def __init__(
         self,
-        extractors: Sequence[FeatureExtractor],
+        extractors: Sequence[FeatureExtractor | tuple[str, FeatureExtractor]],
         *,
         n_jobs: int | None = -1,
         cache: bool = True,
@@ -191,7 +206,98 @@ class JoinedFeatures(CombinedFeatures):
         self.cache = cache
 
     def parts(self) -> list[FeatureExtractor]:
-        return list(self.extractors)
+        return [part[-1] if isinstance(part, list | tuple) else part for part in self.extractors]
+
+    def _by_name(self) -> dict[str, FeatureExtractor]:
+        kinds = [type(part).__name__.removesuffix("Features").lower() for part in self.parts()]
+        by_name = {}
+        for at, (kind, part) in enumerate(zip(kinds, self.extractors, strict=True)):
+            number = f"-{kinds[: at + 1].count(kind)}" if kinds.count(kind) > 1 else ""
+            name, extractor = part if isinstance(part, list | tuple) else (kind + number, part)
+            by_name[name] = extractor
+        if len(by_name) < len(kinds):
+            raise InputError("Each extractor of a join needs a name of its own.")
+        return by_name
+
+    def feature_names(self) -> list[str]:
+        columns = {name: part.feature_names() for name, part in self._by_name().items()}
+        counts = Counter(column for own in columns.values() for column in own)
+        for name, own in columns.items():
+            if any(counts[column] > 1 for column in own) and not self.is_of_format_3():
+                columns[name] = [_marked(column, name) for column in own]
+        return [column for own in columns.values() for column in own]
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params = super().get_params(deep)
+        for name, part in self._by_name().items() if deep else ():
+            params[name] = part
+            if isinstance(part, BaseEstimator):
+                params |= {f"{name}__{key}": value for key, value in part.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        self.extractors = params.pop("extractors", self.extractors)
+        if params.keys() & (parts := self._by_name()).keys():
+            self.extractors = [(name, params.pop(name, part)) for name, part in parts.items()]
+        for key in params.keys() - self.get_params().keys():
+            if all(key in part.get_params() for part in self.parts()):
+                params = {f"{name}__{key}": params[key] for name in parts} | params
+                del params[key]
+        return super().set_params(**params)
+
+
+def _marked(column: str, name: str) -> str:
+    """With the name of its extractor as a part of its family.
+
+    >>> _marked("lbp_r1_0", "lbp-2"), _marked("lbp_r1_0", "whole_leaf")
+    ('lbp-2_r1_0', 'lbp-whole-leaf_r1_0')
+    """
+    family, underscore, rest = column.partition("_")
+    mark = name.replace("_", "-").removeprefix(f"{family}-")
+    return f"{family}-{mark}{underscore}{rest}"
+
+
+class JoinedFamilies(JoinedFeatures):
+    """Make a `JoinedFeatures`, with one region, segmenter or size for its classical families.
+
+    Parameters
+    ----------
+    families : sequence of (str, FeatureExtractor)
+        In the order of their columns. They are copied.
+    region : {"photo", "leaf", "lesion"}, optional
+        In place of that of each family that has a region.
+    segmenter : str, int, function or object, optional
+        In place of theirs.
+    size : int, optional
+        In place of theirs.
+    n_jobs : int or None, default=-1
+        Threads: -1 is one a core. It changes no result.
+    cache : bool, default=True
+        Whether to keep results for files on disk, by their content. It changes no result.
+
+    Examples
+    --------
+    >>> import fadm
+    >>> fadm.JoinedFamilies([("lbp", fadm.LBPFeatures())], size=256)
+    JoinedFeatures(extractors=[('lbp', LBPFeatures(size=256))])
+    """
+
+    def __new__(  # type: ignore[misc]
+        cls,
+        families: Sequence[tuple[str, FeatureExtractor]] = (),
+        *,
+        region: str | None = None,
+        segmenter: object = None,
+        size: int | None = None,
+        n_jobs: int | None = -1,
+        cache: bool = True,
+    ) -> JoinedFeatures:
+        joined = JoinedFeatures(copy.deepcopy(families), n_jobs=n_jobs, cache=cache)
+        shared = {"region": region, "segmenter": segmenter, "size": size}
+        for part in joined.parts():
+            if shared.keys() <= part.get_params(deep=False).keys():
+                part.set_params(**{key: v for key, v in shared.items() if v is not None})
+        return joined
 
 
 class ImageFeatures(CombinedFeatures):

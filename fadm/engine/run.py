@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 from itertools import pairwise
-from time import perf_counter
+from time import thread_time
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Result:
         One for each chain. Empty if the photo failed.
     failure : ImageError or None
     seconds : dict of str to float
-        The time of each step that ran, by its key in `Plan.keys`.
+        The CPU time of each step, by its key in `Plan.keys`. The cache keeps it with each row.
     """
 
     outputs: list
@@ -72,7 +72,15 @@ class Plan:
         if not self.width or UNKNOWN in self.keys[-1]:
             return b""
         libraries = library_versions(*(name for stage in self.chain for name in stage.libraries))
-        return hashlib.sha256(ascii(self.keys[-1] + libraries).encode()).digest()
+        return hashlib.sha256(ascii(f"timed {self.keys[-1]}{libraries}").encode()).digest()
+
+    def packed(self, row: np.ndarray, seconds: dict[str, float]) -> bytes:
+        return row.tobytes() + np.array([seconds[key] for key in self.keys], np.float32).tobytes()
+
+    def unpacked(self, data: bytes) -> tuple[np.ndarray, dict[str, float]]:
+        row = np.frombuffer(data, self.dtype, self.width)
+        seconds = np.frombuffer(data, np.float32, offset=row.nbytes).tolist()
+        return row, dict(zip(self.keys, seconds, strict=True))
 
     def masks_read(self, photo: Photo) -> set[str]:
         """The columns of the user's masks that this photo's output depends on."""
@@ -158,7 +166,8 @@ def _run_task(
     with task.store if any(cache_keys) else nullcontext():
         results = [task.add(photo, position) for position, photo in enumerate(photos, start)]
         task.run_batches()
-        task.store.put({key: done.outputs[at].tobytes() for key, (done, at) in task.new.items()})
+        new = task.new.items()
+        task.store.put({key: plans[at].packed(r.outputs[at], r.seconds) for key, (r, at) in new})
     return results
 
 
@@ -198,17 +207,19 @@ class _Task:
         shared: dict[tuple[int, str], object] = {}
         for at, (plan, own) in enumerate(zip(self.plans, owns, strict=True)):
             if keys.get(at) in stored:
-                result.outputs.append(np.frombuffer(stored[keys[at]], plan.dtype))
+                row, seconds = plan.unpacked(stored[keys[at]])
+                result.outputs.append(row)
+                result.seconds |= seconds
                 continue
             value: object = None
             for step, key in enumerate(plan.keys[:-1] if plan.batched else plan.keys):
                 if (len(own), key) not in shared:
-                    began = perf_counter()
+                    began = thread_time()
                     made = (
                         _apply(plan, step, value, opened) if step else opened.pixels(plan.size, own)
                     )
                     shared[len(own), key] = _read_only(made)
-                    result.seconds[key] = perf_counter() - began
+                    result.seconds[key] = thread_time() - began
                 value = shared[len(own), key]
             last = len(plan.chain) - 1
             result.outputs.append(
@@ -225,12 +236,12 @@ class _Task:
 
     def run_batches(self) -> None:
         for at, results in self.waiting.items():
-            plan, began = self.plans[at], perf_counter()
+            plan, began = self.plans[at], thread_time()
             images = [result.outputs[at] for result in results]
             if not plan.ours[-1]:  # A user's stage may change them.
                 images = [image.copy() for image in images]
             rows = plan.chain[-1].transform_many(images)
-            seconds = (perf_counter() - began) / len(results)
+            seconds = (thread_time() - began) / len(results)
             for result, row in zip(results, np.array(rows), strict=True):
                 result.outputs[at], result.seconds[plan.keys[-1]] = plan.checked(row), seconds
         self.waiting.clear()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 IMAGE, ROW = "an image", "a row of features"
 """Two kinds of value. A stage that takes an image always gets uint8, in RGB or grey."""
 LOCAL_SETTINGS = ("n_jobs", "cache", "device", "resume")
-"""How this machine does the work. They are no part of an identity, or of a model file."""
+"""How this machine does our steps' work. They are no part of an identity, or of a model file."""
 UNKNOWN = "<unknown "
 """In an identity: something whose changes we cannot see, so its results are never cached."""
 _LIBRARIES = ("fadm.", "sklearn.", "abc", "builtins")
@@ -107,10 +107,13 @@ class Stage(BaseEstimator):
         if not is_ours(self):
             if "version" not in vars(kind) or self.overrides("fit"):
                 return f"{UNKNOWN}{id(self)}>"
-            code = kind.__module__ + hashlib.sha256(_definition(kind).encode()).hexdigest()
-        settings = self.get_params(deep=False).items()
-        named = [f"{k}={_identity(v)}" for k, v in settings if k not in LOCAL_SETTINGS]
+            code = kind.__module__ + hashlib.sha256(definition(kind).encode()).hexdigest()
+        named = [f"{name}={_identity(value)}" for name, value in result_settings(self).items()]
         return f"{self.versions()}{code}({','.join(named)})"
+
+    def is_of_format_3(self) -> bool:
+        """Whether it was read from a model file up to format 3, and so keeps that file's output."""
+        return bool(vars(self).get("of_format_3_"))
 
     def overrides(self, *methods: str) -> bool:
         """Whether a class outside the engine and scikit-learn defines any of these."""
@@ -129,29 +132,35 @@ def is_ours(value: object) -> bool:
     return type(value).__module__.startswith("fadm.")
 
 
+def result_settings(step: BaseEstimator) -> dict[str, object]:
+    """The parameters that can change its result. A user's `device` may well be a camera."""
+    local = LOCAL_SETTINGS if is_ours(step) else ("n_jobs", "cache")
+    return {name: value for name, value in step.get_params(deep=False).items() if name not in local}
+
+
 def decode_size(chain: Chain) -> int:
     """The most that any stage asks for, among those that more pixels can reach."""
     reached = next((at + 1 for at, stage in enumerate(chain) if stage.resizes), len(chain))
     return max((stage.decode_size() for stage in chain[:reached]), default=WORKING_SIZE)
 
 
-def _definition(value: object) -> str:
+def definition(value: object) -> str:
     """A class's compiled methods and its constants, which a notebook has too, unlike its source."""
     if isinstance(value, type):
         own = [kind for kind in value.__mro__ if not kind.__module__.startswith(_LIBRARIES)]
         members = [(name, member) for kind in own for name, member in vars(kind).items()]
-        return _definition([member for member in members if not _GENERATED.fullmatch(member[0])])
+        return definition([member for member in members if not _GENERATED.fullmatch(member[0])])
     if isinstance(value, staticmethod | classmethod | property):
-        return _definition(value.fget if isinstance(value, property) else value.__func__)
+        return definition(value.fget if isinstance(value, property) else value.__func__)
     if inspect.isfunction(value):
         inner = inspect.unwrap(value)
-        return _definition([inner.__code__, inner.__defaults__, inner.__kwdefaults__])
+        return definition([inner.__code__, inner.__defaults__, inner.__kwdefaults__])
     if inspect.iscode(value):
-        return _definition([value.co_code, value.co_names, value.co_consts])
+        return definition([value.co_code, value.co_names, value.co_consts])
     if isinstance(value, list | tuple):
-        return repr(list(map(_definition, value)))
+        return repr(list(map(definition, value)))
     if isinstance(value, set | frozenset):  # Their order changes from run to run.
-        return repr(sorted(map(_definition, value)))
+        return repr(sorted(map(definition, value)))
     return joblib.hash(value) if isinstance(value, np.ndarray) else repr(value)
 
 

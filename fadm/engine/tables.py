@@ -29,7 +29,7 @@ class Tables:
         One for each list of chains. Equal lists get the same array, and a part of a list a view.
     failures : dict of int to ImageError
     milliseconds : list of float
-        What a photo costs for each table, or NaN if all was cached.
+        The CPU time that a photo costs for each table, as measured when it was first described.
     """
 
     positions: np.ndarray

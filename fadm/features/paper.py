@@ -97,6 +97,15 @@ class PaperFeatures(CombinedFeatures):
         self.bins = bins
         self.n_jobs = n_jobs
 
+    def idle_parameters(self) -> list[str]:
+        needs = {
+            "glcm_distance": "glcm",
+            "gldm_distance": "gldm",
+            "wavelet": "dwt",
+            "levels": "dwt",
+        }
+        return [name for name, family in needs.items() if family not in self.families]
+
     def before(self) -> list[ImageTransformer]:
         return [_Grey()]
 

@@ -61,6 +61,9 @@ class RegionalFeatures(FeatureExtractor):
             check_whole("size", self.size, 1, 4096)
         self._find_masks()
 
+    def idle_parameters(self) -> list[str]:
+        return [] if isinstance(self._stages()[0], FindMasks) else ["segmenter"]
+
     def transform_one(self, image: np.ndarray) -> np.ndarray:
         return self.describe(image)
 

@@ -77,6 +77,9 @@ class Preprocessor(ImageTransformer):
         check_whole("size", self.size, 1, 4096)
         check_whole("tiles", self.tiles, 1, 256)
 
+    def idle_parameters(self) -> list[str]:
+        return [] if self.equalize else ["clip_limit", "tiles"]
+
     def decode_size(self) -> int:
         return max(self.size, WORKING_SIZE)
 

@@ -75,6 +75,9 @@ class FamilyScaler(Standardizer):
         tails = "asinh compression of long tails and " if self.compress else ""
         return f"{tails}standardisation, with the same total variance for each feature family"
 
+    def idle_parameters(self) -> list[str]:
+        return ["widths"]  # They describe the columns, and are no choice.
+
     def fit(self, X: Any, y: Any = None) -> Self:
         X = validate_data(self, X, dtype=FLOATS)
         self.families_ = self._number_families()

@@ -12,6 +12,7 @@ from fadm.engine.transformer import ImageReader, PhotoPaths
 from fadm.features.paper import PaperFeatures
 from fadm.features.regional import RegionalFeatures
 from fadm.features.regions import FindMasks
+from fadm.heads.two_views import TwoViewClassifier
 from fadm.imaging.grain import BilateralDenoiser, GrainCropper, NonLocalMeansDenoiser
 from fadm.imaging.masks import MaskedFeatures
 from fadm.imaging.stages import LabSegmenter, Preprocessor
@@ -25,7 +26,6 @@ from fadm.models.reducers import KPCAReducer, PCAReducer
 from fadm.models.scaling import Standardizer
 from fadm.models.selectors import FeatureSelector
 from fadm.models.svm import SVMClassifier
-from fadm.models.two_views import TwoViewClassifier
 from fadm.networks.classifier import CNNClassifier, DenseClassifier
 from fadm.networks.pretrained import PretrainedFeatures
 from fadm.report.text import listed

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from fadm.catalogue.named import make_model
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.loading import load_dataset
 from fadm.datasets.manifests import companion_of
@@ -10,7 +11,6 @@ from fadm.engine.extractors import FeatureExtractor
 from fadm.engine.photo import as_photos
 from fadm.engine.tables import read_blocks
 from fadm.imaging.masks import on_masks
-from fadm.models.catalogue import make_model
 from fadm.models.parts import split_model
 from fadm.report.table_files import (
     Block,

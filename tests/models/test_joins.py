@@ -7,7 +7,7 @@ from scipy.spatial.distance import pdist
 from sklearn.pipeline import make_pipeline
 
 import fadm
-from fadm.models.catalogue import DEFAULT_MODELS, FADM_ROLES, is_named, named_model, role_of
+from fadm.catalogue.named import DEFAULT_MODELS, FADM_ROLES, is_named, named_model, role_of
 from fadm.models.families import even_for
 
 

@@ -1,0 +1,1 @@
+"""Models by name: their stages, joins, classifiers and settings."""
