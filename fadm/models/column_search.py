@@ -1,17 +1,15 @@
-"""Wrapper methods: searching for the columns on which a ridge does best, on held-out groups."""
+"""Wrapper methods: finding the columns on which a linear model does best in inner folds."""
 
 import math
-from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import get_scorer
+from scipy.special import softmax
 
+from fadm.datasets.target import Task
 from fadm.grouping.folds import grouped_folds
+from fadm.models.scorers import Scorer
 from fadm.models.selection_target import SelectionTarget
-from fadm.support.errors import InputError
 
 INNER_FOLDS = 3
 PENALTIES = (0.1, 0.01, 1.0)
@@ -19,35 +17,10 @@ PENALTIES = (0.1, 0.01, 1.0)
 COARSE_STEP, FINE_STEP, FINE_FROM = 0.25, 0.1, 8
 """The share that a round of RFE drops: finer once there are only 8 columns for each one wanted."""
 SEARCH_PENALTY = 0.01
-"""The genetic search's ridge. It fits few columns, which need little."""
+"""That of the model which scores a set. It fits few columns, which need little."""
 TOURNAMENT, ELITE, MUTATIONS = 3, 2, 1.5
 """The rivals for each parent, the best sets that live on, and a child's mean swaps of a column."""
 Fitness = tuple[float, float]
-
-
-class _ClassAnswers(ClassifierMixin, BaseEstimator):
-    """What a scorer calls: the last step of a ridge, from its outputs to classes or grades."""
-
-    def __init__(self, target: SelectionTarget) -> None:
-        self.target = target
-
-    @property
-    def classes_(self) -> np.ndarray:
-        return self.target.classes
-
-    def predict(self, outputs: np.ndarray) -> np.ndarray:
-        return self.classes_[self.target.codes_from(outputs)]
-
-    def predict_proba(self, outputs: np.ndarray) -> np.ndarray:
-        if self.target.task == "grades":
-            outputs = -np.diff(outputs, prepend=1, append=0)
-        shares = outputs.clip(0.01, 1)  # Least squares can leave the range of a probability.
-        return shares / shares.sum(axis=1, keepdims=True)
-
-
-class _NumberAnswers(RegressorMixin, BaseEstimator):
-    def predict(self, outputs: np.ndarray) -> np.ndarray:
-        return outputs[:, 0]
 
 
 class InnerValidation:
@@ -58,7 +31,7 @@ class InnerValidation:
         X: np.ndarray,
         target: SelectionTarget,
         groups: np.ndarray,
-        scoring: str | Callable | None,
+        scorer: Scorer,
         random: np.random.RandomState,
     ) -> None:
         spread = X.std(axis=0, dtype=float)
@@ -67,34 +40,40 @@ class InnerValidation:
         count = min(INNER_FOLDS, groups.max() + 1)
         folds = grouped_folds(target.codes, groups, count, random)
         self.folds = [(train, held) for train, held in folds if len(held)]
-        self.answers = _NumberAnswers() if target.task == "numbers" else _ClassAnswers(target)
-        self.scorer = get_scorer(scoring)
+        self.scorer = scorer
 
     def fitness(self, outputs: np.ndarray) -> Fitness:
         """The score, and then minus the squared error, as a count of right answers often ties."""
-        closeness = -float(np.mean((outputs - self.target.table) ** 2))
-        if self.scorer is None:
-            return closeness, closeness
-        try:
-            score = float(self.scorer(self.answers, outputs, self.target.y))
-        except (ValueError, AttributeError) as error:
-            raise InputError(
-                f"The search cannot score {self.target.task} with {self.scorer}: {error}"
-            ) from error
-        return -np.inf if np.isnan(score) else score, closeness
+        score = self.scorer.sign * self.scorer.score(self.target.answers(outputs))
+        error = float(np.mean((outputs - self.target.table) ** 2))
+        return -np.inf if np.isnan(score) else score, -error
 
     def held_out_outputs(self, columns: np.ndarray, penalty: float) -> np.ndarray:
-        """Each row's outputs from a ridge on these columns, fitted without the row's fold."""
+        """Each row's outputs from a model of these columns, fitted without the row's fold."""
         X, Y = np.c_[self.X[:, columns], np.ones(len(self.X))], self.target.table
         parts = [X[held] for _, held in self.folds]
         grams = np.array([part.T @ part for part in parts])
         moments = np.array([p.T @ Y[held] for p, (_, held) in zip(parts, self.folds, strict=True)])
-        ridge = np.diag([penalty] * len(columns) + [0])  # The intercept is free.
         gram, moment, outputs = grams.sum(axis=0), moments.sum(axis=0), np.empty(Y.shape)
+        solve = _discriminant if self.target.task == Task.CLASSES else _ridge
         for fold, (train, held) in enumerate(self.folds):
-            coef = np.linalg.solve(gram - grams[fold] + len(train) * ridge, moment - moments[fold])
-            outputs[held] = parts[fold] @ coef
-        return outputs
+            means = (gram - grams[fold]) / len(train), (moment - moments[fold]) / len(train)
+            outputs[held] = parts[fold] @ solve(*means, penalty)
+        return softmax(outputs, axis=1) if solve is _discriminant else outputs
+
+
+def _ridge(gram: np.ndarray, moment: np.ndarray, penalty: float) -> np.ndarray:
+    """Weights from the means of XᵀX and XᵀY, where the last column of X is the intercept's."""
+    return np.linalg.solve(gram + np.diag([penalty] * (len(gram) - 1) + [0]), moment)
+
+
+def _discriminant(gram: np.ndarray, moment: np.ndarray, penalty: float) -> np.ndarray:
+    """Likewise for LDA. A ridge on one-hot classes would mask a class that lies between two."""
+    priors = np.maximum(moment[-1], 1e-12)
+    centres = moment[:-1] / priors
+    within = gram[:-1, :-1] - moment[:-1] @ centres.T
+    weights = np.linalg.solve(within + penalty * np.eye(len(within)), centres)
+    return np.vstack([weights, np.log(priors) - (centres * weights).sum(axis=0) / 2])
 
 
 def recursive_elimination(validation: InnerValidation, k: int) -> np.ndarray:
@@ -104,14 +83,15 @@ def recursive_elimination(validation: InnerValidation, k: int) -> np.ndarray:
     def fitness(penalty: float) -> Fitness:
         outputs = np.empty(Y.shape)
         for train, held in validation.folds:
-            rounds, ridge = _eliminate(X[train], Y[train], k, penalty)
-            outputs[held] = ridge.predict(X[held][:, rounds == rounds.max()]).reshape(len(held), -1)
+            rounds = _eliminate(X[train], Y[train], k, penalty)
+            columns = np.flatnonzero(rounds == rounds.max())
+            outputs[held] = validation.held_out_outputs(columns, SEARCH_PENALTY)[held]
         return validation.fitness(outputs)
 
-    return _eliminate(X, Y, k, max(PENALTIES, key=fitness))[0]
+    return _eliminate(X, Y, k, max(PENALTIES, key=fitness))
 
 
-def _eliminate(X: np.ndarray, Y: np.ndarray, k: int, penalty: float) -> tuple[np.ndarray, Any]:
+def _eliminate(X: np.ndarray, Y: np.ndarray, k: int, penalty: float) -> np.ndarray:
     """RFE's steps are all of one size, so it is run once for each halving of the columns."""
     from sklearn.feature_selection import RFE
     from sklearn.linear_model import Ridge  # Slow to import.
@@ -124,7 +104,7 @@ def _eliminate(X: np.ndarray, Y: np.ndarray, k: int, penalty: float) -> tuple[np
         rfe.fit(X[:, left], Y)
         rounds[left] += rfe.ranking_.max() - rfe.ranking_
         left = left[rfe.support_]
-    return rounds, rfe.estimator_
+    return rounds
 
 
 def genetic_search(

@@ -7,17 +7,21 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.multiclass import check_classification_targets
 
+from fadm.datasets.target import Target, Task
+from fadm.models.scorers import Answers
 from fadm.support.errors import InputError
 
 RANGES = 5
 """Where a method needs grades, numbers are cut into this many ranges of equally many rows."""
+LEAST_PROBABILITY = 0.01
+"""Least squares can estimate less than 0, where a log loss would be infinite."""
 
 
 @dataclass(frozen=True)
 class SelectionTarget:
     """`y` as it was given, and each row's position in `classes`, or for numbers its range."""
 
-    task: str
+    task: Task
     y: np.ndarray
     classes: np.ndarray
     codes: np.ndarray
@@ -25,9 +29,9 @@ class SelectionTarget:
     @cached_property
     def table(self) -> np.ndarray:
         """What least squares fits: one-hot classes, "above this grade?", or the number."""
-        if self.task == "numbers":
+        if self.task == Task.NUMBERS:
             return self.y[:, None]
-        if self.task == "grades":
+        if self.task == Task.GRADES:
             return np.transpose(self.cuts()).astype(float)
         return np.eye(len(self.classes))[self.codes]
 
@@ -35,22 +39,32 @@ class SelectionTarget:
         """For each grade or range but the last, 1 for the rows above it and 0 for the rest."""
         return [(self.codes > code).astype(int) for code in range(max(self.codes.max(), 1))]
 
-    def codes_from(self, outputs: np.ndarray) -> np.ndarray:
-        """The class or grade that each estimate of a row of `table` stands for."""
-        return (outputs > 0.5).sum(axis=1) if self.task == "grades" else outputs.argmax(axis=1)
+    def answers(self, outputs: np.ndarray) -> Answers:
+        """What estimates of `table` come to, for a scorer."""
+        if self.task == Task.NUMBERS:
+            nothing = np.empty((len(outputs), 0))
+            return Answers(Target(self.task), self.y, outputs[:, 0], nothing, nothing)
+        predicted = outputs.argmax(axis=1)
+        if self.task == Task.GRADES:
+            predicted = (outputs > 0.5).sum(axis=1)
+            outputs = -np.diff(outputs, prepend=1, append=0)[:, : len(self.classes)]
+        shares = outputs.clip(LEAST_PROBABILITY, 1)
+        shares /= shares.sum(axis=1, keepdims=True)
+        target = Target(self.task, labels=tuple(self.classes.tolist()))
+        return Answers(target, self.codes, predicted, shares, np.full(shares.shape, np.nan))
 
 
-def read_target(task: str, y: np.ndarray, given: object) -> SelectionTarget:
+def read_target(task: Task, y: np.ndarray, given: object) -> SelectionTarget:
     """`y` is the checked array. Only what was `given` still knows a Categorical's order."""
     dtype = getattr(given, "dtype", None)
-    if task == "grades" and isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
+    if task == Task.GRADES and isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
         ranks = pd.Categorical(given).codes
-    elif task == "classes":
+    elif task == Task.CLASSES:
         _check_classes(y)
         ranks = y
     else:
         ranks = _as_numbers(task, y)
-    if task == "numbers":
+    if task == Task.NUMBERS:
         y, ranks = ranks, np.quantile(ranks, np.arange(1, RANGES) / RANGES).searchsorted(ranks)
     _, first, codes = np.unique(ranks, return_index=True, return_inverse=True)
     return SelectionTarget(task, y, y[first], codes)
@@ -64,9 +78,9 @@ def _check_classes(y: np.ndarray) -> None:
         raise InputError(f"{error} {advice}") from error
 
 
-def _as_numbers(task: str, y: np.ndarray) -> np.ndarray:
+def _as_numbers(task: Task, y: np.ndarray) -> np.ndarray:
     try:
         return y.astype(float)
     except (ValueError, TypeError) as error:
-        other = ", or an ordered pandas Categorical" if task == "grades" else ""
+        other = ", or an ordered pandas Categorical" if task == Task.GRADES else ""
         raise InputError(f'With task="{task}", y must hold numbers{other}: {error}.') from error

@@ -1,6 +1,5 @@
 """Keeping the columns that say most about the target."""
 
-from collections.abc import Callable
 from numbers import Real
 from typing import Any, ClassVar, Self
 
@@ -8,10 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin, mutual_info_classif, mutual_info_regression
-from sklearn.metrics import get_scorer_names
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fadm.datasets.target import Task
 from fadm.models.base import FLOATS
 from fadm.models.column_search import (
     ELITE,
@@ -20,6 +19,7 @@ from fadm.models.column_search import (
     genetic_search,
     recursive_elimination,
 )
+from fadm.models.scorers import Scoring, as_scorer
 from fadm.models.selection_target import RANGES, SelectionTarget, read_target
 from fadm.support.errors import InputError, check_choice, check_whole
 from fadm.support.seeds import RandomState
@@ -57,15 +57,16 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         - "mutual-info": scikit-learn's estimate of mutual information.
         - "rfe": scikit-learn's recursive elimination [3]_ by a ridge's weights. Inner folds choose
           the ridge's penalty.
-        - "genetic": a genetic search [4]_ for the set on which a ridge does best in inner folds.
+        - "genetic": a genetic search [4]_ for the set that does best in inner folds, under linear
+          discriminant analysis for classes, and otherwise a ridge.
     k : int, default=50
         A table with fewer columns keeps them all.
     task : {"classes", "grades", "numbers"}, default="classes"
         What `y` holds. Grades are numbers, or an ordered pandas Categorical. `compare` and `train`
         set it to their own.
     scoring : str, scorer or None, default=None
-        For "rfe" and "genetic": a scikit-learn scorer or its name. With None, `compare` and `train`
-        put in their own, and elsewhere it is the ridge's squared error.
+        For "rfe" and "genetic": any `scoring` of `compare`. With None it is that of the study, or
+        else accuracy, weighted kappa or R², by the task.
     trim : float, default=0.02
         For chi², the share of the rows at each end of a column that is clipped before scaling,
         rounded up. With 0, as in the paper, one outlier can flatten a column.
@@ -115,7 +116,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         k: int = 50,
         *,
         task: str = "classes",
-        scoring: str | Callable | None = None,
+        scoring: Scoring = None,
         trim: float = 0.02,
         n_neighbors: int = 10,
         population: int = 30,
@@ -152,7 +153,8 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         """
         self._check_params()
         X, checked = validate_data(self, X, y, dtype=FLOATS)
-        target, members = read_target(self.task, checked, y), _number_groups(groups, len(X))
+        target = read_target(Task(self.task), checked, y)
+        members = _number_groups(groups, len(X))
         X = _clipped(X, self.trim) if self.method == "chi2" else X
         lowest, span = X.min(axis=0), np.ptp(X, axis=0)
         unit = X - lowest
@@ -164,9 +166,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
 
     def _check_params(self) -> None:
         check_choice("selection method", self.method, METHODS)
-        check_choice("task", self.task, ("classes", "grades", "numbers"))
-        if not (self.scoring is None or callable(self.scoring)):
-            check_choice("scoring", self.scoring, get_scorer_names())
+        check_choice("task", self.task, Task)
         for name in ("k", "n_neighbors", "generations"):
             check_whole(name, vars(self)[name], 1)
         check_whole("population", self.population, ELITE + 1)
@@ -188,7 +188,8 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
             return _mutual_information(X, target, random)
         if np.count_nonzero(X.any(axis=0)) <= self.k:
             return np.ones(X.shape[1])  # There is nothing to search for.
-        validation = InnerValidation(X, target, groups, self.scoring, random)
+        scorer = as_scorer(self.scoring, target.task)
+        validation = InnerValidation(X, target, groups, scorer, random)
         if self.method == "rfe":
             return recursive_elimination(validation, self.k)
         return genetic_search(validation, self.k, self.population, self.generations, random)
@@ -204,10 +205,11 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         return [name for name, methods in _READ_BY.items() if self.method not in methods]
 
     def phrase(self) -> str:
-        numbers = self.task == "numbers"
-        cuts = "" if self.task == "classes" else ", averaged over the cuts between grades"
+        numbers = self.task == Task.NUMBERS
+        cuts = "" if self.task == Task.CLASSES else ", averaged over the cuts between grades"
         ranges = f", averaged over the cuts between {RANGES} equally filled ranges of the target"
         folds = f"in {INNER_FOLDS} inner folds of whole groups"
+        judge = "linear discriminant analysis" if self.task == Task.CLASSES else "a ridge"
         how = {
             "anova": "the F statistic of a linear fit" if numbers else f"ANOVA{cuts}",
             "chi2": f"chi-squared{ranges if numbers else cuts}",
@@ -220,7 +222,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
             "rfe": f"recursive feature elimination with a ridge whose penalty was chosen {folds} "
             "(Guyon et al. 2002)",
             "genetic": f"a genetic search over {self.generations} generations of {self.population} "
-            f"sets, each scored with a ridge {folds} (Siedlecki and Sklansky 1989)",
+            f"sets, each scored with {judge} {folds} (Siedlecki and Sklansky 1989)",
         }
         return f"selection of up to {self.k} features by {how[self.method]}"
 
@@ -266,9 +268,9 @@ def _class_statistic(X: np.ndarray, codes: np.ndarray, method: str) -> np.ndarra
 
 
 def _statistic(X: np.ndarray, target: SelectionTarget, method: str) -> np.ndarray:
-    if target.task == "classes":
+    if target.task == Task.CLASSES:
         return _class_statistic(X, target.codes, method)
-    if target.task == "numbers" and method == "anova":
+    if target.task == Task.NUMBERS and method == "anova":
         explained = (_unit_columns(X).T @ _unit_columns(target.table))[:, 0] ** 2
         return max(len(X) - 2, 1) * explained / np.maximum(1 - explained, 1e-30)
     # Unlike a correlation with the grade, the cuts also find a column that marks a middle grade.
@@ -285,8 +287,8 @@ def _unit_columns(X: np.ndarray) -> np.ndarray:
 def _mrmr(X: np.ndarray, relevance: np.ndarray, k: int) -> np.ndarray:
     """`k` for the first choice, down to 1 for the last, and 0 for the other columns."""
     unit, scores, redundancy = _unit_columns(X), np.zeros(X.shape[1]), np.zeros(X.shape[1])
-    merit, left = relevance, X.any(axis=0)
-    for count in range(1, min(k, np.count_nonzero(left)) + 1):
+    merit, left = relevance, np.ptp(X, axis=0) > 0
+    for count in range(1, min(k, int(left.sum())) + 1):
         best = np.where(left, merit, -1).argmax()
         scores[best], left[best] = k + 1 - count, False
         redundancy += np.maximum(np.abs(unit[:, best] @ unit), LEAST_REDUNDANCY)
@@ -302,7 +304,7 @@ def _importances(
 
     rows = min(len(X), int(np.clip(len(X) // 6, *ROWS_A_TREE)))
     kind, y = RandomForestClassifier, target.codes
-    if target.task != "classes":
+    if target.task != Task.CLASSES:
         kind, y = RandomForestRegressor, target.table
         y = y[:, 0] if y.shape[1] == 1 else y
     forest = kind(TREES, max_features="sqrt", max_samples=rows, random_state=random)
@@ -319,19 +321,19 @@ def _relief(
     from fadm.models.relief import relieff, rrelieff, sample_rows  # Numba is slow to load.
 
     sampled = sample_rows(len(X), random)
-    if target.task == "numbers":
+    if target.task == Task.NUMBERS:
         return rrelieff(X, target.y, groups, n_neighbors, sampled)
     positions = np.arange(len(target.classes))
     steps = np.abs(positions[:, None] - positions)
-    costs = steps if target.task == "grades" else np.sign(steps)
+    costs = steps if target.task == Task.GRADES else np.sign(steps)
     return relieff(X, target.codes, costs, groups, n_neighbors, sampled)
 
 
 def _mutual_information(
     X: np.ndarray, target: SelectionTarget, random: np.random.RandomState
 ) -> np.ndarray:
-    if target.task == "numbers" and len(X) > MI_NEIGHBOURS:
+    if target.task == Task.NUMBERS and len(X) > MI_NEIGHBOURS:
         return mutual_info_regression(X, target.y, n_neighbors=MI_NEIGHBOURS, random_state=random)
-    if target.task != "numbers" and len(X) > len(target.classes):
+    if target.task != Task.NUMBERS and len(X) > len(target.classes):
         return mutual_info_classif(X, target.codes, n_neighbors=MI_NEIGHBOURS, random_state=random)
     return np.zeros(X.shape[1])  # No row has the neighbours that an estimate needs.

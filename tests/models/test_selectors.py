@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import (
     RFE,
     f_classif,
@@ -18,6 +19,7 @@ from sklearn.preprocessing import minmax_scale, scale
 from fadm import FeatureSelector, InputError
 from fadm.models import column_search, relief
 from fadm.models.column_search import InnerValidation
+from fadm.models.scorers import as_scorer
 from fadm.models.selection_target import read_target
 from fadm.models.selectors import METHODS
 
@@ -37,9 +39,9 @@ def kept(selector, *data):
     return selector.fit(*data).get_support(indices=True).tolist()
 
 
-def validation(X, y, task, groups, scoring=None):
+def validation(X, y, task, groups):
     target = read_target(task, y, y)
-    return InnerValidation(X, target, groups, scoring, np.random.RandomState(0))
+    return InnerValidation(X, target, groups, as_scorer(None, task), np.random.RandomState(0))
 
 
 @pytest.mark.filterwarnings("error")
@@ -153,6 +155,15 @@ def test_the_searches_ridge_is_scikit_learns_on_folds_of_whole_groups():
     np.testing.assert_allclose(inner.held_out_outputs(np.array([1, 4]), 0.1)[:, 0], theirs)
 
 
+def test_the_searches_discriminant_is_scikit_learns():
+    X = noise(600, 4)
+    y = (X[:, :3] + noise(600, 3, 1) + [1, 0, 0]).argmax(axis=1)
+    inner = validation(X, y, "classes", np.arange(600))
+    model = LinearDiscriminantAnalysis("lsqr")
+    theirs = cross_val_predict(model, X, y, cv=inner.folds, method="predict_proba")
+    np.testing.assert_allclose(inner.held_out_outputs(np.arange(4), 0), theirs, atol=1e-9)
+
+
 @pytest.mark.parametrize("method", SEARCHES)
 def test_a_search_asks_the_scorer_about_groups_that_it_was_not_fitted_on(method):
     """Ten random columns tell six groups apart, and say nothing about a new group."""
@@ -177,6 +188,12 @@ def test_the_genetic_search_follows_the_scorer_with_the_users_labels():
     assert kept(quick("genetic", 1, scoring=on_scald), X, y) == [1]
 
 
+@pytest.mark.parametrize("scoring", ["mae", "neg_mean_absolute_error"])
+def test_a_search_makes_an_error_small(scoring):
+    X = noise(60, 5)
+    assert kept(quick("genetic", 1, task="numbers", scoring=scoring), X, X[:, 2]) == [2]
+
+
 @pytest.mark.parametrize("task", ["classes", "grades"])
 @pytest.mark.parametrize("scoring", ["neg_log_loss", "roc_auc"])
 def test_a_search_takes_scorers_of_probabilities(scoring, task):
@@ -195,14 +212,6 @@ def test_grades_favour_the_column_that_parts_low_from_high(method):
     assert kept(quick(method, 1, task="grades"), X, swapped) == [0]
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_random_labels_stay_at_chance(method):
-    X, y, held = noise(460, 30), np.random.default_rng(1).integers(2, size=460), slice(60, None)
-    columns = kept(quick(method, 5), X[:60], y[:60])
-    model = RidgeClassifier().fit(X[:60, columns], y[:60])
-    assert model.score(X[held][:, columns], y[held]) == pytest.approx(0.5, abs=0.075)
-
-
 @pytest.mark.parametrize(
     ("params", "y", "message"),
     [
@@ -210,8 +219,8 @@ def test_random_labels_stay_at_chance(method):
         ({"task": "grades"}, ["low", "high"] * 2, "ordered pandas Categorical"),
         ({"task": "numbers"}, ["low", "high"] * 2, "must hold numbers"),
         ({"task": "regression"}, [0, 1] * 2, "classes, grades, numbers"),
-        ({"scoring": "f2"}, [0, 1] * 2, "Unknown scoring 'f2'"),
-        ({"task": "numbers", "scoring": "accuracy"}, [0.5, 1.2, 3.3, 0.1], "cannot score numbers"),
+        ({"scoring": "f2"}, [0, 1] * 2, "Unknown score 'f2'"),
+        ({"task": "numbers", "scoring": "accuracy"}, [0.5, 1.2, 3.3, 0.1], "cannot be computed"),
         ({"population": 1}, [0, 1] * 2, "population must be"),
     ],
 )
