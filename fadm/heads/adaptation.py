@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from fadm.heads.collection_kernel import column_scales, directions, even_contrast
+from fadm.heads.confidence import prior_temperature
 from fadm.heads.few_labels import (
     MOST_GUESSES,
     NO_LABEL,
@@ -17,7 +18,6 @@ from fadm.heads.few_labels import (
     fit_ridge,
     joined,
     self_train,
-    temperature_for,
 )
 from fadm.support.notes import Note
 
@@ -83,6 +83,9 @@ class FewLabelAdapter(BaseEstimator):
     def outputs(self, X: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         """A score a class, given the old model's probabilities of the classes that it knows."""
         return self.blend(self.classifier.outputs(X), probabilities)
+
+    def logits(self, X: np.ndarray, probabilities: np.ndarray, novelty: np.ndarray) -> np.ndarray:
+        return self.outputs(X, probabilities) / self.classifier.temperature_
 
     def blend(self, outputs: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         """The same, from the classifier's outputs."""
@@ -156,7 +159,7 @@ class AdaptationLearner:
         else:
             trust = float(np.interp(UNTESTED_MERIT, (0, 1), TRUST_ABROAD))
             learner, coef = self._from_old_answers(codes, known, trust)
-        temperature = temperature_for(codes)
+        temperature = prior_temperature(codes)
         classifier = FewLabelClassifier().adopt(learner.kernel, coef, classes, temperature)
         adapter = FewLabelAdapter(classifier, known, trust)
         outputs = adapter.blend(learner.outputs(coef), self._probabilities)
@@ -263,15 +266,15 @@ def _spread(known: np.ndarray) -> np.ndarray:
 
 
 def coherence(rows: np.ndarray, probabilities: np.ndarray) -> float:
-    """The fraction of the answers' variance that each row's likest tenth of the others repeats.
+    """The fraction of the answers' variance that each row's nearest tenth of the others repeats.
 
     A model that is wrong at random spreads one class over all, but not by how the photos look.
     """
     looks = directions(rows, *column_scales(rows))
-    unlikeness = -(looks @ looks.T)
-    np.fill_diagonal(unlikeness, np.inf)
+    distances = -(looks @ looks.T)
+    np.fill_diagonal(distances, np.inf)
     count = max(len(rows) // 10, 3)
-    nearest = np.argpartition(unlikeness, count, axis=1)[:, :count]
+    nearest = np.argpartition(distances, count, axis=1)[:, :count]
     answers = probabilities - probabilities.mean(axis=0)
     repeated = (answers * answers[nearest].mean(axis=1)).sum()
     return float(repeated / (np.square(answers).sum() + 1e-9))

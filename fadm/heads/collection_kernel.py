@@ -2,12 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import cholesky, solve_triangular
 from scipy.sparse import coo_array, csgraph
 
 from fadm.features.survey import MOMENTS
 from fadm.heads.plus import BLOCKS
 from fadm.imaging.local_texture import MEASURES
+from fadm.models.ridge import Ridge
 from fadm.support.parallel import run_tasks
 
 MOST_LANDMARKS = 768
@@ -62,8 +62,7 @@ class CollectionKernel:
         laplacian = _laplacian(kernel[:own, :own], scenes[chosen])
         roughness = kernel[:, :own] @ (laplacian @ kernel[:own])
         system = kernel + min(SMOOTHNESS, ALL_SMOOTHNESS / own) * roughness
-        system += _JITTER * np.eye(len(kernel))
-        projection = solve_triangular(cholesky(system), np.eye(len(kernel)))
+        projection = Ridge(system, _JITTER).whiten(np.eye(len(kernel)))
         self._centre = kernel.mean(axis=0).astype(np.float32)
         variance = np.square((kernel - self._centre) @ projection).sum(axis=1).mean()
         self._projection = (projection * np.sqrt(VARIANCE / max(variance, _JITTER))).astype("f4")
@@ -136,10 +135,10 @@ def _lengths(rows: np.ndarray) -> np.ndarray:
 
 
 def _laplacian(kernel: np.ndarray, scenes: np.ndarray) -> coo_array:
-    """Of the graph that joins each photo to the likest ones of other scenes."""
+    """Of the graph that joins each photo to the nearest ones of other scenes."""
     count = min(NEIGHBOURS, len(np.unique(scenes)) // SCENES_A_NEIGHBOUR)
-    unlikeness = np.where(scenes[:, None] == scenes, np.inf, -kernel)
-    nearest = np.argpartition(unlikeness, count, axis=1)[:, :count]
+    distances = np.where(scenes[:, None] == scenes, np.inf, -kernel)
+    nearest = np.argpartition(distances, count, axis=1)[:, :count]
     edges = np.arange(len(kernel)).repeat(count), nearest.ravel()
     graph = coo_array((np.full(nearest.size, 0.5), edges), kernel.shape)
     return csgraph.laplacian(graph + graph.T)

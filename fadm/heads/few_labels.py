@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import cho_factor, cho_solve
 from scipy.special import softmax
 from sklearn.utils.validation import validate_data
 
@@ -17,8 +16,10 @@ from fadm.heads.collection_kernel import (
     gaussian,
     scenes_in_turn,
 )
+from fadm.heads.confidence import prior_temperature
 from fadm.heads.plus import BLOCKS
-from fadm.models.base import FLOATS, OutputClassifier
+from fadm.models.base import FLOATS, OutputClassifier, check_groups
+from fadm.models.ridge import Ridge
 from fadm.support.errors import InputError
 
 NO_LABEL = -1
@@ -29,8 +30,6 @@ GUESS_WEIGHT, ALL_GUESSES_WEIGHT = 0.04, 8
 MOST_GUESSES = 1500
 ROUNDS = 3
 GUESS_TEMPERATURE = 0.125
-TEMPERATURE = 0.15
-"""What calibrates the outputs when labels are many. With one label a class, twice this does."""
 EVENING, EVENING_STEPS = 0.7, 8
 """How much of the way the guesses' totals are moved to the estimated sizes of the classes."""
 MOST_FAVOUR = 4
@@ -45,21 +44,6 @@ class Evidence(NamedTuple):
     points: np.ndarray
     targets: np.ndarray
     weights: np.ndarray
-
-
-class Ridge:
-    """A weighted ridge regression, which is quick to solve again for other targets."""
-
-    def __init__(self, points: np.ndarray, weights: np.ndarray) -> None:
-        self._roots = np.sqrt(weights, dtype=np.float32)[:, None]
-        self._weighted = points * self._roots
-        gram = (self._weighted.T @ self._weighted).astype(float)
-        self._factor = cho_factor(gram + RIDGE * np.eye(len(gram)), check_finite=False)
-
-    def solve(self, targets: np.ndarray) -> np.ndarray:
-        centred = (targets - 1 / targets.shape[1]).astype(np.float32)
-        moments = self._weighted.T @ (centred * self._roots)
-        return cho_solve(self._factor, moments, check_finite=False).astype(np.float32)
 
 
 class FewLabelClassifier(OutputClassifier):
@@ -106,7 +90,7 @@ class FewLabelClassifier(OutputClassifier):
         X : array-like of shape (n_samples, 3680)
             The columns of `PlusFeatures`, then of `PortableFeatures`.
         y : array-like of shape (n_samples,)
-            The labels. A row without one has "", or -1 among numbers.
+            The labels. A row without one has "" or -1.
         groups : array-like of shape (n_samples,), optional
             Rows of one scene share a value, so that copies do not pass for a cluster.
 
@@ -118,9 +102,8 @@ class FewLabelClassifier(OutputClassifier):
         X, y = validate_data(self, X, y, dtype=FLOATS)
         if X.shape[1] != sum(BLOCKS):
             raise InputError(f"Expected the {sum(BLOCKS)} columns of plus, not {X.shape[1]}.")
-        if groups is not None and np.shape(groups) != y.shape:
-            raise InputError(f"Expected one group for each of {len(y)} rows: {np.shape(groups)}.")
-        labelled = ~pd.Series(y, dtype=object).isin(["", NO_LABEL]).to_numpy()
+        check_groups(groups, y)
+        labelled = ~pd.Series(y, dtype=object).isin(["", NO_LABEL, str(NO_LABEL)]).to_numpy()
         codes = np.full(len(y), NO_LABEL)
         classes, codes[labelled] = np.unique(y[labelled], return_inverse=True)
         if len(classes) < 2:
@@ -128,7 +111,7 @@ class FewLabelClassifier(OutputClassifier):
         scenes = np.arange(len(y)) if groups is None else pd.factorize(np.asarray(groups))[0]
         learner = FewLabelLearner(even_contrast(X.astype(np.float32, copy=False)), scenes)
         coef = learner.learn(codes, len(classes))
-        return self.adopt(learner.kernel, coef, classes, temperature_for(codes))
+        return self.adopt(learner.kernel, coef, classes, prior_temperature(codes))
 
     def adopt(
         self, kernel: CollectionKernel, coef: np.ndarray, classes: np.ndarray, temperature: float
@@ -207,12 +190,6 @@ class FewLabelLearner:
         return self.kernel.values @ dual.astype(np.float32) + intercept
 
 
-def temperature_for(codes: np.ndarray) -> float:
-    """From the labels' number alone: picked labels are too few, and too hard, to calibrate on."""
-    labels = codes[codes != NO_LABEL]
-    return TEMPERATURE * (1 + (len(np.unique(labels)) / len(labels) if len(labels) else 1))
-
-
 def self_train(
     labels: Evidence,
     points: np.ndarray,
@@ -226,12 +203,12 @@ def self_train(
     weights = np.full(len(points), min(GUESS_WEIGHT, ALL_GUESSES_WEIGHT / len(points)))
     own = balanced(joined([labels, Evidence(points, guesses, weights)]))
     everything = joined([own, *besides])
-    ridge, guessed = Ridge(everything.points, everything.weights), len(labels.points)
-    coef = ridge.solve(everything.targets)
+    ridge, guessed = _ridge(everything), len(labels.points)
+    coef = ridge.solve(_moment(everything))
     for _ in range(ROUNDS - 1):
         guesses = evened(softmax((points @ coef + hints) / GUESS_TEMPERATURE, axis=1), sizes)
         everything.targets[guessed : guessed + len(points)] = guesses
-        coef = ridge.solve(everything.targets)
+        coef = ridge.solve(_moment(everything))
     return coef
 
 
@@ -287,5 +264,14 @@ def joined(parts: Sequence[Evidence]) -> Evidence:
 
 
 def fit_ridge(parts: Sequence[Evidence]) -> np.ndarray:
-    points, targets, weights = joined(parts)
-    return Ridge(points, weights).solve(targets)
+    return _ridge(evidence := joined(parts)).solve(_moment(evidence))
+
+
+def _ridge(evidence: Evidence) -> Ridge:
+    weighted = evidence.points * np.sqrt(evidence.weights, dtype=np.float32)[:, None]
+    return Ridge(weighted.T @ weighted, RIDGE)
+
+
+def _moment(evidence: Evidence) -> np.ndarray:
+    centred = (evidence.targets - 1 / evidence.targets.shape[1]) * evidence.weights[:, None]
+    return evidence.points.T @ centred.astype(np.float32)

@@ -6,16 +6,24 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
+from fadm.heads.confidence import familiar_temperature
 from fadm.models.base import FLOATS, fitted_input, in_chunks
-from fadm.models.ridge import calibrate
 from fadm.support.errors import check_whole
 
 MARGIN = 1.05
 """A small set's largest distances are a noisy guide to those of new photos."""
-DOUBTED = (0.8, 0.95)
-"""The ranks of distance over which a row comes to be taken for another source's."""
-REMOTE = 1.3
-"""The novelty past which confidence falls towards a guess."""
+FOREIGN_RANK = 0.72
+"""A batch of one class from the model's own source stays below it: see benchmarks/sources.py."""
+STANDARD_ERRORS = 2.5
+
+
+def is_another_source(novelty: np.ndarray, rank: np.ndarray) -> bool:
+    """Whether a batch lies further from the training photos than their own source would.
+
+    Ranks within a source are uniform, so their mean over n photos varies by 1 / sqrt(12 n).
+    """
+    far = max(FOREIGN_RANK, 0.5 + STANDARD_ERRORS / np.sqrt(12 * len(rank)))
+    return bool(np.mean(novelty > 1) > 0.5 or rank.mean() > far)
 
 
 class NoveltyDetector(BaseEstimator):
@@ -78,10 +86,10 @@ class NoveltyDetector(BaseEstimator):
         shared = groups is not None and len(set(np.asarray(groups)[kept])) > 1
         codes = np.unique(groups, return_inverse=True)[1] if shared else np.arange(len(X))
 
-        def nearest_stranger(rows: np.ndarray) -> np.ndarray:
+        def nearest_of_other_group(rows: np.ndarray) -> np.ndarray:
             return self._nearest(X[rows], codes[rows, None] == codes[kept])
 
-        usual = in_chunks(nearest_stranger, np.arange(len(X)))
+        usual = in_chunks(nearest_of_other_group, np.arange(len(X)))
         limit = np.quantile(usual, 1 - self.false_alarms, method="higher")
         self.limit_ = max(MARGIN * float(limit), 1e-2)
         self.own_ = (usual / self.limit_).astype(np.float32)
@@ -91,21 +99,8 @@ class NoveltyDetector(BaseEstimator):
         """The fraction of the training rows that are less novel, each against other groups."""
         return np.interp(novelty, np.sort(self.own_), np.linspace(0, 1, len(self.own_)))
 
-    def doubt(self, novelty: np.ndarray) -> np.ndarray:
-        """From 0 for a row like the training rows to 1 for one that is taken for a stranger."""
-        return np.interp(self.rank(novelty), DOUBTED, (0, 1))
-
     def usual_sharpness(self, held_out: np.ndarray, codes: np.ndarray) -> float:
-        """What calibrates the familiar training rows' held-out logits. Rows of NaN are skipped."""
-        tested = np.isfinite(held_out).all(axis=1)
-        if not tested.any():
-            return 1.0
-        trust = 1.01 - self.doubt(self.own_[tested])
-        return 1 / calibrate(held_out[tested], codes[tested], trust / trust.mean())[1]
-
-    def sharpness(self, novelty: np.ndarray, foreign: float) -> np.ndarray:
-        """What multiplies each row's logits: 1 near the training rows, `foreign`, and then less."""
-        return (1 + (foreign - 1) * self.doubt(novelty)) / np.maximum(novelty / REMOTE, 1) ** 2
+        return 1 / familiar_temperature(held_out, codes, self.rank(self.own_))
 
     def novelty(self, X: Any) -> np.ndarray:
         """Measure new rows.

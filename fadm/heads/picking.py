@@ -1,10 +1,10 @@
 """Choosing the photos whose labels would teach most."""
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
 
 from fadm.heads.collection_kernel import scenes_in_turn
 from fadm.heads.few_labels import RIDGE, FewLabelLearner
+from fadm.models.ridge import Ridge
 
 SHORTLIST, PICKS_A_SHORTLIST = 900, 150
 """The least sure photos, among which the choice is made, and how often they are listed anew."""
@@ -44,10 +44,8 @@ def most_informative(
 
 def _posterior_covariance(points: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Between the ridge's outputs at `points`, once the `known` points have labels."""
-    precision = (known.T @ known).astype(float) / RIDGE + np.eye(known.shape[1])
-    factor = cholesky(precision, lower=True, check_finite=False).astype(np.float32)
-    whitened = solve_triangular(factor, points.T, lower=True, check_finite=False)
-    return whitened.T @ whitened
+    whitened = Ridge((known.T @ known).astype(float) / RIDGE, 1).whiten(points)
+    return whitened @ whitened.T
 
 
 def _greedy(

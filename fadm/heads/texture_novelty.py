@@ -4,13 +4,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import cholesky, solve_triangular
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from fadm.features.plus import FAMILY_WIDTH
 from fadm.heads.collection_kernel import even_contrast, scenes_in_turn
 from fadm.models.base import FLOATS, fitted_input, in_chunks
+from fadm.models.ridge import Ridge
 from fadm.support.errors import InputError
 
 MOST_REFERENCES = 400
@@ -22,8 +22,6 @@ LIMITS = (3.05, 5.3)
 """Another lab's leaves mostly stay under the first. Past the second, even a few photos say no."""
 STEEPNESS = 4
 """The residual varies far less than the distance between gists. This power gives them one scale."""
-CONFIDENCE_LEFT = {1.0: 1.0, 1.25: 0.6, 1.6: 0.1, 3.0: 0.01}
-"""By novelty: how much is left of an answer's lead over a guess. See benchmarks/novelty.py."""
 
 
 class TextureNovelty(BaseEstimator):
@@ -121,20 +119,9 @@ class _Span:
     def __init__(self, rows: np.ndarray) -> None:
         self._mean = rows.mean(axis=0)
         centred = rows - self._mean
-        factor = cholesky(centred @ centred.T + RIDGE * np.eye(len(rows)), lower=True)
-        self._basis = solve_triangular(factor, centred, lower=True)
+        self._basis = Ridge(centred @ centred.T, RIDGE).whiten(centred.T).T
 
     def residuals(self, rows: np.ndarray) -> np.ndarray:
         centred = rows - self._mean
         explained = np.square(centred @ self._basis.T).sum(axis=1)
         return np.sqrt(np.maximum(np.square(centred).sum(axis=1) - explained, 0))
-
-
-def towards_a_guess(probabilities: np.ndarray, novelty: np.ndarray) -> np.ndarray:
-    """The probabilities, mixed with equal ones as novelty grows. The classes keep their order.
-
-    >>> towards_a_guess(np.array([[1.0, 0], [1, 0]]), np.array([0.5, 1.6])).round(2).tolist()
-    [[1.0, 0.0], [0.55, 0.45]]
-    """
-    left = np.interp(novelty, list(CONFIDENCE_LEFT), list(CONFIDENCE_LEFT.values()))[:, None]
-    return left * probabilities + (1 - left) / probabilities.shape[1]

@@ -8,9 +8,11 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
 from fadm.features.plus import SCALES
+from fadm.heads.confidence import familiar_temperature, sharpness
 from fadm.heads.novelty import NoveltyDetector
 from fadm.models.base import FLOATS, in_chunks
 from fadm.models.kernel_elm import KernelELMClassifier
+from fadm.models.ridge import Targets
 from fadm.models.scaling import Standardizer
 
 N_PORTABLE = 2
@@ -52,6 +54,8 @@ class TwoViewClassifier(KernelELMClassifier):
         The rows drawn for that approximation.
     class_weight : dict or "balanced", optional
         Each class's weight. "balanced" makes the classes count equally, whatever their sizes.
+    ordinal : bool, default=False
+        Whether the sorted labels are grades. Each is then also judged by those around it.
     random_state : int, RandomState or None, default=0
         Draws the inner folds and any landmarks.
 
@@ -75,9 +79,9 @@ class TwoViewClassifier(KernelELMClassifier):
     [0]
     """
 
-    def fit_held_out(
-        self, X: np.ndarray, y: np.ndarray, groups: ArrayLike | None = None
-    ) -> np.ndarray:
+    def _fit_outputs(
+        self, X: np.ndarray, y: np.ndarray, groups: ArrayLike | None
+    ) -> tuple[np.ndarray, Targets]:
         X, y = validate_data(self, X, y, dtype=FLOATS)
         sizes, weights = self._block_sizes(), self._block_weights()
         own = slice(-N_PORTABLE if len(sizes) > N_PORTABLE else None)
@@ -98,14 +102,17 @@ class TwoViewClassifier(KernelELMClassifier):
             class_weight=self.class_weight or "balanced",
             **{name: settings[name] for name in ("max_exact", "n_landmarks", "random_state")},
         )
-        local = self.local_.fit_held_out(X[:, : self.n_local_], y, groups)
+        local, targets = self.local_._fit_outputs(X[:, : self.n_local_], y, groups)
         self.scaler_ = Standardizer().fit(self._last_blocks(X))
-        portable = self.portable_.fit_held_out(in_chunks(self._portable_rows, X), y, groups)
+        portable, _ = self.portable_._fit_outputs(in_chunks(self._portable_rows, X), y, groups)
         self.novelty_ = NoveltyDetector().fit(X[:, : self.n_first_], groups=groups)
-        held_out = self._blend(local, portable, self.novelty_.own_)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        self.temperature_ = 1 / self.novelty_.usual_sharpness(held_out, codes)
-        return held_out
+        self.classes_ = self.local_.classes_
+        return self._blend(local, portable, self.novelty_.own_), targets
+
+    def _finish(self, held_out: np.ndarray, targets: Targets) -> None:
+        super()._finish(held_out, targets)
+        ranks = self.novelty_.rank(self.novelty_.own_)
+        self.temperature_ = familiar_temperature(self._mixed(held_out), targets.y, ranks)
 
     def compact(self) -> None:
         self.local_.compact()
@@ -132,9 +139,9 @@ class TwoViewClassifier(KernelELMClassifier):
         handed = np.interp(self.novelty_.rank(novelty), HANDOVER, (0, 1))[:, None]
         return local + handed * (portable - local)
 
-    def _outputs(self, X: np.ndarray) -> np.ndarray:
+    def _scores(self, X: np.ndarray) -> np.ndarray:
         novelty = self.novelty_.novelty(X[:, : self.n_first_])
         local = self.local_.outputs(X[:, : self.n_local_])
         outputs = self._blend(local, self.portable_.outputs(self._portable_rows(X)), novelty)
         foreign = min(1, self.temperature_ / FOREIGN_TEMPERATURE)
-        return outputs * self.novelty_.sharpness(novelty, foreign)[:, None]
+        return self._mixed(outputs) * sharpness(novelty, self.novelty_.rank(novelty), foreign)

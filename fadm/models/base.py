@@ -1,9 +1,9 @@
-"""What the classifiers and transformers of feature tables share."""
+"""What the classifiers, regressors and transformers of feature tables share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +20,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fadm.datasets.labels import spelt_as
-from fadm.models.ridge import Targets, deal_folds
+from fadm.models.calibration import (
+    fit_mixing,
+    fit_temperature,
+    ordinal_terms,
+    rare_class_terms,
+    rarity,
+)
+from fadm.models.ridge import Loss, Targets, deal_folds
 from fadm.support.errors import InputError
 
 FLOATS = [np.float64, np.float32]
@@ -32,6 +39,11 @@ def check_positive(name: str, value: object, keyword: str | None = None) -> None
     if not (is_keyword or (isinstance(value, Real) and 0 < float(value) < np.inf)):
         choice = f" or {keyword!r}" if keyword else ""
         raise InputError(f"{name} must be a positive number{choice}, not {value!r}.")
+
+
+def check_groups(groups: ArrayLike | None, y: np.ndarray) -> None:
+    if groups is not None and (shape := np.shape(groups)) != y.shape:
+        raise InputError(f"Expected one group for each of {len(y)} rows: {shape}.")
 
 
 def in_chunks(function: Callable[[np.ndarray], np.ndarray], X: np.ndarray) -> np.ndarray:
@@ -65,8 +77,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("The labels hold only one class. A classifier needs two or more.")
-        if groups is not None and (shape := np.shape(groups)) != labels.shape:
-            raise InputError(f"Expected one group for each of {len(labels)} rows: {shape}.")
+        check_groups(groups, labels)
         return table, codes
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: np.ndarray | None = None) -> float:
@@ -95,12 +106,13 @@ class OutputClassifier(Classifier, ABC):
     """A classifier with one output a class, and a softmax temperature for its probabilities."""
 
     class_weight: Any
+    ordinal: bool = False
     temperature_: float
 
     @abstractmethod
     def _outputs(self, X: np.ndarray) -> np.ndarray: ...
 
-    def _prepare(
+    def _targets(
         self, X: Any, y: Any, groups: Any, n_folds: int, random: np.random.RandomState
     ) -> tuple[np.ndarray, Targets]:
         X, codes = self._learn_classes(X, y, groups)
@@ -108,13 +120,47 @@ class OutputClassifier(Classifier, ABC):
         if self.class_weight is not None:
             y = self.classes_[codes]
             weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)[codes]
+        elif (rarities := rarity(codes)).max() > 1:
+            weights = np.sqrt(rarities)[codes]  # All of it would cost the large classes accuracy.
+        if weights is not None:
             weights = (weights / weights.mean()).astype(np.float32)
-        return X, Targets(codes, weights, deal_folds(codes, groups, n_folds, random))
+        one_hot = np.eye(len(self.classes_), dtype=np.float32)[codes]
+        return X, Targets(codes, one_hot, weights, deal_folds(codes, groups, n_folds, random))
+
+    def _loss(self, held_out: np.ndarray, targets: Targets) -> float:
+        if not self.ordinal:
+            return fit_temperature(held_out, targets.y, targets.weights)[1]
+        errors = (held_out - targets.mean - targets.values).cumsum(axis=1)
+        return float(np.nansum(np.square(targets.weigh(errors))))  # The ranked probability score.
+
+    def _finish(self, held_out: np.ndarray, targets: Targets) -> None:
+        if self.class_weight is None:  # This takes back the favour that rare classes were shown.
+            self._calibrate(held_out, targets.y, None, rare_class_terms(targets.y))
+        else:
+            self._calibrate(held_out, targets.y, targets.weights, [])
+
+    def _calibrate(
+        self,
+        held_out: np.ndarray,
+        codes: np.ndarray,
+        weights: np.ndarray | None,
+        terms: list[np.ndarray],
+    ) -> None:
+        terms = terms + ordinal_terms(len(self.classes_)) if self.ordinal else terms
+        self.mixing_ = fit_mixing(held_out, codes, weights, terms) if terms else None
+        self.temperature_ = fit_temperature(self._mixed(held_out), codes, weights)[0]
+
+    def _mixed(self, outputs: np.ndarray) -> np.ndarray:
+        mixing = vars(self).get("mixing_")  # Files before format 4 have none.
+        return outputs @ mixing[0] + mixing[1] if mixing else outputs
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        return self._mixed(self._outputs(X))
 
     def outputs(self, X: Any) -> np.ndarray:
-        """The network's raw outputs, of shape (n_samples, n_classes)."""
+        """A score for each class, of shape (n_samples, n_classes)."""
         # In float64, so that a row's answer does not depend on the rows beside it.
-        return in_chunks(lambda rows: self._outputs(rows.astype(float)), fitted_input(self, X))
+        return in_chunks(lambda rows: self._scores(rows.astype(float)), fitted_input(self, X))
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The outputs, before calibration.
@@ -162,6 +208,39 @@ class OutputClassifier(Classifier, ABC):
         """
         best = self.outputs(X).argmax(axis=1)
         return self.classes_[best]
+
+
+class RidgeHead(ABC):
+    """An estimator whose output weights are a ridge regression, for classes or for numbers."""
+
+    _targets: Callable[..., tuple[np.ndarray, Targets]]
+    _loss: Loss
+    _finish: Callable[[np.ndarray, Targets], None]
+
+    @abstractmethod
+    def _fit_outputs(self, X: Any, y: Any, groups: Any) -> tuple[np.ndarray, Targets]:
+        """Fit, and return `Solution.held_out` and the targets."""
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit the output weights.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            One row a photo.
+        y : array-like of shape (n_samples,)
+            The labels or, for a regressor, the numbers.
+        groups : array-like of shape (n_samples,), optional
+            Rows that share a value are held out together when tuning. Without it, copies of a
+            photo make the model overfit, and its probabilities overconfident.
+
+        Returns
+        -------
+        self
+            Fitted.
+        """
+        self._finish(*self._fit_outputs(X, y, groups))
+        return self
 
 
 class TableTransformer(TransformerMixin, BaseEstimator):

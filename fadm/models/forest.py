@@ -1,5 +1,6 @@
 """A random forest, grown by scikit-learn and kept as plain arrays."""
 
+from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -7,11 +8,13 @@ from numpy.typing import ArrayLike
 from sklearn import config_context
 
 from fadm.grouping.folds import Fold
+from fadm.models.scorers import Scoring
 from fadm.models.tuned import Setting, TunedClassifier
 from fadm.support.errors import check_whole
 from fadm.support.seeds import RandomState
 
-TUNING_TREES = 6
+TUNING_TREES, SCORING_TREES = 6, 32
+"""In an inner fold: for the Brier score, and for any other score or for grades."""
 
 
 class _Nodes(NamedTuple):
@@ -45,12 +48,16 @@ class ForestClassifier(TunedClassifier):
     n_estimators : int
         The trees.
     min_samples_split : int or "auto"
-        The fewest rows that a node needs to be split. "auto" chooses from 2, 8 and 32, by the
-        Brier score that six trees in each inner fold, cut back, foretell for a large forest.
+        The fewest rows that a node needs to be split. "auto" chooses from 2, 8 and 32, by default
+        by the Brier score that six pruned trees in each inner fold foretell for a large forest.
     max_features : {"sqrt", "log2"}, int, float or None
         The columns that each split may choose from, as a rule, a count or a share.
     class_weight : dict or "balanced", optional
         As for `RandomForestClassifier`.
+    ordinal : bool, default=False
+        Whether the sorted labels are grades. Each is then also judged by those around it.
+    scoring : str or scorer, optional
+        What "auto" goes by, as for `compare`.
     random_state : int, RandomState or None, default=0
         Draws the trees and the three inner folds.
 
@@ -80,12 +87,16 @@ class ForestClassifier(TunedClassifier):
         min_samples_split: int | str = "auto",
         max_features: str | float | None = "sqrt",
         class_weight: dict | str | None = None,
+        ordinal: bool = False,
+        scoring: Scoring = None,
         random_state: RandomState = 0,
     ) -> None:
         self.n_estimators = n_estimators
         self.min_samples_split = min_samples_split
         self.max_features = max_features
         self.class_weight = class_weight
+        self.ordinal = ordinal
+        self.scoring = scoring
         self.random_state = random_state
 
     def _check_params(self) -> None:
@@ -119,10 +130,18 @@ class ForestClassifier(TunedClassifier):
         roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]])
         return _Nodes(roots, *map(np.concatenate, zip(*fields, strict=True)))
 
+    def _try(
+        self, X: np.ndarray, codes: np.ndarray, held: np.ndarray, settings: list[Setting]
+    ) -> Iterator[np.ndarray]:
+        nodes = self._grow(X, codes, min(SCORING_TREES, self.n_estimators))
+        return (nodes.vote(held, **setting).mean(axis=1) for setting in settings)
+
     def _choose(
         self, X: np.ndarray, codes: np.ndarray, folds: list[Fold], settings: list[Setting]
     ) -> int:
         """A few trees are noisy, which would favour shallow ones. Products of pairs are not."""
+        if self.ordinal or self.scoring is not None:
+            return super()._choose(X, codes, folds, settings)
         losses = np.zeros(len(settings))
         for train, held in folds if len(settings) > 1 else ():
             nodes = self._grow(X[train], codes[train], TUNING_TREES)
@@ -139,7 +158,7 @@ class ForestClassifier(TunedClassifier):
         return _Nodes(*self.nodes_).vote(X).mean(axis=1)
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """The trees' mean class shares.
+        """The trees' mean class shares or, for grades, calibrated probabilities.
 
         Parameters
         ----------
@@ -151,4 +170,4 @@ class ForestClassifier(TunedClassifier):
         ndarray of shape (n_samples, n_classes)
             In the order of ``classes_``.
         """
-        return self.outputs(X)
+        return super().predict_proba(X) if self.ordinal else self.outputs(X)

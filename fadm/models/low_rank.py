@@ -1,10 +1,14 @@
 """Kernel matrices, and the low-rank stand-in for one that is too large to hold."""
 
 import numpy as np
-from scipy.linalg import cholesky, eigh, qr, solve_triangular
+from scipy.linalg import eigh, qr
+
+from fadm.models.ridge import Ridge
 
 EXACT_EIGEN_SIZE = 400
 POWER_STEPS = 5
+JITTER = 1e-4
+"""Of a kernel's diagonal. Copies among the landmarks would make it singular."""
 
 
 def rbf_kernel(rows: np.ndarray, others: np.ndarray, gamma: float) -> np.ndarray:
@@ -23,29 +27,15 @@ def scale_gamma(centred: np.ndarray) -> float:
     return 1 / (float(np.einsum("ij,ij->i", centred, centred).mean(dtype=float)) or 1)
 
 
+def nystroem(kernel: np.ndarray) -> Ridge:
+    """From the landmarks' own kernel. Its `whiten` is Nyström's map of a kernel against them."""
+    return Ridge(kernel.astype(float), JITTER * (kernel.trace(dtype=float) / len(kernel) or 1))
+
+
 class Whitening:
-    """Nyström's map, from the landmarks' own kernel."""
-
     def __init__(self, kernel: np.ndarray) -> None:
-        factor = kernel.T.astype(float, "F")
-        np.fill_diagonal(factor, kernel.diagonal() + 1e-4 * (factor.trace() / len(kernel) or 1))
-        factor = cholesky(factor, lower=True, overwrite_a=True, check_finite=False)
-        self._factor = factor.astype(np.float32)
-
-    def features(self, kernel: np.ndarray) -> np.ndarray:
-        """Rows whose products are the kernel, from their values against the landmarks."""
-        return solve_triangular(
-            self._factor,
-            kernel.T.astype(np.float32, copy=False),
-            lower=True,
-            overwrite_b=True,
-            check_finite=False,
-        ).T
-
-    def on_landmarks(self, weights: np.ndarray) -> np.ndarray:
-        """The weights of those values that act as these weights of the features do."""
-        factor = self._factor.astype(weights.dtype)
-        return np.ascontiguousarray(solve_triangular(factor, weights, "T", lower=True))
+        ridge = nystroem(kernel)
+        self.features, self.on_landmarks = ridge.whiten, ridge.unwhiten
 
 
 def top_eigenpairs(

@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from fadm.models.scorers import Scoring
 from fadm.models.tuned import Setting, TunedClassifier
 from fadm.support.errors import check_whole
 from fadm.support.seeds import RandomState
@@ -20,6 +21,10 @@ class KNNClassifier(TunedClassifier):
     ----------
     n_neighbors : int or "auto"
         "auto" chooses from 1, 3, 5, 9, 15 and 25. A table with fewer rows uses them all.
+    ordinal : bool, default=False
+        Whether the sorted labels are grades. Each is then also judged by those around it.
+    scoring : str or scorer, optional
+        What "auto" goes by, as for `compare`.
     random_state : int, RandomState or None, default=0
         Draws the three inner folds.
 
@@ -43,8 +48,17 @@ class KNNClassifier(TunedClassifier):
 
     grid: ClassVar = {"n_neighbors": (1, 3, 5, 9, 15, 25)}
 
-    def __init__(self, n_neighbors: int | str = "auto", *, random_state: RandomState = 0) -> None:
+    def __init__(
+        self,
+        n_neighbors: int | str = "auto",
+        *,
+        ordinal: bool = False,
+        scoring: Scoring = None,
+        random_state: RandomState = 0,
+    ) -> None:
         self.n_neighbors = n_neighbors
+        self.ordinal = ordinal
+        self.scoring = scoring
         self.random_state = random_state
 
     def _check_params(self) -> None:

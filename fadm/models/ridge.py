@@ -1,4 +1,4 @@
-"""Ridge output weights, with the ridge and the softmax temperature chosen on held-out groups."""
+"""Ridge regression, with the ridge chosen on held-out groups."""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import cho_solve
+from scipy.linalg import cho_solve, solve_triangular
 
 from fadm.support.kernels import kernel as compiled
 
@@ -15,32 +15,66 @@ FIRST_RIDGE = 0.2
 RIDGE_STEP = 3.0
 STEP_LIMITS = (-7, 5)
 ENOUGH_HELD_OUT = 1500
-"""Once the folds tried hold this many rows, more would hardly change the two numbers chosen."""
+"""Once the folds tried hold this many rows, more would hardly change the ridge chosen."""
+
+
+class Ridge:
+    """The Cholesky factor of `gram + ridge I`, in the precision of `gram`, which it overwrites."""
+
+    def __init__(self, gram: np.ndarray, ridge: float) -> None:
+        gram = np.ascontiguousarray(gram)
+        np.fill_diagonal(gram, gram.diagonal() + ridge)
+        try:
+            self._lower = _cholesky(gram)
+        except np.linalg.LinAlgError:  # The ridge is below the rounding error of float32.
+            np.fill_diagonal(gram, gram.diagonal() + np.finfo(np.float32).eps * gram.trace())
+            self._lower = _cholesky(gram)
+
+    def solve(self, moment: np.ndarray) -> np.ndarray:
+        moment = moment.astype(self._lower.dtype)
+        return cho_solve((self._lower.T, False), moment, check_finite=False)
+
+    def whiten(self, rows: np.ndarray) -> np.ndarray:
+        """Rows whose products are `rows @ solve(rows.T)`, in the precision of `rows`."""
+        lower = self._lower.astype(rows.dtype, copy=False)
+        return solve_triangular(lower, rows.T, lower=True, check_finite=False).T
+
+    def unwhiten(self, coef: np.ndarray) -> np.ndarray:
+        """The weights of plain rows that act as these weights of whitened rows do."""
+        lower = self._lower.astype(coef.dtype, copy=False)
+        return np.ascontiguousarray(solve_triangular(lower, coef, "T", lower=True))
 
 
 class Targets:
-    """The classes of the training rows, as a ridge fits them.
+    """What a ridge fits: a column of numbers, or one-hot classes.
 
     Attributes
     ----------
-    codes : ndarray of int
+    y : ndarray of shape (n_samples,)
+        The numbers, or the classes' codes.
     weights : ndarray of mean 1, or None for equal weights
     folds : list of ndarray
         The rows of each inner fold.
     n_tried : int
         How many of them are held out in turn.
-    prior : ndarray of shape (n_classes,)
-        The share of each class, which is the model's intercept.
-    values : ndarray of shape (n_samples, n_classes)
-        One-hot rows, less the prior.
+    mean : ndarray of shape (n_outputs,)
+        The model's intercept.
+    values : ndarray of shape (n_samples, n_outputs)
+        The columns, less their mean.
     """
 
-    def __init__(self, codes: np.ndarray, weights: np.ndarray | None, folds: list[np.ndarray]):
-        self.codes, self.weights, self.folds = codes, weights, folds
+    def __init__(
+        self,
+        y: np.ndarray,
+        columns: np.ndarray,
+        weights: np.ndarray | None,
+        folds: list[np.ndarray],
+    ) -> None:
+        self.y, self.weights, self.folds = y, weights, folds
         sizes = np.cumsum([len(rows) for rows in folds])
         self.n_tried = min(int(np.searchsorted(sizes, ENOUGH_HELD_OUT)) + 1, len(folds))
-        self.prior = np.bincount(codes, weights) / len(codes)
-        self.values = (np.eye(len(self.prior)) - self.prior).astype(np.float32)[codes]
+        self.mean = np.average(columns, axis=0, weights=weights)
+        self.values = (columns - self.mean).astype(np.float32)
 
     def weigh(self, table: np.ndarray, rows: Any = slice(None)) -> np.ndarray:
         """Scale these rows' table so that plain least squares on it is weighted."""
@@ -50,15 +84,18 @@ class Targets:
 class Solution(NamedTuple):
     coef: np.ndarray
     alpha: float
-    temperature: float
-    held_out: np.ndarray = np.empty(0)
+    held_out: np.ndarray
     """Each row's outputs when its fold was left out. NaN for the folds that were not needed."""
+
+
+Loss = Callable[[np.ndarray, Targets], float]
+"""Of a `Solution.held_out`."""
 
 
 def deal_folds(
     codes: np.ndarray, groups: Any, n_folds: int, random: np.random.RandomState
 ) -> list[np.ndarray]:
-    """Deal whole groups to inner folds like cards, class by class and largest first.
+    """Assign whole groups to inner folds in turn, class by class and largest first.
 
     Unlike the outer folds this never refuses: a class that lies in one group is dealt row by row.
     """
@@ -76,9 +113,12 @@ def deal_folds(
 
 
 def fit_features(
-    features_of: Callable[[np.ndarray], np.ndarray], targets: Targets, alpha: float | str
+    features_of: Callable[[np.ndarray], np.ndarray],
+    targets: Targets,
+    alpha: float | str,
+    loss: Loss,
 ) -> Solution:
-    """Solve in the space of the features. `features_of(rows)` is asked once for each fold."""
+    """Solve the primal. `features_of(rows)` is asked once for each fold."""
     parts, grams, moments = [], [], []
     for fold, rows in enumerate(targets.folds):
         part = features_of(rows)
@@ -90,14 +130,14 @@ def fit_features(
     gram, moment = sum(grams[1:], grams[0]), sum(moments[1:], moments[0])
 
     def held_out(fold: int, ridge: float) -> np.ndarray:
-        return parts[fold] @ _solve(gram - grams[fold], moment - moments[fold], ridge)
+        return parts[fold] @ Ridge(gram - grams[fold], ridge).solve(moment - moments[fold])
 
-    tuned = _tune(held_out, targets, alpha, gram.trace() / len(targets.codes))
-    return Solution(_solve(gram.astype(float), moment, tuned[0]), *tuned)
+    tuned = _tune(held_out, targets, alpha, loss, gram.trace() / len(targets.y))
+    return Solution(Ridge(gram.astype(float), tuned[0]).solve(moment), *tuned)
 
 
-def fit_kernel(kernel: np.ndarray, targets: Targets, alpha: float | str) -> Solution:
-    """Solve in the space of the rows, given their kernel matrix, which is overwritten."""
+def fit_kernel(kernel: np.ndarray, targets: Targets, alpha: float | str, loss: Loss) -> Solution:
+    """Solve the dual, given the rows' kernel matrix, which is overwritten."""
     values = targets.weigh(targets.values)
 
     def solve(system: np.ndarray, rows: np.ndarray, ridge: float) -> np.ndarray:
@@ -107,7 +147,7 @@ def fit_kernel(kernel: np.ndarray, targets: Targets, alpha: float | str) -> Solu
             system *= roots
             system *= roots[:, None]
         dual = np.zeros(values.shape, system.dtype)
-        dual[rows] = _solve(system, values[rows], ridge)
+        dual[rows] = Ridge(system, ridge).solve(values[rows])
         return targets.weigh(dual)
 
     everything = np.arange(len(kernel))
@@ -116,70 +156,41 @@ def fit_kernel(kernel: np.ndarray, targets: Targets, alpha: float | str) -> Solu
         rest = np.delete(everything, targets.folds[fold])
         return kernel[targets.folds[fold]] @ solve(kernel[rest].take(rest, axis=1), rest, ridge)
 
-    tuned = _tune(held_out, targets, alpha, kernel.trace() / len(kernel))
+    tuned = _tune(held_out, targets, alpha, loss, kernel.trace() / len(kernel))
     return Solution(solve(kernel, everything, tuned[0]).astype(float), *tuned)
 
 
-def calibrate(
-    outputs: np.ndarray, codes: np.ndarray, weights: np.ndarray | None
-) -> tuple[float, float]:
-    """The least log loss of a softmax over held-out outputs, and the temperature that gives it."""
-    lead = np.ascontiguousarray(outputs.T, np.float32)
-    lead = lead - lead.max(axis=0)
-    # One imagined mistake, so that a few perfect answers do not claim certainty.
-    doubt = 1 / (len(codes) + 1)
-    right = (1 - doubt) * lead[codes, np.arange(len(codes))] + doubt * lead.mean(axis=0)
-    share = np.full(len(codes), 1 / len(codes)) if weights is None else weights / len(codes)
-    unit = 1 / max(-float(lead.mean()), 1e-12)
-    sharpness = 2 * unit
-    for _ in range(30):  # Newton's method: the loss is convex in 1 / temperature.
-        odds = np.exp(sharpness * lead)
-        total = odds.sum(axis=0)
-        loss = share @ (np.log(total) - sharpness * right)
-        odds *= lead
-        mean = odds.sum(axis=0) / total
-        curvature = share @ ((odds * lead).sum(axis=0) / total - mean**2)
-        step = share @ (mean - right) / max(curvature, 1e-30)
-        if abs(step) < 1e-2 * sharpness or sharpness < 1e-2 * unit:
-            break
-        sharpness = float(np.clip(sharpness - step, sharpness / 2, sharpness * 2))
-    return float(loss), 1 / sharpness
-
-
 def _tune(
-    held_out: Callable[[int, float], np.ndarray], targets: Targets, alpha: float | str, scale: float
-) -> tuple[float, float, np.ndarray]:
-    """Walk downhill in calibrated log loss, over ridges a constant factor apart."""
-    rows = np.concatenate(targets.folds[: targets.n_tried])
-    weights = None if targets.weights is None else targets.weights[rows]
+    held_out: Callable[[int, float], np.ndarray],
+    targets: Targets,
+    alpha: float | str,
+    loss: Loss,
+    scale: float,
+) -> tuple[float, np.ndarray]:
+    """Hill climbing on the held-out loss, over ridges a constant factor apart."""
     first = FIRST_RIDGE * (float(scale) or 1) if alpha == "auto" else float(alpha)
 
     @cache
-    def trial(step: int) -> tuple[float, float, np.ndarray]:
-        tried = [held_out(fold, first * RIDGE_STEP**step) for fold in range(targets.n_tried)]
+    def trial(step: int) -> tuple[float, np.ndarray]:
         outputs = np.full(targets.values.shape, np.nan)
-        outputs[rows] = found = np.concatenate(tried) + targets.prior
-        return *calibrate(found, targets.codes[rows], weights), outputs
+        for fold, rows in enumerate(targets.folds[: targets.n_tried]):
+            outputs[rows] = held_out(fold, first * RIDGE_STEP**step) + targets.mean
+        return loss(outputs, targets), outputs
 
     step = 0
     for direction, limit in zip((-1, 1), STEP_LIMITS, strict=True) if alpha == "auto" else ():
         while step != limit and trial(step + direction)[0] < trial(step)[0]:
             step += direction
-    return first * RIDGE_STEP**step, *trial(step)[1:]
-
-
-def _solve(gram: np.ndarray, moment: np.ndarray, ridge: float) -> np.ndarray:
-    """Solve `(gram + ridge I) x = moment` by Cholesky, overwriting `gram`."""
-    np.fill_diagonal(gram, gram.diagonal() + ridge)
-    try:
-        lower = _cholesky(np.ascontiguousarray(gram))
-    except np.linalg.LinAlgError:  # The ridge is below the rounding error of float32.
-        values, vectors = np.linalg.eigh(gram)
-        return vectors @ (vectors.T @ moment / np.maximum(values, 1e-6 * values[-1])[:, None])
-    return cho_solve((lower.T, False), moment.astype(gram.dtype), check_finite=False)
+    return first * RIDGE_STEP**step, trial(step)[1]
 
 
 @compiled
 def _cholesky(matrix: np.ndarray) -> np.ndarray:
     """SciPy's holds the GIL, so folds would wait for each other. NumPy's works in float64."""
     return np.linalg.cholesky(matrix)
+
+
+def calibrate(outputs: np.ndarray, codes: np.ndarray, weights: None) -> tuple[float, float]:
+    from fadm.models.calibration import fit_temperature
+
+    return fit_temperature(outputs, codes)[::-1]

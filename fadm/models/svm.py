@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances
 
 from fadm.models.base import check_positive
+from fadm.models.scorers import Scoring
 from fadm.models.tuned import MOST_TUNING_ROWS, Setting, TunedClassifier
 from fadm.support.seeds import RandomState
 
@@ -29,6 +30,10 @@ class SVMClassifier(TunedClassifier):
         about scikit-learn's `gamma="scale"`. "auto" chooses from 1, 0.25 and 4.
     class_weight : dict or "balanced", optional
         As for `SVC`.
+    ordinal : bool, default=False
+        Whether the sorted labels are grades. Each is then also judged by those around it.
+    scoring : str or scorer, optional
+        What "auto" goes by, as for `compare`.
     random_state : int, RandomState or None, default=0
         Draws the three inner folds.
 
@@ -59,11 +64,15 @@ class SVMClassifier(TunedClassifier):
         *,
         width: float | str = "auto",
         class_weight: dict | str | None = None,
+        ordinal: bool = False,
+        scoring: Scoring = None,
         random_state: RandomState = 0,
     ) -> None:
         self.C = C
         self.width = width
         self.class_weight = class_weight
+        self.ordinal = ordinal
+        self.scoring = scoring
         self.random_state = random_state
 
     def _check_params(self) -> None:
@@ -81,15 +90,15 @@ class SVMClassifier(TunedClassifier):
     ) -> Iterator[np.ndarray]:
         distances = [euclidean_distances(rows, X, squared=True) for rows in (X, held)]
         for width, alike in groupby(settings, lambda setting: setting["width"]):
-            gamma, pressed = _gamma(X, width), True
+            gamma, at_bound = _gamma(X, width), True
             own, across = (np.exp(squares * -gamma) for squares in distances)
             for setting in alike:
                 # Once no weight reaches C, a larger C gives the same machine.
-                if pressed:
+                if at_bound:
                     machine = self._machine(setting, "precomputed").fit(own, codes)
                     votes = _votes(across[:, machine.support_], *_weights(machine))
                     limit = setting["C"] * machine.class_weight_.min()
-                    pressed = np.abs(machine.dual_coef_).max() > 0.999 * limit
+                    at_bound = np.abs(machine.dual_coef_).max() > 0.999 * limit
                 yield votes
 
     def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
@@ -120,12 +129,12 @@ def _weights(machine: "SVC") -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _votes(
     kernel: np.ndarray, dual: np.ndarray, intercepts: np.ndarray, n_support: np.ndarray
 ) -> np.ndarray:
-    """The duels that each class wins, with under a third of a vote for its summed margins."""
+    """One-vs-one votes, with under a third of a vote for a class's summed margins."""
     ends = np.cumsum(n_support)[:-1]
     blocks = zip(np.split(kernel, ends, axis=1), np.split(dual, ends, axis=1), strict=True)
-    pulls = np.stack([columns @ weights.T for columns, weights in blocks], axis=1)
+    partial_sums = np.stack([columns @ weights.T for columns, weights in blocks], axis=1)
     first, second = np.triu_indices(len(n_support), 1)
-    margins = pulls[:, first, second - 1] + pulls[:, second, first] + intercepts
+    margins = partial_sums[:, first, second - 1] + partial_sums[:, second, first] + intercepts
     if len(n_support) == 2:  # One vote would say nothing of how sure it is.
         return np.hstack([margins, -margins])
     firsts, seconds = np.eye(len(n_support))[[first, second]]

@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
+from sklearn.utils.extmath import softmax
 
+from fadm.datasets.target import Target, Task
 from fadm.grouping.folds import Fold, grouped_folds
 from fadm.models.base import OutputClassifier
-from fadm.models.ridge import calibrate
+from fadm.models.calibration import fit_temperature
+from fadm.models.scorers import Answers, Scoring, as_scorer
 from fadm.support.seeds import RandomState
 
 INNER_FOLDS = 3
@@ -24,16 +27,17 @@ class TunedClassifier(OutputClassifier):
     """Tries `grid` for each parameter that is "auto". The first of equally good settings wins."""
 
     grid: ClassVar[dict[str, Sequence[float]]]
+    scoring: Scoring = None
     random_state: RandomState
 
     @abstractmethod
     def _check_params(self) -> None: ...
 
+    @abstractmethod
     def _try(
         self, X: np.ndarray, codes: np.ndarray, held: np.ndarray, settings: list[Setting]
     ) -> Iterator[np.ndarray]:
         """For `_choose`: each setting's outputs for `held`, with a column for each code."""
-        raise NotImplementedError
 
     @abstractmethod
     def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
@@ -62,7 +66,7 @@ class TunedClassifier(OutputClassifier):
         given = {name: vars(self)[name] for name in self.grid}
         values = (self.grid[name] if value == "auto" else [value] for name, value in given.items())
         settings = [dict(zip(given, setting, strict=True)) for setting in product(*values)]
-        best, self.temperature_ = 0, 1.0
+        best, self.temperature_, self.mixing_ = 0, 1.0, None
         if folds := self._folds(codes, groups):
             best = self._choose(table, codes, folds, settings)
         self.best_params_ = settings[best]
@@ -72,19 +76,26 @@ class TunedClassifier(OutputClassifier):
     def _choose(
         self, X: np.ndarray, codes: np.ndarray, folds: list[Fold], settings: list[Setting]
     ) -> int:
-        """The most accurate setting, for which the temperature is set too."""
-        tried, truths = [], [codes[held] for _, held in folds]
+        """The setting with the best mean score over the folds, which is calibrated too."""
+        held_out = np.full((len(settings), len(X), len(self.classes_)), np.nan)
         for train, held in folds:
             seen, inner = np.unique(codes[train], return_inverse=True)
             outputs = np.array(list(self._try(X[train], inner, X[held], settings)))
-            shape = (len(settings), len(held), len(self.classes_))
-            tried.append(np.full(shape, outputs.min() - 1e-9))
-            tried[-1][..., seen] = outputs
-        right = [(out.argmax(2) == t).mean(1) for out, t in zip(tried, truths, strict=True)]
-        best = int(np.mean(right, axis=0).round(12).argmax())
-        held_out = np.concatenate([outputs[best] for outputs in tried])
-        self.temperature_ = calibrate(held_out, np.concatenate(truths), None)[1]
+            held_out[:, held] = outputs.min() - 1e-9
+            held_out[:, held[:, None], seen] = outputs
+        scores = [self._mean_score(outputs, codes, folds) for outputs in held_out]
+        best = int(np.nan_to_num(scores, nan=-np.inf).round(12).argmax())
+        self._calibrate(held_out[best], codes, None, [])
         return best
+
+    def _mean_score(self, outputs: np.ndarray, codes: np.ndarray, folds: list[Fold]) -> float:
+        target = Target(Task.GRADES if self.ordinal else Task.CLASSES, labels=tuple(self.classes_))
+        scorer, unknown = as_scorer(self.scoring, target.task), np.full(outputs.shape, np.nan)
+        probabilities = unknown  # A scorer with terms needs the answers alone.
+        if not scorer.terms:
+            probabilities = softmax(outputs / fit_temperature(outputs, codes)[0])
+        answers = Answers(target, codes, outputs.argmax(axis=1), probabilities, unknown)
+        return scorer.sign * pd.Series(scorer.score(answers.take(held)) for _, held in folds).mean()
 
     def _folds(self, codes: np.ndarray, groups: ArrayLike | None) -> list[Fold]:
         members = np.arange(len(codes)) if groups is None else pd.factorize(np.asarray(groups))[0]

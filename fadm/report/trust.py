@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from fadm.catalogue.named import Role
 from fadm.datasets.sources import SOURCE
 from fadm.evaluation.comparison import Comparison
-from fadm.models.catalogue import Role
 from fadm.report.text import count, points
 
 FEW_GROUPS = 30

@@ -11,10 +11,11 @@ from fadm.datasets.dataset import Dataset
 from fadm.features.plus import FAMILY_WIDTH
 from fadm.grouping.fingerprints import Fingerprints
 from fadm.heads.adaptation import AdaptationLearner, Adapted, OldSource
+from fadm.heads.confidence import towards_a_guess
 from fadm.heads.few_labels import FewLabelLearner
 from fadm.heads.novelty import NoveltyDetector
 from fadm.heads.plus import BLOCKS, plus_features
-from fadm.heads.texture_novelty import MOST_REFERENCES, TextureNovelty, towards_a_guess
+from fadm.heads.texture_novelty import MOST_REFERENCES, TextureNovelty
 from fadm.support.errors import InputError
 from fadm.support.parallel import Work, one_thread
 from fadm.trained.collection import Collection, Scores, Sorting, as_codes

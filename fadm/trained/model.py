@@ -17,9 +17,10 @@ from fadm.features.gist import GistFeatures
 from fadm.features.plus import unmasked_scene_features
 from fadm.grouping.fingerprints import Fingerprints
 from fadm.heads.adaptation import FewLabelAdapter
+from fadm.heads.confidence import sharpness, towards_a_guess
 from fadm.heads.novelty import NoveltyDetector
 from fadm.heads.plus import plus_features
-from fadm.heads.texture_novelty import TextureNovelty, towards_a_guess
+from fadm.heads.texture_novelty import TextureNovelty
 from fadm.models.parts import (
     Parts,
     classify,
@@ -34,9 +35,6 @@ from fadm.support.display import notebook_html
 from fadm.support.errors import InputError
 from fadm.support.parallel import Work
 from fadm.trained.examples import Examples
-
-FOREIGN_SHARPNESS = 0.3
-"""What is left of a model's logits on a stranger. See benchmarks/sources.py."""
 
 
 class Adaptation(NamedTuple):
@@ -229,8 +227,8 @@ class TrainedModel:
             novelty = self.novelty.novelty(gist)
             rank = self.novelty.rank(novelty) if self.has_ranks else rank
         if self.novelty and self.sharpness:
-            sharpness = self.sharpness * self.novelty.sharpness(novelty, FOREIGN_SHARPNESS)
-            probabilities = softmax(logits(probabilities) * sharpness[:, None])
+            factor = self.sharpness * sharpness(novelty, rank)
+            probabilities = softmax(logits(probabilities) * factor)
         return Answers(predicted, probabilities, novelty, rank)
 
     def adjusted(self, calibrated: Answers, tables: Mapping[str, np.ndarray]) -> Answers:
@@ -240,10 +238,7 @@ class TrainedModel:
             adapter, classes, detector, _ = self.adaptation
             here = detector.novelty(tables["gist"])
             novelty, rank = np.fmin(novelty, here), np.fmin(rank, detector.rank(here))
-            outputs = adapter.outputs(tables["plus"], probabilities) / adapter.temperature_
-            if isinstance(adapter, SourceAdapter):  # As format 2 lowered its confidence.
-                outputs *= detector.sharpness(novelty, 1)[:, None]
-            probabilities = softmax(outputs)
+            probabilities = softmax(adapter.logits(tables["plus"], probabilities, novelty))
             predicted = classes[probabilities.argmax(axis=1)]
         if self.texture:
             novelty = np.fmax(novelty, self.texture.novelty(tables["scene"]))

@@ -14,10 +14,11 @@ from fadm.evaluation.metrics import PROBABILITY
 from fadm.evaluation.preparation import prepare
 from fadm.features.gist import GistFeatures
 from fadm.grouping.fingerprints import Fingerprints
-from fadm.heads.few_labels import FewLabelClassifier, FewLabelLearner, temperature_for
+from fadm.heads.confidence import prior_temperature, towards_a_guess
+from fadm.heads.few_labels import FewLabelClassifier, FewLabelLearner
 from fadm.heads.novelty import NoveltyDetector
 from fadm.heads.plus import plus_features
-from fadm.heads.texture_novelty import TextureNovelty, towards_a_guess
+from fadm.heads.texture_novelty import TextureNovelty
 from fadm.support.errors import InputError
 from fadm.support.parallel import Work, one_thread
 from fadm.trained.collection import Collection, Scores, Sorting, as_codes
@@ -73,7 +74,7 @@ class NewCollection(Collection):
             with one_thread:
                 codes = as_codes(hidden[self._order], classes)
                 outputs = self._learner.outputs(self._learner.learn(codes, len(classes)))
-            probabilities = softmax(outputs[self._place[fold]] / temperature_for(codes), axis=1)
+            probabilities = softmax(outputs[self._place[fold]] / prior_temperature(codes), axis=1)
             columns = {
                 **{"model": NAME, "repeat": 0, "fold": number},
                 **{"group": groups[fold], "label": labels[fold]},
@@ -92,7 +93,7 @@ class NewCollection(Collection):
             codes = as_codes(labels[self._order], classes)
             coef = self._learner.learn(codes, len(classes))
             classifier = FewLabelClassifier().adopt(
-                self._learner.kernel, coef, classes, temperature_for(codes)
+                self._learner.kernel, coef, classes, prior_temperature(codes)
             )
             gist, texture = self._detectors
         kept = rows[choose_examples(labels[rows], self.data.related[rows], seed)]
@@ -115,7 +116,7 @@ class NewCollection(Collection):
             return None
         codes = as_codes(labels, classes)
         outputs = self._learner.outputs(self._learner.learn(codes, len(classes)))
-        return Scores(classes, outputs, temperature_for(codes))
+        return Scores(classes, outputs, prior_temperature(codes))
 
     @cached_property
     def _learner(self) -> FewLabelLearner:

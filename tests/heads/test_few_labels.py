@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from fadm.heads.adaptation import AdaptationLearner, OldSource
 from fadm.heads.collection_kernel import MOST_LANDMARKS, even_contrast
+from fadm.heads.confidence import towards_a_guess
 from fadm.heads.few_labels import NO_LABEL, FewLabelClassifier, FewLabelLearner, class_sizes
 from fadm.heads.picking import most_informative
 from fadm.heads.plus import BLOCKS
-from fadm.heads.texture_novelty import towards_a_guess
 from fadm.support.errors import InputError
 
 CENTRES = np.random.default_rng(0).normal(size=(6, sum(BLOCKS)))

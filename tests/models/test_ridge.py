@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from fadm.models.ridge import calibrate, deal_folds
+from fadm.models.calibration import fit_temperature
+from fadm.models.ridge import deal_folds
 
 
 @settings(max_examples=50, deadline=None, derandomize=True)
@@ -22,4 +23,4 @@ def test_calibration_recovers_the_temperature_that_drew_the_labels(temperature):
     random = np.random.default_rng(0)
     outputs = 2 * temperature * random.normal(size=(20_000, 4))
     codes = random.multinomial(1, softmax(outputs / temperature, axis=1)).argmax(axis=1)
-    assert calibrate(outputs, codes, None)[1] == pytest.approx(temperature, rel=0.05)
+    assert fit_temperature(outputs, codes)[0] == pytest.approx(temperature, rel=0.05)

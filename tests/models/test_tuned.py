@@ -81,3 +81,14 @@ def test_each_is_saved_in_our_own_format(kind, tmp_path):
     assert b"schema.json" not in (tmp_path / "m.fadm").read_bytes()
     again = fadm.load_model(tmp_path / "m.fadm")
     np.testing.assert_array_equal(again.predict_proba(new), model.predict_proba(new))
+
+
+@pytest.mark.parametrize("scoring", ["balanced_accuracy", "f1_macro", "matthews_corrcoef"])
+def test_tuning_follows_the_scorer(scoring):
+    X, y = make_classification(240, 8, weights=[0.85], flip_y=0.2, random_state=1)
+    grid, groups = {"n_neighbors": [1, 3, 5, 9, 15, 25]}, np.arange(240)
+    peer = GridSearchCV(
+        KNeighborsClassifier(weights="distance"), grid, scoring=scoring, cv=fadm.SceneKFold(3)
+    )
+    chosen = fadm.KNNClassifier(scoring=scoring).fit(X, y).best_params_
+    assert chosen == peer.fit(X, y, groups=groups).best_params_

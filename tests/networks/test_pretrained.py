@@ -8,7 +8,7 @@ from PIL import Image
 from sklearn.base import clone
 
 from fadm import PretrainedFeatures, load_dataset
-from fadm.models.catalogue import DINOV2_WIDTH
+from fadm.catalogue.named import DINOV2_WIDTH
 from fadm.support.errors import InputError
 
 torch = pytest.importorskip("torch")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import fadm
-from fadm.models.catalogue import DINOV2_WIDTH
+from fadm.catalogue.named import DINOV2_WIDTH
 
 WITHOUT_THE_EXTRA = """
 import sys
@@ -16,7 +16,7 @@ class Absent:
             raise ModuleNotFoundError(name=name)
 
 sys.meta_path.insert(0, Absent())
-from fadm.models.catalogue import MODELS, Role, role_of, make_model
+from fadm.catalogue.named import MODELS, Role, role_of, make_model
 from fadm.support.errors import InputError
 
 for name in {name for name in MODELS if role_of(name) == Role.OTHER} - {"plus", "plus-local"}:

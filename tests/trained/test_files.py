@@ -15,7 +15,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import fadm
 from fadm import InputError, load_model, save_model
-from fadm.models.catalogue import DEFAULT_MODELS
+from fadm.catalogue.named import DEFAULT_MODELS
 from fadm.persistence.archive import FORMAT_VERSION
 from fadm.persistence.codec import Decoder, Encoder
 

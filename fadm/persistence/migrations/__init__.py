@@ -1,5 +1,6 @@
 """Making the files of earlier formats give the answers that they always gave."""
 
+from fadm.persistence.migrations.families import migrate_families
 from fadm.persistence.migrations.format_1 import header_from_format_1, model_from_format_1
 from fadm.persistence.migrations.segmenters import migrate_segmenters
 
@@ -9,6 +10,7 @@ def migrate_header(header: dict) -> dict:
 
 
 def migrate_model(model: object, version: int) -> None:
+    migrate_families(model, version)  # First, as it rebuilds joins.
     if version == 1:
         model_from_format_1(model)
     migrate_segmenters(model, version)

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from fadm.heads.adaptation import FewLabelAdapter  # noqa: F401

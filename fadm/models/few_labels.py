@@ -1,3 +1,0 @@
-"""Moved."""
-
-from fadm.heads.few_labels import FewLabelClassifier  # noqa: F401

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from fadm.heads.novelty import NoveltyDetector  # noqa: F401

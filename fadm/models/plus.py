@@ -1,3 +1,0 @@
-"""Moved."""
-
-from fadm.heads.plus import BlockScaler, local_steps, plus_steps  # noqa: F401

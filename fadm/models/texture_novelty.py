@@ -1,3 +1,0 @@
-"""Moved."""
-
-from fadm.heads.texture_novelty import TextureNovelty  # noqa: F401

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from fadm.heads.two_views import TwoViewClassifier  # noqa: F401
