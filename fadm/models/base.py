@@ -11,6 +11,7 @@ from sklearn.base import (
     BaseEstimator,
     ClassifierMixin,
     ClassNamePrefixFeaturesOutMixin,
+    RegressorMixin,
     TransformerMixin,
 )
 from sklearn.utils import column_or_1d
@@ -32,6 +33,8 @@ from fadm.support.errors import InputError
 
 FLOATS = [np.float64, np.float32]
 CHUNK_ROWS = 2048
+PILE_SHARE, PILE_WIDTH = 0.1, 0.04
+"""A floor or a ceiling: this share of the targets lies within this part of their range from it."""
 
 
 def check_positive(name: str, value: object, keyword: str | None = None) -> None:
@@ -44,6 +47,18 @@ def check_positive(name: str, value: object, keyword: str | None = None) -> None
 def check_groups(groups: ArrayLike | None, y: np.ndarray) -> None:
     if groups is not None and (shape := np.shape(groups)) != y.shape:
         raise InputError(f"Expected one group for each of {len(y)} rows: {shape}.")
+
+
+def limits_of(y: np.ndarray) -> tuple[float, float]:
+    """The floor and the ceiling at which the targets pile up, as percentages do, or infinities.
+
+    >>> limits_of(np.r_[np.zeros(5), np.arange(30.0)])
+    (0.0, inf)
+    """
+    near = PILE_WIDTH * np.ptp(y)
+    floor = y.min() if np.mean(y <= y.min() + near) >= PILE_SHARE else -np.inf
+    ceiling = y.max() if np.mean(y >= y.max() - near) >= PILE_SHARE else np.inf
+    return float(floor), float(ceiling)
 
 
 def in_chunks(function: Callable[[np.ndarray], np.ndarray], X: np.ndarray) -> np.ndarray:
@@ -208,6 +223,45 @@ class OutputClassifier(Classifier, ABC):
         """
         best = self.outputs(X).argmax(axis=1)
         return self.classes_[best]
+
+
+class OutputRegressor(RegressorMixin, BaseEstimator, ABC):
+    """A regressor with one output, which is kept within any floor and ceiling of the targets."""
+
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
+    @abstractmethod
+    def _outputs(self, X: np.ndarray) -> np.ndarray: ...
+
+    def _targets(
+        self, X: Any, y: Any, groups: Any, n_folds: int, random: np.random.RandomState
+    ) -> tuple[np.ndarray, Targets]:
+        X, y = validate_data(self, X, y, dtype=FLOATS, y_numeric=True, ensure_min_samples=2)
+        check_groups(groups, y := y.astype(float))
+        folds = deal_folds(np.zeros(len(y), int), groups, n_folds, random)
+        return X, Targets(y, y[:, None], None, folds)
+
+    def _loss(self, held_out: np.ndarray, targets: Targets) -> float:
+        return float(np.nansum(np.square(held_out[:, 0].clip(*limits_of(targets.y)) - targets.y)))
+
+    def _finish(self, held_out: np.ndarray, targets: Targets) -> None:
+        self.limits_ = limits_of(targets.y)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The number for each row.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            One row a sample.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Within ``limits_``.
+        """
+        outputs = in_chunks(lambda rows: self._outputs(rows.astype(float)), fitted_input(self, X))
+        return outputs[:, 0].clip(*self.limits_)
 
 
 class RidgeHead(ABC):

@@ -8,7 +8,7 @@ from scipy.special import log_softmax, softmax
 from sklearn.utils import check_random_state
 
 from fadm.models.adam import Adam, batches
-from fadm.models.base import OutputClassifier, RidgeHead, check_positive, in_chunks
+from fadm.models.base import OutputClassifier, OutputRegressor, RidgeHead, check_positive, in_chunks
 from fadm.models.ridge import Solution, Targets, fit_features, fit_kernel
 from fadm.support.errors import InputError, check_choice, check_whole, import_extra
 from fadm.support.seeds import RandomState
@@ -173,6 +173,54 @@ class ELMClassifier(_ELM, OutputClassifier):
             hidden = in_chunks(self._hidden, np.asarray(X, np.float32))
             self.coef_ = _fit_hpelm(hidden, targets, self.alpha_)
         return held_out, targets
+
+
+class ELMRegressor(_ELM, OutputRegressor):
+    """An extreme learning machine that predicts a number, from standardised features.
+
+    Its hidden layer and its solver are those of `ELMClassifier`.
+
+    Parameters
+    ----------
+    n_hidden : int, optional
+        The hidden neurons. By default, twice the number of inputs.
+    alpha : float or "auto", default="auto"
+        The ridge. "auto" has the least squared error on groups held out of the training rows.
+    hidden : {"random", "precomputed"}, default="random"
+        With "precomputed", each column already is a neuron's standardised random projection.
+    random_state : int, RandomState or None, default=0
+        Draws the hidden layer and the inner folds.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_hidden, 1)
+        The output weights.
+    alpha_ : float
+        The ridge that was used.
+    limits_ : (float, float)
+        No prediction passes them. Each is infinite, unless a tenth of the targets pile up at that
+        end of their range, as percentages of disease do at 0.
+
+    Examples
+    --------
+    >>> import fadm
+    >>> X, y = [[x / 10] for x in range(-15, 16)], [20 + x for x in range(-15, 16)]
+    >>> fadm.ELMRegressor(n_hidden=10).fit(X, y).predict([[-1], [0.5]]).round().tolist()
+    [10.0, 25.0]
+    """
+
+    def __init__(
+        self,
+        n_hidden: int | None = None,
+        *,
+        alpha: float | str = "auto",
+        hidden: str = "random",
+        random_state: RandomState = 0,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.alpha = alpha
+        self.hidden = hidden
+        self.random_state = random_state
 
 
 def _directions(n_inputs: int, size: int, random: np.random.Generator) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from fadm.models.base import OutputClassifier, RidgeHead, check_positive, in_chunks
+from fadm.models.base import OutputClassifier, OutputRegressor, RidgeHead, check_positive, in_chunks
 from fadm.models.low_rank import nystroem, rbf_kernel, scale_gamma
 from fadm.models.ridge import Ridge, Solution, Targets, fit_features, fit_kernel
 from fadm.support.errors import InputError, check_choice, check_whole
@@ -220,4 +220,73 @@ class KernelELMClassifier(_KernelELM, OutputClassifier):
         self.n_landmarks = n_landmarks
         self.class_weight = class_weight
         self.ordinal = ordinal
+        self.random_state = random_state
+
+
+class KernelELMRegressor(_KernelELM, OutputRegressor):
+    """Kernel ridge regression that chooses its ridge on groups, for standardised features.
+
+    Its kernels and its solver are those of `KernelELMClassifier`.
+
+    Parameters
+    ----------
+    kernel : {"rbf", "linear"}, default="rbf"
+        A Gaussian of two rows' distance, or their product.
+    gamma : float or "scale", default="scale"
+        What multiplies squared distances, or products. "scale" is, for each block, one over the
+        sum of its columns' variances.
+    kernel_width : float, default=1.0
+        What divides a `gamma` of "scale", like the width of an SVM. Over 1, the kernel is wider.
+    alpha : float or "auto", default="auto"
+        The ridge. "auto" chooses it on groups held out of the training rows.
+    blocks : sequence of int, optional
+        The column counts of feature families. Each gets its own kernel, and they are averaged.
+    block_weights : sequence of float, optional
+        The weights of that average.
+    max_exact : int, default=4096
+        With more rows than this, the kernel is approximated from landmarks, and time and memory
+        grow linearly.
+    n_landmarks : int, default=2048
+        The rows drawn for that approximation.
+    random_state : int, RandomState or None, default=0
+        Draws the inner folds and any landmarks.
+
+    Attributes
+    ----------
+    dual_coef_ : ndarray of shape (n_landmarks, 1)
+        The weights of the training rows, or of a sample of them.
+    alpha_ : float
+        The ridge that was used.
+    limits_ : (float, float)
+        No prediction passes them, as for `ELMRegressor`.
+
+    Examples
+    --------
+    >>> import fadm
+    >>> X, y = [[x] for x in range(-10, 11)], [x**2 for x in range(-10, 11)]
+    >>> fadm.KernelELMRegressor().fit(X, y).predict([[-5], [3]]).round().tolist()
+    [25.0, 9.0]
+    """
+
+    def __init__(
+        self,
+        kernel: str = "rbf",
+        *,
+        gamma: float | str = "scale",
+        kernel_width: float = 1.0,
+        alpha: float | str = "auto",
+        blocks: Sequence[int] | None = None,
+        block_weights: Sequence[float] | None = None,
+        max_exact: int = 4096,
+        n_landmarks: int = 2048,
+        random_state: RandomState = 0,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.kernel_width = kernel_width
+        self.alpha = alpha
+        self.blocks = blocks
+        self.block_weights = block_weights
+        self.max_exact = max_exact
+        self.n_landmarks = n_landmarks
         self.random_state = random_state

@@ -1,11 +1,23 @@
 import numpy as np
 import pytest
 import sklearn
+from sklearn.base import clone
 from sklearn.datasets import make_classification
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
-from fadm import ELMClassifier, KernelELMClassifier, Standardizer
+from fadm import (
+    ELMClassifier,
+    ForestClassifier,
+    KernelELMClassifier,
+    KNNClassifier,
+    Standardizer,
+    SVMClassifier,
+    TwoViewClassifier,
+)
+from fadm.models.elm import ELMRegressor
+from fadm.models.kernel_elm import KernelELMRegressor
 from fadm.support.errors import InputError
 
 
@@ -95,3 +107,83 @@ def test_confidence_matches_accuracy_on_new_rows(classifier):
 def test_a_bad_setting_is_named(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         ELMClassifier(**settings).fit(*table())
+
+
+def blobs(sizes, columns, seed):
+    """Each class but the first lies along an axis of its own: the rare ones 6 deviations out."""
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    X = np.random.default_rng(seed).normal(size=(len(y), columns))
+    X[y > 0, y[y > 0]] += np.where(np.array(sizes) < 100, 6, 4)[y[y > 0]]
+    return X, y
+
+
+@pytest.mark.parametrize("sizes", [(1500, 1500, 15), (2000, 10), (400, 400, 400, 12, 12)])
+@pytest.mark.parametrize(
+    "classifier", [ELMClassifier(), KernelELMClassifier(max_exact=99, n_landmarks=300)], ids=repr
+)
+def test_a_rare_but_plain_class_is_found_and_not_invented(classifier, sizes):
+    model = make_pipeline(Standardizer(), classifier).fit(*blobs(sizes, 20, 0))
+    X, y = blobs([500 if size > 100 else 60 for size in sizes], 20, 1)
+    rare, found = np.array(sizes) < 100, model.predict(X)
+    assert np.mean((found == y)[rare[y]]) > 0.8
+    assert np.mean(rare[found[~rare[y]]]) < 0.005
+
+
+@pytest.mark.parametrize("rows", [30, 300], ids=["dual", "primal"])
+def test_the_regressors_are_ridge_regressions(rows):
+    X, _ = table(rows)
+    y = 1000 + 40 * X[:, 0] + X[:, 1] ** 2
+    elm = ELMRegressor(50, alpha=0.1).fit(X, y)
+    hidden = np.tanh(X @ elm.weights_ + elm.biases_)
+    ridge = Ridge(0.1, fit_intercept=False).fit(hidden, y - y.mean())
+    expected = (ridge.predict(hidden) + y.mean()).clip(*elm.limits_)
+    np.testing.assert_allclose(elm.predict(X), expected, atol=0.01)
+    peer = KernelRidge(0.1, kernel="rbf", gamma=0.05).fit(X, y - y.mean())
+    ours = KernelELMRegressor(gamma=0.05, alpha=0.1).fit(X, y)
+    expected = (peer.predict(X) + y.mean()).clip(*ours.limits_)
+    np.testing.assert_allclose(ours.predict(X), expected, atol=0.01)
+
+
+def test_a_regressor_keeps_to_a_floor_and_extrapolates_where_there_is_none():
+    X = np.random.default_rng(0).normal(size=(200, 1))
+    model = KernelELMRegressor("linear").fit(X, np.maximum(X[:, 0], 0))
+    low, high = model.predict([[-20], [20]])
+    assert low == 0
+    assert high > 2 * X.max()
+
+
+def test_copies_do_not_make_a_regressor_fit_noise():
+    random, groups = np.random.default_rng(0), np.repeat(np.arange(60), 5)
+    X, y = random.normal(size=(60, 8))[groups], random.normal(size=60)[groups]
+    assert (
+        KernelELMRegressor().fit(X, y, groups).alpha_ > 100 * KernelELMRegressor().fit(X, y).alpha_
+    )
+
+
+def graded(rows, seed):
+    """Six grades that are steps of one noisy measure."""
+    X = np.random.default_rng(seed).normal(size=(rows, 12))
+    return X, np.digitize(X[:, :4].mean(axis=1), [-0.5, -0.25, 0, 0.25, 0.5])
+
+
+@pytest.mark.parametrize(
+    "classifier",
+    [
+        ELMClassifier(),
+        KernelELMClassifier(),
+        TwoViewClassifier(),
+        SVMClassifier(),
+        KNNClassifier(),
+        ForestClassifier(20),
+    ],
+    ids=repr,
+)
+def test_the_order_of_grades_brings_the_answers_nearer_and_a_false_one_costs_little(classifier):
+    both = classifier, clone(classifier).set_params(ordinal=True)
+    X, y = graded(600, 1)
+    plain, ordinal = (abs(model.fit(*graded(150, 0)).predict(X) - y).mean() for model in both)
+    assert ordinal < plain
+    assert (both[1].predict_proba(X).argmax(axis=1) == both[1].predict(X)).all()
+    X, y = blobs([150] * 4, 8, 1)
+    plain, ordinal = (model.fit(*blobs([101] * 4, 8, 0)).score(X, y) for model in both)
+    assert ordinal > plain - 0.02

@@ -7,17 +7,21 @@ from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import fadm
+from fadm.models.elm import ELMRegressor
+from fadm.models.kernel_elm import KernelELMRegressor
 
 CLASSIFIERS = [
     fadm.ELMClassifier(),
     fadm.ELMClassifier(40, solver="adam"),
     fadm.KernelELMClassifier(),
     fadm.KernelELMClassifier(max_exact=5, n_landmarks=30),
+    fadm.KernelELMClassifier(ordinal=True),
     fadm.TwoViewClassifier(),
     fadm.SVMClassifier(width=1),
     fadm.ForestClassifier(3),
     fadm.KNNClassifier(),
 ]
+REGRESSORS = [ELMRegressor(), KernelELMRegressor(), KernelELMRegressor(max_exact=5, n_landmarks=60)]
 REDUCERS = [
     fadm.PCAReducer(),
     fadm.KPCAReducer(),
@@ -33,7 +37,7 @@ REDUCERS = [
 ]
 
 
-@parametrize_with_checks([*CLASSIFIERS, fadm.Standardizer(), *REDUCERS])
+@parametrize_with_checks([*CLASSIFIERS, *REGRESSORS, fadm.Standardizer(), *REDUCERS])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
