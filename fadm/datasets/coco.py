@@ -1,6 +1,10 @@
 """COCO's JSON, read to the same pixels as pycocotools gives."""
 
+import re
+import unicodedata
+from functools import lru_cache
 from pathlib import PurePath, PureWindowsPath
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -8,6 +12,8 @@ from fadm.support.errors import InputError
 
 _FINE = 5
 """COCO traces an outline on a grid that is this many times finer than the pixels."""
+_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)")
+"""Label Studio puts it before the name of each file that it is given."""
 
 
 def entry_of(images: list[dict], photo: PurePath) -> dict:
@@ -17,14 +23,28 @@ def entry_of(images: list[dict], photo: PurePath) -> dict:
         ends = zip(PureWindowsPath(image["file_name"]).parts[::-1], photo.parts[::-1], strict=False)
         return [*(listed == own for listed, own in ends), False].index(False)
 
-    named = sorted(
-        (image for image in images if image["file_name"].endswith(photo.name)), key=shared
-    )
-    if not named or not shared(named[-1]):
+    named = [image for image in images if image["file_name"].endswith(photo.name) and shared(image)]
+    if not named:
+        own = upload_key(photo.name)
+        named = [image for image in images if upload_key(image["file_name"]) == own]
+    if not named:
         raise InputError(f"its mask file does not list {photo.name}")
+    named.sort(key=shared)
     if len(named) > 1 and shared(named[-1]) == shared(named[-2]):
         raise InputError(f"its mask file lists {photo.name} more than once")
     return named[-1]
+
+
+@lru_cache(maxsize=2**16)
+def upload_key(path: str) -> str:
+    """A file's name, less what a labelling tool's server changes in it.
+
+    >>> upload_key("/data/upload/1/cb0618f0-leaf_2.jpg") == upload_key("leaf (2).JPG")
+    True
+    """
+    name = re.split(r"[/\\]|\?d=", unquote(path))[-1]
+    name = unicodedata.normalize("NFC", _UPLOAD_PREFIX.sub("", name))
+    return re.sub(r"[^-\w.]", "", name.strip().replace(" ", "_")).casefold()
 
 
 def fill_polygon(mask: np.ndarray, points: np.ndarray) -> None:

@@ -57,7 +57,7 @@ def why_not_a_photo(file: PurePath) -> str:
     if file.suffix.casefold() == ".txt" and "labels" in file.parts[:-1]:
         return "YOLO's labels, which are not read; export outlines as COCO JSON"
     if file.suffix.casefold() == ".json":
-        return "JSON that is no one photo's LabelMe file; name a COCO file in a mask column"
+        return "JSON that is no LabelMe or COCO file with outlines of these photos"
     if file.suffix.casefold() in TABLE_SUFFIXES:
         return "a table; to use it as the manifest, give it as the data"
     return "its suffix is not that of a photo format that is read"

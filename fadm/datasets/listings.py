@@ -26,7 +26,7 @@ from fadm.datasets.manifests import (
     with_labels,
 )
 from fadm.datasets.pairing import pair_masks
-from fadm.datasets.polygons import is_labelme_file
+from fadm.datasets.polygons import is_labelme_file, photos_in_coco_file
 from fadm.datasets.sheets import TABLE_SUFFIXES
 from fadm.datasets.tables import Origin, has_header
 from fadm.support.errors import InputError
@@ -48,7 +48,8 @@ class PhotoFolder:
             self.files = [file for file in self.files if on_any_disk(file.as_posix()) in own]
         images = [file for file in self.files if file.suffix.casefold() in SUFFIXES]
         drawings = [file for file in self.files if is_labelme_file(root / file)]
-        self.photos, self.masks, self.unpaired = pair_masks(images, drawings)
+        cocos = {file: names for file in self.files if (names := photos_in_coco_file(root / file))}
+        self.photos, self.masks, self.unpaired = pair_masks(images, drawings, cocos)
         self.ambiguity = two_levels_of_classes(self.photos)
         self.labels = [""] * len(self.photos) if self.ambiguity else find_classes(self.photos)
 

@@ -72,7 +72,7 @@ def _parts(
     try:
         with decoding(path, passing=NeedsLegend):
             if is_polygons(data, path):
-                parts = read_polygons(data, path, photo, marks, legend)
+                parts = read_polygons(data, path, photo, shape, marks, legend)
             else:
                 parts = read_painted(data, path, marks, legend)
     except ImageError as error:

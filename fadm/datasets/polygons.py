@@ -6,13 +6,14 @@ import json
 import os
 import re
 from collections import defaultdict
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePath
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from fadm.datasets.coco import entry_of, fill_polygon, fill_runs
+from fadm.datasets.coco import entry_of, fill_polygon, fill_runs, upload_key
 from fadm.datasets.images import MAX_PIXELS
 from fadm.datasets.legends import BACKGROUND, LEAF, LESION, Legend, NeedsLegend, value_key
 from fadm.support.errors import InputError
@@ -71,12 +72,26 @@ def is_labelme_file(path: Path) -> bool:
     return any(key in start for key in (b'"shapes"', b'"imagePath"', b'"imageData"'))
 
 
+def photos_in_coco_file(path: Path) -> set[str]:
+    """The `upload_key` of each photo that it lists. Empty unless it is COCO's, with outlines."""
+    if path.suffix.casefold() != ".json" or is_labelme_file(path):
+        return set()
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):  # Other JSON.
+        record = json.loads(path.read_bytes())
+        if any(mark.get("segmentation") for mark in record["annotations"]):
+            return {upload_key(image["file_name"]) for image in record["images"]}
+    return set()
+
+
 def read_polygons(
-    data: bytes, path: str, photo: str, marks: int, legend: Legend | None
+    data: bytes, path: str, photo: str, size: tuple[int, ...], marks: int, legend: Legend | None
 ) -> np.ndarray:
-    """Each pixel's part. A label is what its column `marks`, unless it names a known part."""
+    """Each pixel's part. A label is what its column `marks`, unless it names a known part.
+
+    `size` is the photo's height and width, for a file that gives none.
+    """
     record = _parsed(data)
-    shape, drawn = _labelme(record) if "shapes" in record else _coco(record, photo)
+    shape, drawn = _labelme(record) if "shapes" in record else _coco(record, photo, size)
     known = _KNOWN | dict(legend or {})
     if marks == LESION:
         _check_unknown_labels(drawn, known, path, has_legend=bool(legend))
@@ -160,13 +175,16 @@ def _draw_shape(pen: ImageDraw.ImageDraw, shape: dict, frame: tuple[int, int]) -
         raise InputError(f"its mask has a {kind}, which encloses no area")
 
 
-def _coco(record: dict, photo: str) -> tuple[tuple[int, int], Layers]:
+def _coco(record: dict, photo: str, size: tuple[int, ...]) -> tuple[tuple[int, int], Layers]:
     image = entry_of(record["images"], PurePath(photo))
+    marks = [mark for mark in record["annotations"] if mark["image_id"] == image["id"]]
+    if not marks and not image.get("height"):  # Label Studio takes the size from the regions.
+        return (size[0], size[1]), {}
     frame = _frame(image.get("height"), image.get("width"))
     layers: Layers = defaultdict(lambda: np.zeros(frame, bool))
     names = {category["id"]: category["name"] for category in record["categories"]}
-    for mark in record["annotations"]:
-        if mark["image_id"] != image["id"] or names[mark["category_id"]] in _IGNORED:
+    for mark in marks:
+        if names[mark["category_id"]] in _IGNORED:
             continue
         layer, shape = layers[names[mark["category_id"]]], mark.get("segmentation")
         if not shape:
