@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 
 from fadm.segmentation.pieces import Piece, as_one_piece, fill_holes, pieces
+from fadm.segmentation.reading_order import reading_order
 
 CRUMB = 0.01
 """A part of a drawing with less than this fraction of the largest part's area is no leaf."""
@@ -34,6 +35,8 @@ class Leaf(Piece):
     doubt: Doubt | None = None
     shows_holes: bool = True
     """False among other foliage, where a hole cannot be told from the leaf."""
+    painted: np.ndarray | None = None
+    """The pixels within `box` that the user painted as lesion, which are never specks."""
 
     @property
     def hole_share(self) -> float:
@@ -51,13 +54,8 @@ class Leaves:
 
     @classmethod
     def in_reading_order(cls, shape: tuple[int, ...], leaves: Iterable[Leaf]) -> Self:
-        rows: list[list[Leaf]] = []
-        for leaf in sorted(leaves, key=_middle_row):
-            if not rows or _middle_row(leaf) > rows[-1][0].box[0].stop:
-                rows.append([])
-            rows[-1].append(leaf)
-        ordered = [leaf for row in rows for leaf in sorted(row, key=lambda leaf: leaf.box[1].start)]
-        return cls((shape[0], shape[1]), tuple(ordered))
+        each = list(leaves)
+        return cls((shape[0], shape[1]), tuple(each[at] for at in reading_order(each)))
 
     @cached_property
     def leaf(self) -> np.ndarray:
@@ -110,7 +108,3 @@ def from_masks(
         for part in parts
     ]
     return Leaves.in_reading_order(leaf.shape, leaves)
-
-
-def _middle_row(leaf: Leaf) -> float:
-    return (leaf.box[0].start + leaf.box[0].stop) / 2
