@@ -29,18 +29,35 @@ def segment(
         float | None,
         typer.Option(metavar="X", help="The scale, in place of --dpi.", rich_help_panel=_MEASURING),
     ] = None,
+    count: Annotated[
+        str,
+        typer.Option(
+            metavar="TISSUE",
+            help="What is disease: all of each lesion, or necrotic for its dead tissue alone, "
+            "without a yellow halo.",
+            rich_help_panel=_MEASURING,
+        ),
+    ] = "all",
     min_lesion: Annotated[
         str | None,
         typer.Option(
             metavar="SIZE",
             help="Smaller spots are specks: 0.5mm2, 1mm across, 20px, or 0 to keep all. By default "
-            "0.3mm2 or, with no scale, 0.01% of the leaf.",
+            "0.3mm2 if you give a scale, and otherwise 0.01% of the leaf.",
             rich_help_panel=_MEASURING,
         ),
     ] = None,
     segmenter: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="From fadm teach.", rich_help_panel=_MEASURING),
+    ] = None,
+    accept: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="A table whose path column lists doubtful photos that you found right.",
+            rich_help_panel=_MEASURING,
+        ),
     ] = None,
     grades: Annotated[
         str,
@@ -114,7 +131,9 @@ def segment(
             out,
             dpi=dpi,
             mm_per_pixel=mm_per_pixel,
+            count=count,
             min_lesion=min_lesion,
+            accept=accept,
             segmenter=segmenter,
             grades=grades,
             summarise=summarise,

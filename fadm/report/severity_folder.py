@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.folders import MARK_TEXT, OUTPUT_MARK
 from fadm.report.folder import write_files
-from fadm.report.photo_files import LEAF_MASKS, LESION_MASKS, Pictures
+from fadm.report.photo_files import LEAF_MASKS, LESION_MASKS, OVERLAYS, Pictures
 from fadm.report.table_files import left_out_table
 from fadm.severity.results import Severity
 from fadm.support.files import on_any_disk
@@ -40,6 +40,10 @@ class SeverityFolder:
             names.append(f"{folder}/{OUTPUT_MARK}" if is_ours else f"{folder}/")
             names += [self._name(folder, at) for at in range(len(self.stems))]
         return names
+
+    def overlay(self, at: int) -> str:
+        """The file of a photo's overlay within `out`, or "" if none is written."""
+        return self._name(OVERLAYS, at) if OVERLAYS in self.suffixes else ""
 
     def write_photo(self, draft: Path, at: int, files: dict[str, bytes]) -> None:
         if self.saves_photos:

@@ -38,6 +38,8 @@ def summary_table(severity: Severity) -> pd.DataFrame:
         "Doubtful": summary["n_doubtful"].map("{:,}".format),
         "Severity": summary["diseased_share"].map(_percent),
         "95% interval": _intervals(bounds, ".1f"),
+        "Dead": summary["necrotic_share"].map(_percent),
+        "Yellow": summary["chlorotic_share"].map(_percent),
         "Incidence": summary["incidence"].map(lambda share: _percent(share, 0)),
         "Index": summary["percent_disease_index"].map(lambda index: number(index, ".1f")),
     }
@@ -78,10 +80,19 @@ def grades_title(grades: Grades) -> str:
 
 def severity_findings(severity: Severity, pictures: Pictures) -> Iterator[str]:
     grades = grades_title(severity.trial.grades)
+    only_dead = severity.trial.count == "necrotic"
     yield (
-        "Severity is the mean percentage of a leaf that is lesion, and incidence the percentage of "
-        f"leaves with any. The percent disease index is on the scale {grades}."
+        f"Severity is the mean percentage of a leaf that is {'dead' if only_dead else 'lesion'}, "
+        "and incidence the percentage of leaves with any. The percent disease index is on the "
+        f"scale {grades}."
     )
+    if only_dead:
+        yield "Yellow (chlorotic) tissue is measured, but only dead (necrotic) tissue is graded."
+    else:
+        yield (
+            "A lesion is dead (necrotic) tissue and yellow (chlorotic) tissue. You can count the "
+            "dead part alone (--count necrotic)."
+        )
     yield from _doubts(severity)
     if len(severity.leaves):
         yield from _design(severity)
@@ -90,7 +101,7 @@ def severity_findings(severity: Severity, pictures: Pictures) -> Iterator[str]:
     if n_specks := int(severity.leaves["n_specks"].sum()):
         yield (
             f"Spots under {severity.min_lesion} are taken for specks, and count in no figure. "
-            f"That left out {n_specks:,}. To change it, pass --min-lesion."
+            f"That left out {n_specks:,}. You can set the smallest lesion (--min-lesion)."
         )
     if OVERLAYS in pictures.suffixes:
         yield f"{OVERLAYS}/ shows what was measured on each photo."
@@ -109,6 +120,8 @@ def _doubts(severity: Severity) -> Iterator[str]:
             f"The summary leaves out {n:,} of the {count(len(leaves), 'leaf', 'leaves')} as "
             f"doubtful: {reason}. {remedy}"
         )
+    if len(doubtful):
+        yield "If you see that a doubtful outline is right, accept its photo (--accept)."
     if leafless := int((photos["n_leaves"] == 0).sum()):
         yield (
             f"No leaf was found in {leafless:,} of {count(len(photos), 'photo')}, so they have no "
@@ -124,6 +137,8 @@ def _design(severity: Severity) -> Iterator[str]:
             f"The unit is the plot, from column {' and '.join(map(repr, trial.plot))}: "
             f"{count(n_plots, 'plot')} in all. Each weighs the same, and is in plots.csv."
         )
+        if trial.nested_in:
+            text += f" Plot numbers restart in each {' and '.join(trial.nested_in)}."
         if (summary["n_units"] == 1).any():
             text += " A row with one plot has no interval."
         yield text
@@ -131,7 +146,7 @@ def _design(severity: Severity) -> Iterator[str]:
         yield (
             f"The unit is the leaf: {count(int(summary['n_units'].sum()), 'leaf', 'leaves')} in "
             "all. If some share a plot or a plant, the intervals are too narrow: name its column "
-            "with --plot."
+            "(--plot)."
         )
     if trial.respelt:
         pairs = [f"{cell!r} as {spelt!r}" for cell, spelt in trial.respelt.items()]
@@ -167,7 +182,7 @@ def _scale(severity: Severity) -> str:
     sizes = severity.leaves["mm_per_pixel"].astype(float)
     known = sizes.dropna().unique()
     if not len(known):
-        return "Sizes are in pixels. For millimetres, pass --dpi or --mm-per-pixel."
+        return "Sizes are in pixels. For millimetres, give the scale (--dpi or --mm-per-pixel)."
     text = "Sizes in millimetres are at each photo's own scale."
     if len(known) == 1:
         dpi = MM_AN_INCH / known[0]

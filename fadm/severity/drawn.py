@@ -11,10 +11,14 @@ from fadm.engine.photo import OpenPhoto
 from fadm.segmentation.found import Doubt, Leaf, Leaves, Segmenter, from_masks
 from fadm.segmentation.leaf import find_leaves
 from fadm.segmentation.pieces import as_one_piece, grown, overlap, pieces
+from fadm.severity.doubts import doubted_together
 from fadm.support.errors import ImageError
+from fadm.support.outputs import is_unedited
 
 UNCHANGED = 0.98
-"""With this IoU, a drawn outline is one of ours that has come back."""
+"""With this IoU, a mask that `segment` wrote has the outline that is found now."""
+COPIED = 0.999
+"""With this IoU, an outline in any other file is ours too. No hand draws so closely."""
 MISSED = 0.5
 """With this fraction of a photo's drawn lesions away from our leaves, a leaf was missed."""
 NO_OUTLINE = Doubt(
@@ -26,7 +30,7 @@ NO_OUTLINE = Doubt(
 def leaves_of(rgb: np.ndarray, photo: OpenPhoto, segmenter: Segmenter | None = None) -> Leaves:
     """The photo's leaves. What the user drew outranks what the segmenter finds."""
     find = segmenter.find if segmenter else find_leaves
-    found = find(rgb, None)
+    found = doubted_together(find(rgb, None))
     if not photo.photo.masks:
         return found
     leaf, lesion = checked_drawing(rgb, photo, found)
@@ -35,10 +39,19 @@ def leaves_of(rgb: np.ndarray, photo: OpenPhoto, segmenter: Segmenter | None = N
         return _with_drawn_lesions(found, lesion)
     if lesion is None:
         lesion = find(rgb, leaf).lesion
-    if overlap(leaf, found.leaf) > UNCHANGED and _is_in_field(found):
-        return from_masks(leaf, lesion, found.each[0].doubt, single=True)
-    drawn = from_masks(leaf, lesion)
-    return replace(drawn, each=tuple(_with_doubt_of(found, own) for own in drawn.each))
+    files = photo.photo.masks
+    same = likeness_of_ours(leaf, files.get("leaf_mask") or files["mask"])
+    is_single = overlap(leaf, found.leaf) > UNCHANGED and _is_in_field(found)
+    drawn = from_masks(leaf, lesion, single=is_single)
+    return replace(drawn, each=tuple(_with_doubt_of(found, own, same) for own in drawn.each))
+
+
+def likeness_of_ours(leaf: np.ndarray, file: str) -> float:
+    """The IoU with a found outline above which this mask is that outline, and not the user's."""
+    if is_unedited(file):
+        return UNCHANGED
+    # Anyone can fill a mask exactly, to say that the leaf fills the photo.
+    return math.inf if leaf.all() else COPIED
 
 
 def checked_drawing(rgb: np.ndarray, photo: OpenPhoto, found: Leaves) -> Drawing:
@@ -65,12 +78,12 @@ def _is_in_field(found: Leaves) -> bool:
     return any(not leaf.shows_holes for leaf in found.each)
 
 
-def _with_doubt_of(found: Leaves, drawn: Leaf) -> Leaf:
+def _with_doubt_of(found: Leaves, drawn: Leaf, same: float) -> Leaf:
     """An outline of ours that comes back unchanged is as doubtful as it was."""
     for leaf in found.each:
-        if leaf.doubt and min(leaf.area, drawn.area) > UNCHANGED * max(leaf.area, drawn.area):
+        if leaf.doubt and min(leaf.area, drawn.area) > same * max(leaf.area, drawn.area):
             own = Leaves(found.shape, (leaf,)).leaf[drawn.box]
-            if np.count_nonzero(own & drawn.mask) > UNCHANGED * drawn.area:
+            if np.count_nonzero(own & drawn.mask) > same * drawn.area:
                 return replace(drawn, doubt=leaf.doubt)
     return drawn
 

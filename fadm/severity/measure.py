@@ -12,15 +12,21 @@ from fadm.engine.stage import Stage
 from fadm.segmentation.found import Leaf, Leaves, Segmenter
 from fadm.segmentation.leaf import DETAIL, at_detail
 from fadm.segmentation.pieces import Piece, pieces
+from fadm.severity.doubts import accepted
 from fadm.severity.drawn import leaves_of
-from fadm.severity.scales import MM_AN_INCH, scanned_dpi
+from fadm.severity.necrosis import necrotic
+from fadm.severity.scales import scale_of
 from fadm.severity.specks import MinLesion
+from fadm.support.errors import check_choice
 
 Row = dict[str, object]
+COUNTS = ("all", "necrotic")
+"""What counts as disease: all of each lesion, or only its dead tissue."""
+TISSUE_SHARES = ("necrotic_share", "chlorotic_share")
 LEAF_COLUMNS = (
-    *("leaf", "diseased_share", "hole_share", "n_lesions", "leaf_area_mm2", "lesion_area_mm2"),
-    *("grade", "doubt", "length_mm", "width_mm", "leaf_area_px", "lesion_area_px"),
-    *("length_px", "width_px", "x", "y", "cut_by_frame", "mm_per_pixel"),
+    *("leaf", "diseased_share", *TISSUE_SHARES, "hole_share", "n_lesions", "leaf_area_mm2"),
+    *("lesion_area_mm2", "grade", "doubt", "length_mm", "width_mm", "leaf_area_px"),
+    *("lesion_area_px", "length_px", "width_px", "x", "y", "cut_by_frame", "mm_per_pixel"),
     *("grade_midpoint_percent", "n_specks", "remedy"),
 )
 LESION_COLUMNS = (
@@ -34,6 +40,8 @@ class ScaledPhoto(Photo):
     """A photo with the size of its pixels, if the user gave one."""
 
     mm_per_pixel: float | None = None
+    is_accepted: bool = False
+    """Whether the user has checked its outlines, so that no doubt of them stands."""
 
 
 class Measured(NamedTuple):
@@ -44,6 +52,8 @@ class Measured(NamedTuple):
     shape: tuple[int, int]
     leaves: list[Row]
     lesions: list[Row]
+    yellow: tuple[np.ndarray, ...]
+    """Each leaf's chlorotic tissue, within its box, whether or not that counts as lesion."""
 
 
 class _Ruler(NamedTuple):
@@ -60,34 +70,45 @@ class Measure(Stage):
     gives = "measurements"
     segmenter: Segmenter | None = None
     min_lesion: MinLesion = field(default_factory=MinLesion)
+    count: str = "all"
+
+    def __post_init__(self) -> None:
+        check_choice("tissue to count", self.count, COUNTS)
 
     def decode_size(self) -> int:
         return DETAIL
 
     def apply(self, image: np.ndarray, photo: OpenPhoto) -> Measured:
         rgb, shape = at_detail(image), _full_shape(photo.data, image)
-        found, scale = leaves_of(rgb, photo, self.segmenter), _scale_of(photo)
-        ruler = _Ruler(float(np.sqrt(np.prod(shape) / np.prod(found.shape))), scale or np.nan)
+        listed = photo.photo if isinstance(photo.photo, ScaledPhoto) else ScaledPhoto(image)
+        found = leaves_of(rgb, photo, self.segmenter)
+        found = accepted(found) if listed.is_accepted else found
+        scale = scale_of(photo.data, listed.mm_per_pixel)
+        zoom = float(np.sqrt(np.prod(shape) / np.prod(found.shape)))
+        ruler = _Ruler(zoom, scale.mm_per_pixel or np.nan)
         is_drawn = "mask" in photo.photo.masks
-        kept, leaves, lesions = [], [], []
-        for number, leaf in enumerate(found.each, 1):
-            least = self.min_lesion.pixels(leaf.area * ruler.zoom**2, scale, is_drawn)
-            leaf, spots, n_specks = _without_specks(leaf, least / ruler.zoom**2)
-            kept.append(leaf)
-            counts = {"leaf": number, "n_lesions": len(spots), "n_specks": n_specks}
-            leaves.append(counts | _leaf_row(leaf, rgb.shape, ruler))
-            for count, spot in enumerate(spots, 1):
+        kept, leaves, lesions, yellow = [], [], [], []
+        for number, whole in enumerate(found.each, 1):
+            least = self.min_lesion.pixels(whole.area * zoom**2, scale, is_drawn) / zoom**2
+            every = _without_specks(whole.lesion, least, whole.painted)
+            dead = _without_specks(necrotic(rgb[whole.box], whole.mask, every.mask), least)
+            counted = dead if self.count == "necrotic" else every
+            kept.append(leaf := replace(whole, lesion=counted.mask))
+            yellow.append(every.mask & ~dead.mask)
+            row: Row = {
+                "leaf": number,
+                "n_lesions": len(counted.each),
+                "n_specks": every.n_specks,
+                "necrotic_share": dead.area / leaf.area,
+                "chlorotic_share": (every.area - dead.area) / leaf.area,
+            }
+            leaves.append(row | _leaf_row(leaf, rgb.shape, ruler))
+            for count, spot in enumerate(counted.each, 1):
                 lesions.append(
                     {"leaf": number, "lesion": count} | _lesion_row(spot, leaf, rgb, ruler)
                 )
-        return Measured(rgb, replace(found, each=tuple(kept)), shape, leaves, lesions)
-
-
-def _scale_of(photo: OpenPhoto) -> float | None:
-    if isinstance(photo.photo, ScaledPhoto) and photo.photo.mm_per_pixel:
-        return photo.photo.mm_per_pixel
-    dpi = scanned_dpi(photo.data) if photo.data else None
-    return MM_AN_INCH / dpi if dpi else None
+        found = replace(found, each=tuple(kept))
+        return Measured(rgb, found, shape, leaves, lesions, tuple(yellow))
 
 
 def _full_shape(data: bytes | None, decoded: np.ndarray) -> tuple[int, int]:
@@ -99,16 +120,26 @@ def _full_shape(data: bytes | None, decoded: np.ndarray) -> tuple[int, int]:
     return (long, short) if height > width else (short, long)
 
 
-def _without_specks(leaf: Leaf, least: float) -> tuple[Leaf, list[Piece], int]:
-    """The leaf with only its lesions of `least` pixels or more, those, and the number of others."""
-    lesion, spots, n_specks = leaf.lesion.copy(), [], 0
-    for spot in pieces(leaf.lesion):
-        if spot.area >= least:
+class _Spots(NamedTuple):
+    mask: np.ndarray
+    each: list[Piece]
+    n_specks: int
+
+    @property
+    def area(self) -> int:
+        return sum(spot.area for spot in self.each)
+
+
+def _without_specks(mask: np.ndarray, least: float, painted: np.ndarray | None = None) -> _Spots:
+    """The spots that have `least` pixels or more, or that the user painted."""
+    kept, spots, n_specks = mask.copy(), [], 0
+    for spot in pieces(mask):
+        if spot.area >= least or (painted is not None and painted[spot.box][spot.mask].any()):
             spots.append(spot)
         else:
-            lesion[spot.box] &= ~spot.mask
+            kept[spot.box] &= ~spot.mask
             n_specks += 1
-    return replace(leaf, lesion=lesion), spots, n_specks
+    return _Spots(kept, spots, n_specks)
 
 
 def _leaf_row(leaf: Leaf, frame: tuple[int, ...], ruler: _Ruler) -> Row:

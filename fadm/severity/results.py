@@ -13,14 +13,17 @@ from fadm.imaging.preprocess import preprocess
 from fadm.imaging.segment import a_star, above_threshold
 from fadm.segmentation.pieces import coverage
 from fadm.severity.grades import Grades
-from fadm.severity.measure import LEAF_COLUMNS, LESION_COLUMNS, Measured, Row
+from fadm.severity.measure import LEAF_COLUMNS, LESION_COLUMNS, TISSUE_SHARES, Measured, Row
+from fadm.severity.nesting import columns_around_plots
 from fadm.severity.specks import MinLesion
 from fadm.severity.trials import TRIAL_COLUMNS, Trial, summarise
 from fadm.severity.visits import read_visits
 from fadm.support.display import notebook_html
 from fadm.support.errors import InputError
 
-PHOTO_COLUMNS = ("diseased_share", "leaf_share", "paper_mask_share", "n_leaves", "doubt")
+PHOTO_COLUMNS = (
+    *("diseased_share", *TISSUE_SHARES, "leaf_share", "paper_mask_share", "n_leaves", "doubt"),
+)
 PLOT_COLUMNS = ("plot", "group")
 """By default, the first of these that a manifest has names its plots."""
 _INPUT = "input_"
@@ -43,7 +46,7 @@ class Severity:
     photos : DataFrame
         One row a photo, as in ``severity.csv``, with its ``diseased_share`` and any ``doubt``.
     leaves : DataFrame
-        One row a leaf, as in ``leaves.csv``, with its share, sizes, lesion count and ``grade``.
+        One row a leaf, as in ``leaves.csv``, with its shares, sizes, lesion count and ``grade``.
     lesions : DataFrame
         One row a lesion, as in ``lesions.csv``.
     plots : DataFrame
@@ -53,7 +56,8 @@ class Severity:
     dataset : Dataset
         The photos measured, and in ``left_out`` the rest.
     trial : Trial
-        The ``grades``, and the columns ``by``, ``plot`` and ``time`` that made the summary.
+        The ``grades``, and the columns ``by``, ``plot`` and ``time`` that made the summary. Its
+        ``count`` is the tissue that counted as disease.
     min_lesion : MinLesion
         The ``area`` below which a spot was taken for a speck, and its ``unit``.
 
@@ -99,12 +103,19 @@ def photo_rows(measured: Measured, threshold: str | float, keep_aspect: bool) ->
     selected = above_threshold(a_star(enhanced), enhanced, threshold)
     row: Row = {
         "diseased_share": lesion_area / leaf_area if leaf_area else np.nan,
+        **{name: _pooled(measured, name) for name in TISSUE_SHARES},
         "leaf_share": leaf_area / np.prod(found.shape),
         "paper_mask_share": coverage(selected[photo_window(found.shape, keep_aspect)]),
         "n_leaves": len(found.each),
         "doubt": "; ".join(doubt.reason for doubt in found.doubts),
     }
     return PhotoRows(row, measured.leaves, measured.lesions)
+
+
+def _pooled(measured: Measured, share: str) -> float:
+    areas = [leaf.area for leaf in measured.found.each]
+    shares = np.array([row[share] for row in measured.leaves], float)
+    return float(np.average(shares, weights=areas)) if areas else np.nan
 
 
 def photo_window(shape: tuple[int, ...], keep_aspect: bool) -> tuple[slice, ...]:
@@ -120,6 +131,7 @@ def plan_trial(
     by: Sequence[str] | None,
     time: str | None,
     plot: Sequence[str] | None,
+    count: str,
 ) -> Trial:
     """With the columns' names in our tables, checked before any photo is read."""
     known = carried(dataset, time)
@@ -134,12 +146,15 @@ def plan_trial(
 
     if by is None:
         by = ["label"] if any(dataset.labels) else []
+    is_plot_named = plot is not None
     if plot is None:
         plot = [name for name in PLOT_COLUMNS if name in names][:1]
     by, plot = (tuple(dict.fromkeys(map(find, wanted))) for wanted in (by, plot))
     time = find(time) if time else None
     if time in plot:
         raise InputError(f"Column {time!r} cannot name both the plots and the visits.")
+    nested_in = columns_around_plots(known, by, plot, time, is_plot_named)
+    plot = (*nested_in, *plot)
     respelt: dict[str, str] = {}
     for name in dict.fromkeys([*by, *plot]):
         if name not in ("path", time):
@@ -148,7 +163,7 @@ def plan_trial(
     if time:
         known.column(time)  # Refuses an empty cell, by its photo.
     visits = read_visits(table[time], time) if time else {}
-    return Trial(grades, by, time, plot, visits, dict(sorted(respelt.items())))
+    return Trial(grades, by, time, plot, visits, dict(sorted(respelt.items())), count, nested_in)
 
 
 def carried(dataset: Dataset, time: str | None) -> Dataset:

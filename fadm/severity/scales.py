@@ -3,6 +3,7 @@
 import math
 import re
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -30,6 +31,20 @@ _EDITORS = re.compile(
 _NOTES = ("software", "comment", "creator", "xmp", "xml:com.adobe.xmp")
 """Where a PNG or a JPEG names the program that saved it, apart from EXIF."""
 _CAMERA_TAGS = (ExifTags.Base.ExposureTime, ExifTags.Base.FNumber, ExifTags.Base.FocalLength)
+
+
+class Scale(NamedTuple):
+    """The size of a file's pixel, if known, and whether the user gave it or only the file did."""
+
+    mm_per_pixel: float | None
+    is_given: bool
+
+
+def scale_of(data: bytes | None, given: float | None) -> Scale:
+    if given:
+        return Scale(given, True)
+    dpi = scanned_dpi(data) if data else None
+    return Scale(MM_AN_INCH / dpi if dpi else None, False)
 
 
 def scanned_dpi(data: bytes) -> float | None:

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
+from fadm.severity.scales import Scale
 from fadm.support.errors import InputError, StageError
 
 SPECK_MM2 = 0.3
@@ -38,12 +39,14 @@ class MinLesion:
             return cls(math.pi * (number / 2) ** 2, "mm2")
         return cls(number, found[2].replace("²", "2"))
 
-    def pixels(self, leaf_pixels: float, mm_per_pixel: float | None, is_drawn: bool) -> float:
+    def pixels(self, leaf_pixels: float, scale: Scale, is_drawn: bool) -> float:
         """The area in the file's pixels. By default, all that the user drew counts."""
+        mm_per_pixel = scale.mm_per_pixel
         if self.area is None:
             if is_drawn:
                 return 0
-            if mm_per_pixel:
+            # Any program may have written a file's dpi, so that must not change a grade.
+            if mm_per_pixel and scale.is_given:
                 return SPECK_MM2 / mm_per_pixel**2
             return max(SPECK_SHARE * leaf_pixels, SPECK_PIXELS)
         if self.unit == "mm2" and self.area and not mm_per_pixel:
@@ -57,6 +60,6 @@ class MinLesion:
 
     def __str__(self) -> str:
         if self.area is None:
-            return f"{SPECK_MM2:g} mm² or, with no scale, {SPECK_SHARE:.2%} of the leaf"
+            return f"{SPECK_MM2:g} mm² or, unless you gave a scale, {SPECK_SHARE:.2%} of the leaf"
         units = {"mm2": "mm²", "px": "pixels", "": "mm² or, with no scale, pixels"}
         return f"{self.area:.3g} {units[self.unit]}"

@@ -10,11 +10,12 @@ import pandas as pd
 from scipy import special
 
 from fadm.severity.grades import Grades
+from fadm.severity.measure import TISSUE_SHARES
 from fadm.severity.visits import Visit
 
 SEVERITY = "diseased_share"
 _COUNTS = ["n_leaves", "n_doubtful"]
-_MEANS = [SEVERITY, "incidence", "percent_disease_index"]
+_MEANS = [SEVERITY, "incidence", "percent_disease_index", *TISSUE_SHARES]
 _AREAS = ["audpc", "audpc_days", "audpc_low", "audpc_high", "audpc_n_plots"]
 _FIGURES = [*_COUNTS, SEVERITY, f"{SEVERITY}_low", f"{SEVERITY}_high", *_MEANS[1:]]
 _UNIT = ["unit_of_analysis", "n_units"]
@@ -33,6 +34,10 @@ class Trial:
     """For each cell of the `time` column."""
     respelt: dict[str, str] = field(default_factory=dict)
     """The names in `by` and `plot` that were read as another spelling of theirs."""
+    count: str = "all"
+    """The tissue that counts as disease: "all", or "necrotic"."""
+    nested_in: tuple[str, ...] = ()
+    """The columns, such as the block, that were added to `plot` as its numbers restart in them."""
 
     @property
     def treatment(self) -> list[str]:
@@ -91,6 +96,8 @@ def _leaf_figures(leaves: pd.DataFrame, trial: Trial, carried: Sequence[str]) ->
         incidence=(shares > 0).astype(float).where(sure),
         percent_disease_index=index,
     )
+    for name in TISSUE_SHARES:
+        table[name] = leaves[name].astype(float).where(sure) if name in leaves else np.nan
     if trial.time:
         visits = [trial.visits[cell] for cell in leaves[trial.time]]
         table[trial.time] = [visit.name for visit in visits]

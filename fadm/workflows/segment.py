@@ -1,5 +1,6 @@
 """Segmenting a collection: each photo's masks and pictures, and the run's tables, as files."""
 
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from fadm.datasets.dataset import Dataset
 from fadm.datasets.loading import Data, load_photos
 from fadm.engine.photo import as_photos
 from fadm.engine.run import Plan, run
+from fadm.report.folder import write_files
 from fadm.report.photo_files import Drawer, Drawn, Pictures
 from fadm.report.severity_folder import SeverityFolder
 from fadm.report.severity_page import Gallery, severity_page
@@ -24,6 +26,7 @@ from fadm.support.files import PathLike
 from fadm.support.outputs import claim_folder
 from fadm.support.parallel import Progress, Work, silent
 from fadm.support.printout import Printout
+from fadm.workflows.segment_options import OPTIONS_FILE, options_text
 
 
 def segment(
@@ -36,7 +39,9 @@ def segment(
     summarise: str | Sequence[str] | None = None,
     time: str | None = None,
     plot: str | Sequence[str] | None = None,
+    count: str = "all",
     min_lesion: str | float | None = None,
+    accept: Data | None = None,
     legend: PathLike | Mapping[object, str] | None = None,
     segmenter: TaughtSegmenter | PathLike | None = None,
     threshold: str | float | None = None,
@@ -67,11 +72,19 @@ def segment(
         A column of dates or days, for the area under the disease progress curve.
     plot : str or sequence of str, optional
         The columns that name the plots, which are the trial's units. By default ``plot``, or else
-        ``group``. With neither, or with "", each leaf is a unit.
+        ``group``. With neither, or with "", each leaf is a unit. Plots of one number in two
+        blocks or sites are two plots.
+    count : {"all", "necrotic"}, default="all"
+        What is disease: all of each lesion, or only its dead tissue, without a yellow halo. The
+        tables have ``necrotic_share`` and ``chlorotic_share`` either way.
     min_lesion : str or float, optional
         Smaller spots are specks, and count in no figure. It is an area such as "0.5mm2" or "20px",
         or a diameter such as "1mm". A bare number is in mm² or, with no scale, in pixels. By
-        default 0.3 mm² or, with no scale, 0.01% of the leaf; drawn lesions then all count.
+        default 0.3 mm² if you gave a scale, and otherwise 0.01% of the leaf; drawn lesions then
+        all count.
+    accept : Dataset, path, DataFrame or list of paths, optional
+        Photos whose outlines you have checked, as a table with a ``path`` column or as files.
+        Their leaves have no doubt, and so enter the summary.
     legend : path or dict, optional
         What the values of the manifest's masks mean: "background", "leaf" or "lesion".
     segmenter : TaughtSegmenter or path, optional
@@ -107,12 +120,12 @@ def segment(
     [0.0, 1.0]
     """
     shown = Pictures(pictures, threshold, keep_aspect)
-    measure = Measure(_taught(segmenter), MinLesion.of(min_lesion))
+    measure = Measure(_taught(segmenter), MinLesion.of(min_lesion), count)
     by, plot = _column_names(summarise), _column_names(plot)
     used = [*(by or ()), *(PLOT_COLUMNS if plot is None else plot), time or "", *SCALE_COLUMNS]
     dataset = load_photos(data, by_manifest=True, metadata=used).with_legend(legend)
-    trial = plan_trial(dataset, read_grades(grades), by, time, plot)
-    photos = _with_scales(dataset, given_scale(dpi, mm_per_pixel))
+    trial = plan_trial(dataset, read_grades(grades), by, time, plot, count)
+    photos = _to_measure(dataset, given_scale(dpi, mm_per_pixel), _accepted(dataset, accept))
     work = Work(n_jobs, False, progress)
 
     def measure_all(drawer: Drawer, keep: Callable[[int, Drawn], None]) -> Severity:
@@ -132,24 +145,36 @@ def segment(
         return measure_all(Drawer(shown, False, frozenset()), lambda at, drawn: None)
     files, gallery = SeverityFolder(Path(out).absolute(), dataset, shown), Gallery(len(dataset))
     drawer = Drawer(shown, True, frozenset(dataset.paths[:: gallery.step]))
-    inputs = [*dataset.input_files(), grades, legend, segmenter]
-    with claim_folder("segment", out, files.names(), inputs).writing() as draft:
+    inputs = [*dataset.input_files(), grades, legend, segmenter, accept]
+    options = {
+        **{"dpi": dpi, "mm_per_pixel": mm_per_pixel, "min_lesion": min_lesion, "count": count},
+        **{"summarise": by and ",".join(by), "plot": plot and ",".join(plot), "time": time},
+        **{"pictures": pictures, "threshold": threshold, "keep_aspect": keep_aspect},
+        **{"grades": grades, "legend": legend},
+    }
+    with claim_folder("segment", out, [*files.names(), OPTIONS_FILE], inputs).writing() as draft:
 
         def keep(at: int, drawn: Drawn) -> None:
             files.write_photo(draft, at, drawn.files)
-            gallery.offer(at, dataset.names[at], drawn)
+            gallery.offer(at, dataset.names[at], drawn, files.overlay(at))
             drawer.shows_doubts = gallery.wants_doubtful
 
         severity = measure_all(drawer, keep)
         page = severity_page(severity, gallery, shown, taught=segmenter is not None)
         files.write_tables(draft, severity, page)
+        write_files(draft, {OPTIONS_FILE: options_text(out, options)})
     return severity
 
 
 def run_segment(
-    data: Path, out: Path, pictures: str, threshold: str | None, keep_aspect: bool, **options: Any
+    data: Path,
+    out: Path,
+    pictures: str = "overlay",
+    threshold: str | None = None,
+    keep_aspect: bool = False,
+    **options: Any,
 ) -> Printout:
-    """`fadm segment`. The other options are those of `segment`."""
+    """`fadm segment`. All the options are those of `segment`."""
     level = _name_or_number(threshold) if threshold else None
     severity = segment(
         data, out, pictures=pictures, threshold=level, keep_aspect=keep_aspect, **options
@@ -168,12 +193,25 @@ def _column_names(names: str | Sequence[str] | None) -> list[str] | None:
     return [name.strip() for name in listed if name.strip()]
 
 
-def _with_scales(dataset: Dataset, given: float | None) -> list[ScaledPhoto]:
+def _accepted(dataset: Dataset, accept: Data | None) -> list[bool]:
+    """Whether each photo is among those to accept."""
+    if accept is None:
+        return [False] * len(dataset)
+    listed = set(map(os.path.realpath, load_photos(accept).paths))
+    is_listed = [os.path.realpath(path) in listed for path in dataset.paths]
+    if not any(is_listed):
+        raise InputError("--accept names none of the photos that are measured.")
+    return is_listed
+
+
+def _to_measure(dataset: Dataset, given: float | None, accepted: list[bool]) -> list[ScaledPhoto]:
     """A scale that is given as an option outranks the manifest's."""
     scales = [given] * len(dataset) if given else listed_scales(dataset)
     return [
-        ScaledPhoto(photo.source, photo.masks, legend=photo.legend, mm_per_pixel=scale)
-        for photo, scale in zip(as_photos(dataset), scales, strict=True)
+        ScaledPhoto(
+            photo.source, photo.masks, legend=photo.legend, mm_per_pixel=scale, is_accepted=is_right
+        )
+        for photo, scale, is_right in zip(as_photos(dataset), scales, accepted, strict=True)
     ]
 
 
