@@ -32,12 +32,6 @@ def nystroem(kernel: np.ndarray) -> Ridge:
     return Ridge(kernel.astype(float), JITTER * (kernel.trace(dtype=float) / len(kernel) or 1))
 
 
-class Whitening:
-    def __init__(self, kernel: np.ndarray) -> None:
-        ridge = nystroem(kernel)
-        self.features, self.on_landmarks = ridge.whiten, ridge.unwhiten
-
-
 def top_eigenpairs(
     matrix: np.ndarray, count: int, random: np.random.RandomState
 ) -> tuple[np.ndarray, np.ndarray]:

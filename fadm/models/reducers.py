@@ -7,7 +7,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
 from fadm.models.base import FLOATS, Reducer, check_positive, in_chunks
-from fadm.models.low_rank import Whitening, rbf_kernel, scale_gamma, top_eigenpairs
+from fadm.models.low_rank import nystroem, rbf_kernel, scale_gamma, top_eigenpairs
 from fadm.support.errors import check_whole
 from fadm.support.seeds import RandomState
 
@@ -169,12 +169,12 @@ class KPCAReducer(Reducer):
             projection = _over_roots(vectors - vectors.mean(axis=0), values)
             offset = centre @ projection
         else:
-            whiten = Whitening(kernel)
-            features = in_chunks(lambda rows: whiten.features(self._kernel(rows)), X)
+            factor = nystroem(kernel)
+            features = in_chunks(lambda rows: factor.whiten(self._kernel(rows)), X)
             centre = features.mean(axis=0, dtype=float).astype(np.float32)
             features -= centre
             values, vectors = top_eigenpairs(features.T @ features, count, random)
-            projection, offset = whiten.on_landmarks(vectors), centre @ vectors
+            projection, offset = factor.unwhiten(vectors), centre @ vectors
         self.n_components_ = count = max(int(np.sum(values > NOISE * values[0])), 1)
         self.projection_, self.offset_ = projection[:, :count].copy(), offset[:count]
         return self
