@@ -6,13 +6,7 @@ import numpy as np
 
 from fadm.support.kernels import fast_kernel
 
-MOST_SAMPLED_ROWS = 2048
-"""Of a larger table, this many rows look for neighbours, so that time grows only linearly."""
-_ROWS_AT_ONCE = 128
-
-
-def sample_rows(n_rows: int, random: np.random.RandomState) -> np.ndarray:
-    return np.sort(random.permutation(n_rows)[:MOST_SAMPLED_ROWS])
+_ROWS_AT_ONCE = 256
 
 
 def relieff(
@@ -21,7 +15,6 @@ def relieff(
     costs: np.ndarray,
     groups: np.ndarray,
     n_neighbors: int,
-    sampled: np.ndarray,
 ) -> np.ndarray:
     """The mean difference from the nearest misses, less that from the nearest hits.
 
@@ -30,26 +23,25 @@ def relieff(
     """
     order = np.argsort(codes, kind="stable")  # Each class is then a slice of the distances.
     X, codes, groups = np.ascontiguousarray(X[order], np.float32), codes[order], groups[order]
-    counts = np.bincount(codes)
+    counts = np.bincount(codes, minlength=len(costs))
     class_weights = costs * counts
     class_weights = class_weights / np.maximum(class_weights.sum(axis=1, keepdims=True), 1)
     np.fill_diagonal(class_weights, -1)
     scores, stops = np.zeros(X.shape[1]), np.cumsum(counts)
-    for rows, distances in _distances(X, groups, sampled):
-        for code, (start, stop) in enumerate(zip(stops - counts, stops, strict=True)):
+    for rows, distances in _distances(X, groups):
+        for code in np.flatnonzero(counts):
+            start, stop = stops[code] - counts[code], stops[code]
             nearest, shares = _nearest(distances[:, start:stop], n_neighbors)
             weights = shares * class_weights[codes[rows], code, None]
             _add_differences(X, rows, nearest + start, weights, scores)
-    return scores / len(sampled)
+    return scores / len(X)
 
 
-def rrelieff(
-    X: np.ndarray, y: np.ndarray, groups: np.ndarray, n_neighbors: int, sampled: np.ndarray
-) -> np.ndarray:
+def rrelieff(X: np.ndarray, y: np.ndarray, groups: np.ndarray, n_neighbors: int) -> np.ndarray:
     """For numbers, each neighbour is a miss as far as its target differs, and else a hit."""
     X, y = np.ascontiguousarray(X, np.float32), y / (np.ptp(y) or 1)
     sums, totals = np.zeros((2, X.shape[1])), np.zeros(2)
-    for rows, distances in _distances(X, groups, sampled):
+    for rows, distances in _distances(X, groups):
         nearest, shares = _nearest(distances, n_neighbors)
         as_miss = shares * np.abs(y[rows, None] - y[nearest])
         for side, weights in enumerate((as_miss, shares - as_miss)):
@@ -59,21 +51,17 @@ def rrelieff(
     return misses - hits
 
 
-def _distances(
-    X: np.ndarray, groups: np.ndarray, sampled: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Some of the sampled rows at a time, and their Manhattan distances to all rows.
+def _distances(X: np.ndarray, groups: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Some rows at a time, and their Manhattan distances to all rows.
 
     A row's own group is infinitely far: its near-duplicates would be hits that differ in nothing.
     """
-    for start in range(0, len(sampled), _ROWS_AT_ONCE):
-        rows = sampled[start : start + _ROWS_AT_ONCE]
-        padded = X[np.resize(rows, -(-len(rows) // 4) * 4)]
-        distances = np.empty((len(padded), len(X)), np.float32)
-        _manhattan(padded, X, distances)
-        distances = distances[: len(rows)]
-        distances[groups[rows, None] == groups] = np.inf
-        yield rows, distances
+    padded = np.pad(X, [(0, -len(X) % 4), (0, 0)])
+    distances = np.empty((len(padded), len(padded)), np.float32)
+    _manhattan(padded, distances)
+    for start in range(0, len(X), _ROWS_AT_ONCE):
+        rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(X)))
+        yield rows, np.where(groups[rows, None] == groups, np.inf, distances[rows, : len(X)])
 
 
 def _nearest(distances: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -85,18 +73,19 @@ def _nearest(distances: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]
 
 
 @fast_kernel
-def _manhattan(rows: np.ndarray, X: np.ndarray, out: np.ndarray) -> None:
-    """Four rows at a time, so that each value of `X` is loaded a quarter as often."""
-    for j in range(len(X)):
-        for i in range(0, len(rows), 4):
+def _manhattan(X: np.ndarray, out: np.ndarray) -> None:
+    """Four rows at a time, so that each value of the other row is loaded a quarter as often."""
+    for i in range(0, len(X), 4):
+        for j in range(i, len(X)):
             a = b = c = d = np.float32(0)
             for column in range(X.shape[1]):
                 value = X[j, column]
-                a += abs(rows[i, column] - value)
-                b += abs(rows[i + 1, column] - value)
-                c += abs(rows[i + 2, column] - value)
-                d += abs(rows[i + 3, column] - value)
+                a += abs(X[i, column] - value)
+                b += abs(X[i + 1, column] - value)
+                c += abs(X[i + 2, column] - value)
+                d += abs(X[i + 3, column] - value)
             out[i, j], out[i + 1, j], out[i + 2, j], out[i + 3, j] = a, b, c, d
+            out[j, i], out[j, i + 1], out[j, i + 2], out[j, i + 3] = a, b, c, d
 
 
 @fast_kernel

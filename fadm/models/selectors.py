@@ -34,6 +34,8 @@ _READ_BY = {
 }
 TREES, ROWS_A_TREE = 30, (500, 4000)
 """A tree draws a sixth of the rows, within these bounds. A ranking needs no deep trees."""
+MOST_RELIEF_ROWS = 4096
+"""ReliefF compares every pair of rows, so of a larger table it takes a sample."""
 LEAST_REDUNDANCY = 0.001
 """mRMR divides by correlations, so each counts as at least this."""
 MI_NEIGHBOURS = 3
@@ -75,7 +77,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
     population, generations : int, default=30
         For the genetic search: how many sets of columns it holds, and how often they breed.
     random_state : int, RandomState or None, default=0
-        For the forest, mutual information, the searches, and ReliefF on over 2,048 rows.
+        For the forest, mutual information, the searches, and ReliefF on over 4,096 rows.
 
     Attributes
     ----------
@@ -318,15 +320,15 @@ def _relief(
     n_neighbors: int,
     random: np.random.RandomState,
 ) -> np.ndarray:
-    from fadm.models.relief import relieff, rrelieff, sample_rows  # Numba is slow to load.
+    from fadm.models.relief import relieff, rrelieff  # Numba is slow to load.
 
-    sampled = sample_rows(len(X), random)
+    rows = np.sort(random.permutation(len(X))[:MOST_RELIEF_ROWS])
     if target.task == Task.NUMBERS:
-        return rrelieff(X, target.y, groups, n_neighbors, sampled)
+        return rrelieff(X[rows], target.y[rows], groups[rows], n_neighbors)
     positions = np.arange(len(target.classes))
     steps = np.abs(positions[:, None] - positions)
     costs = steps if target.task == Task.GRADES else np.sign(steps)
-    return relieff(X, target.codes, costs, groups, n_neighbors, sampled)
+    return relieff(X[rows], target.codes[rows], costs, groups[rows], n_neighbors)
 
 
 def _mutual_information(

@@ -17,7 +17,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import minmax_scale, scale
 
 from fadm import FeatureSelector, InputError
-from fadm.models import column_search, relief
+from fadm.models import column_search, selectors
 from fadm.models.column_search import InnerValidation
 from fadm.models.scorers import as_scorer
 from fadm.models.selection_target import read_target
@@ -103,7 +103,7 @@ def test_rrelieff_by_hand():
 
 @pytest.mark.parametrize("task", TASKS)
 def test_relieff_finds_columns_that_matter_only_together_from_a_sample(task, monkeypatch):
-    monkeypatch.setattr(relief, "MOST_SAMPLED_ROWS", 150)
+    monkeypatch.setattr(selectors, "MOST_RELIEF_ROWS", 250)
     X = noise(400, 8)
     assert kept(FeatureSelector("relieff", 2, task=task), X, X[:, 2] * X[:, 5] > 0) == [2, 5]
 
