@@ -7,15 +7,23 @@ import pandas as pd
 from sklearn.svm import SVC
 
 from fadm import Dataset
+from fadm.catalogue.named import is_named
+from fadm.datasets.target import Target
 from fadm.evaluation.audit import Audit
 from fadm.evaluation.comparison import Comparison
-from fadm.evaluation.metrics import PROBABILITY, summarise
+from fadm.evaluation.predictions import PROBABILITY
 from fadm.evaluation.rows import Row
-from fadm.evaluation.sources import score_rows
+from fadm.evaluation.sources import score_by_source
 from fadm.evaluation.study import Study
+from fadm.evaluation.summary import summarise
 from fadm.evaluation.tabulation import row_columns
 from fadm.imaging.degrade import DEGRADATIONS
-from fadm.models.catalogue import is_named
+from fadm.models.scorers import as_scorer
+
+
+def summarised(predictions, *options):
+    """As a study of classes, by accuracy."""
+    return summarise(predictions, Target(), as_scorer(None), *options)
 
 
 def made_up_predictions(skills, classes="abc", n=120, folds=4, repeats=1, seed=0, group_size=2):
@@ -52,7 +60,9 @@ def made_up_comparison(skills, image=None, protocol="grouped", curves=False, row
     """Of copies of one image file, or else of a feature table."""
     predictions = made_up_predictions(skills, **options).assign(leaked=protocol != "grouped")
     baseline = next(iter(skills)) if rows else None
-    results, per_class, paired = summarise(predictions, baseline, ["border"])
+    results, per_class, paired = summarise(
+        predictions, Target(), as_scorer(None), baseline, ["border"]
+    )
     results.insert(1, "n_features", 65536)
     results["n_parameters"] = 57_677_840
     built, rows = rows, predictions.drop_duplicates("path")
@@ -89,7 +99,12 @@ def made_up_comparison(skills, image=None, protocol="grouped", curves=False, row
     if not curves:
         return found
     sources = np.where(predictions["fold"] % 2, "north", "south")
-    return replace(found, by_source=score_rows(predictions, sources, predictions["copy"] > 0))
+    return replace(
+        found,
+        by_source=score_by_source(
+            predictions, sources, predictions["copy"] > 0, Target(), found.scorer
+        ),
+    )
 
 
 def made_up_study(skills, parameters=("C",), **options):

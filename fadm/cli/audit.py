@@ -5,7 +5,19 @@ from typing import Annotated
 import typer
 
 from fadm.cli.common import show, work_with
-from fadm.cli.options import Classes, Jobs, Legend, NoCache, Out, Scheduler, Seed, Sources
+from fadm.cli.options import (
+    Classes,
+    Jobs,
+    Legend,
+    NoCache,
+    Order,
+    Out,
+    Scheduler,
+    Seed,
+    Sources,
+    Target,
+    Task,
+)
 
 
 def audit(
@@ -16,9 +28,12 @@ def audit(
         typer.Option(
             metavar="NAME",
             help="The model that looks for wrong labels, and measures how much a random split "
-            "inflates the accuracy.",
+            "inflates the score.",
         ),
     ] = "colour",
+    target: Target = None,
+    task: Task = None,
+    order: Order = None,
     seed: Seed = 0,
     classes: Classes = None,
     legend: Legend = None,
@@ -29,8 +44,9 @@ def audit(
     """Find copies, suspect labels, leaks and shortcuts. Your files are not changed."""
     from fadm.workflows.audit import run_audit
 
+    options = {"target": target, "task": task, "order": order}
     with work_with(jobs, not no_cache, scheduler) as work:
         printout = run_audit(
-            data, out, model=model, seed=seed, classes=classes, legend=legend, work=work
+            data, out, options, model=model, seed=seed, classes=classes, legend=legend, work=work
         )
     show(printout)

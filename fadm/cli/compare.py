@@ -18,10 +18,14 @@ from fadm.cli.options import (
     Jobs,
     Legend,
     NoCache,
+    Order,
     Out,
     Scheduler,
+    Scoring,
     Seed,
     SourcesOrNone,
+    Target,
+    Task,
     Vary,
     typed,
 )
@@ -52,6 +56,10 @@ def compare(
         str | None, typer.Option(metavar="MODEL", help="Test every other model against this one.")
     ] = None,
     from_: From = None,
+    target: Target = None,
+    task: Task = None,
+    order: Order = None,
+    scoring: Scoring = None,
     importance: Annotated[
         bool,
         typer.Option(
@@ -142,6 +150,10 @@ def compare(
         classifiers=classifiers,
         vary=vary,
         baseline=baseline,
+        target=target,
+        task=task,
+        order=order,
+        scoring=scoring,
         importance=importance,
         robustness=robustness,
         learning_curve=learning_curve,

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 DATA, SPLITS, RUNNING = "Reading the data", "Splitting the data", "Running"
+TARGET = "What to predict"
 NO_DATA = "name the DATA, or an earlier run with --from."
 
 
@@ -74,6 +75,38 @@ Trust = Annotated[
         metavar="TYPE,…",
         help="Python types from outside fadm that the model's file may import.",
         rich_help_panel=DATA,
+    ),
+]
+
+Target = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN", help="The column to predict, in place of 'label'.", rich_help_panel=TARGET
+    ),
+]
+Task = Annotated[
+    str | None,
+    typer.Option(
+        metavar="classes|grades|numbers",
+        help="What that column holds. The default is classes.",
+        rich_help_panel=TARGET,
+    ),
+]
+Order = Annotated[
+    str | None,
+    typer.Option(
+        metavar="A,B,C",
+        help="The grades, from the lowest to the highest. Grades that are numbers need none.",
+        rich_help_panel=TARGET,
+    ),
+]
+Scoring = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="The score that ranks and tunes: a column of results.csv, or a scikit-learn scorer "
+        "such as f1_macro. By default accuracy, weighted_kappa for grades, and r2 for numbers.",
+        rich_help_panel=TARGET,
     ),
 ]
 

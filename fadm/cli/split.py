@@ -10,8 +10,11 @@ from fadm.cli.options import (
     Classes,
     Jobs,
     NoCache,
+    Order,
     Seed,
     Sources,
+    Target,
+    Task,
 )
 
 
@@ -34,6 +37,9 @@ def split(
     group_by: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Keep this column's values together too.")
     ] = None,
+    target: Target = None,
+    task: Task = None,
+    order: Order = None,
     seed: Seed = 0,
     classes: Classes = None,
     jobs: Jobs = -1,
@@ -42,16 +48,16 @@ def split(
     """Make train, valid and test parts that share no near-duplicates. No photo is changed."""
     from fadm.workflows.split import run_split
 
+    options = {"target": target, "task": task, "order": order, "group_by": group_by, "seed": seed}
     with work_with(jobs, not no_cache) as work:
         printout = run_split(
             data,
             out,
+            options,
             shares=shares,
             folders=folders,
             unique=unique,
-            group_by=group_by,
             classes=classes,
-            seed=seed,
             work=work,
         )
     show(printout)

@@ -3,6 +3,7 @@
 import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -12,6 +13,7 @@ import pandas as pd
 from fadm.datasets.labels import one_spelling
 from fadm.datasets.legends import Legend, read_legend
 from fadm.datasets.tables import SPREADSHEET_ERROR
+from fadm.datasets.target import Target
 from fadm.support.display import notebook_html
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
@@ -38,7 +40,7 @@ class Dataset:
     paths : ndarray of str, of shape (n_photos,)
         Absolute paths.
     labels : ndarray of str, of shape (n_photos,)
-        The classes. It is "" for a photo without one.
+        The classes, grades or numbers, as text. It is "" for a photo without one.
     groups : ndarray of str, of shape (n_photos,), or None
         Photos that must stay on one side of a split share a value. None if the input names none.
     names : ndarray of str, of shape (n_photos,)
@@ -65,6 +67,10 @@ class Dataset:
         A feature table's columns that only number the rows. They are in `columns`, not `features`.
     temporary : bool
         Whether `paths` lead to copies that do not last: of a ZIP's photos, or of images in memory.
+    declared : Target
+        The task, the column, and any type and order that the input gave its labels.
+    has_integer_groups : bool
+        Whether a DataFrame gave the groups as integers, which a splitter then gets.
 
     Examples
     --------
@@ -91,6 +97,13 @@ class Dataset:
     class_map: dict[str, str] = field(default_factory=dict)
     row_counters: tuple[str, ...] = ()
     temporary: bool = False
+    declared: Target = field(default_factory=Target)
+    has_integer_groups: bool = False
+
+    @cached_property
+    def target(self) -> Target:
+        """What is predicted: its `task`, and these photos' `labels` in their type and order."""
+        return self.declared.on(self.labels)
 
     @property
     def name(self) -> str:
@@ -102,10 +115,14 @@ class Dataset:
 
     def __repr__(self) -> str:
         origin = self.source or self.name
-        return f"Dataset({len(self)} rows, {len(set(self.labels))} classes, from {origin})"
+        count = "" if self.declared.is_numeric else f"{len(set(self.labels))} "
+        return f"Dataset({len(self)} rows, {count}{self.declared.task}, from {origin})"
 
     def _repr_html_(self) -> str:
-        by_class = self.table().groupby("label")
+        table = self.table()
+        if self.declared.is_numeric:
+            table["label"] = self.declared.name
+        by_class = table.groupby("label")
         counts = by_class.size().to_frame("photos")
         if self.groups is not None:
             counts["groups"] = by_class["group"].nunique()

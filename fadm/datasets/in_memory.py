@@ -51,6 +51,8 @@ def pair_as_frame(images: Any, labels: Sequence[object] | None) -> pd.DataFrame:
         return frame
     if len(labels) != len(frame):
         raise InputError(f"There are {len(frame):,} images, but {len(labels):,} labels.")
+    if isinstance(labels, pd.Series | pd.Index | pd.Categorical):  # It may have an order.
+        return frame.assign(label=pd.Series(labels).array)
     return frame.assign(label=np.asarray(labels, object).ravel())
 
 

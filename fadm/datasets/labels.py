@@ -91,6 +91,6 @@ def check_classes(labels: Iterable[object]) -> None:
     if mostly_lone or (not are_whole and len(counts) > _MOST_FRACTIONAL_GRADES):
         raise InputError(
             f"The labels are continuous measurements, not classes: {counts.total():,} rows have "
-            f"{len(counts):,} different numbers, such as {', '.join(list(counts)[:3])}. fadm "
-            "classifies, and does no regression. Put the numbers into a few grades."
+            f"{len(counts):,} different numbers, such as {', '.join(list(counts)[:3])}. To "
+            "predict them, use --task numbers."
         )

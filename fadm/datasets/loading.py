@@ -19,6 +19,14 @@ from fadm.datasets.listings import PhotoFolder
 from fadm.datasets.manifests import Listing, Wanted, as_listing, read_manifest, with_paths
 from fadm.datasets.sources import join_sources
 from fadm.datasets.tables import Origin, read_frame
+from fadm.datasets.target import Target, Task
+from fadm.datasets.target_column import (
+    Order,
+    frame_column,
+    own_labels,
+    with_target_column,
+    with_task,
+)
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
 
@@ -31,6 +39,9 @@ Data: TypeAlias = Source | Sequence[Source]
 def load_dataset(
     source: Data,
     *,
+    target: str | None = None,
+    task: str | None = None,
+    order: Order = None,
     classes: ClassMap = None,
     features: bool | None = None,
     metadata: Sequence[str] = (),
@@ -47,6 +58,14 @@ def load_dataset(
         are paths, arrays or PIL images, in a list or stacked.
         Several are joined, and named in a ``source`` column. Classes of two sources that look
         alike, such as "blast" and "Leaf Blast", are refused until `classes` settles them.
+    target : str, optional
+        The column to predict, in place of ``label``.
+    task : {"classes", "grades", "numbers"}, optional
+        What the labels are. It is never guessed: the default is "classes", or a Dataset's own.
+        A row without a grade or a number, such as an empty cell or "n/a", is left out.
+    order : list or str, optional
+        The grades from the lowest to the highest, or the order in which to list classes. Numbers
+        and an ordered pandas Categorical have their own.
     classes : path or dict, optional
         A table of ``from,to``, or a dict, that renames classes. An empty ``to`` leaves one out.
         A ``from`` that is no class of the data is refused.
@@ -71,20 +90,44 @@ def load_dataset(
     >>> len(data), data.labels[-1], data.names[-1]
     (12, 'sheath_blight', 'sheath_blight/0001.png')
     """
-    loaded = load_each(source, Wanted(features, metadata, labelled))
-    check_class_map(classes, loaded)
-    dataset = join_sources([with_classes(one, classes) for one in loaded])
-    if labelled:
-        check_classes(dataset.labels)
-    return dataset
+    return _load(source, Wanted(features, metadata, labelled, target), task, order, classes)
 
 
-def load_for_model(source: Data, classes: ClassMap, known: Sequence[object]) -> Dataset:
+def load_for_model(
+    source: Data,
+    classes: ClassMap,
+    known: Sequence[object],
+    *,
+    target: str | None = None,
+    task: str | None = None,
+    order: Order = None,
+) -> Dataset:
     """As `load_dataset` for photos, with a class map that may also rename a model's classes."""
-    loaded = load_each(source, Wanted())
+    return _load(source, Wanted(target=target), task, order, classes, known)
+
+
+def _load(
+    source: Data,
+    wanted: Wanted,
+    task: str | None,
+    order: Order,
+    classes: ClassMap,
+    known: Sequence[object] = (),
+) -> Dataset:
+    labelled = wanted.labelled
+    if wanted.target or task in (Task.GRADES, Task.NUMBERS):  # Those may have gaps.
+        wanted = replace(wanted, labelled=False)
+    loaded = load_each(source, wanted, by_manifest=bool(wanted.target))
+    loaded = [with_target_column(one, wanted.target) for one in loaded]
     check_class_map(classes, loaded, known)
-    dataset = join_sources([with_classes(one, classes) for one in loaded])
-    check_classes(dataset.labels)
+    loaded = [with_task(with_classes(one, classes), task, order, labelled) for one in loaded]
+    dataset = join_sources(loaded)
+    if dataset.declared.task == Task.GRADES:
+        if not dataset.declared.labels:
+            check_classes(dataset.labels)
+        return replace(dataset, declared=dataset.target)  # So that a subset keeps every step.
+    if labelled and not dataset.declared.is_numeric:
+        check_classes(dataset.labels)
     return dataset
 
 
@@ -154,6 +197,14 @@ def _from_frame(frame: pd.DataFrame, title: str, wanted: Wanted) -> Dataset:
     frame, scratch = with_images_as_files(frame)
     table = with_paths(read_frame(frame, origin, wanted.columns), origin)
     dataset = _as_dataset(as_listing(table, origin, wanted), origin.folder, None)
+    dataset = with_target_column(dataset, wanted.target)
+    dataset = replace(
+        dataset,
+        declared=Target(
+            name=dataset.declared.name, labels=own_labels(frame, dataset.declared.name)
+        ),
+        has_integer_groups=frame_column(frame, "group").dtype.kind in "iu",
+    )
     if scratch is None:
         return dataset
     keep_with(dataset.paths, scratch)

@@ -35,11 +35,16 @@ class Wanted:
     features: bool | None = False
     metadata: Sequence[str] = ()
     labelled: bool = True
+    target: str | None = None
 
     @property
     def columns(self) -> list[str]:
         """Those whose every cell counts."""
-        return [*HEADER_NAMES, "labels", *FILE_COLUMNS, *self.metadata]
+        return [*HEADER_NAMES, "labels", *FILE_COLUMNS, *self.metadata, *self.targets]
+
+    @property
+    def targets(self) -> list[str]:
+        return [self.target.strip().casefold()] if self.target else []
 
 
 @dataclass(frozen=True)
@@ -58,17 +63,25 @@ def companion_of(feature_table: Path) -> Path:
 
 
 def read_manifest(path: Path, wanted: Wanted) -> Listing:
-    return as_listing(read_with_paths(path, wanted.columns), Origin.of(path), wanted)
+    return as_listing(
+        read_with_paths(path, wanted.columns, wanted.targets), Origin.of(path), wanted
+    )
 
 
-def read_with_paths(path: Path, used: Sequence[str] = ()) -> pd.DataFrame:
-    table = read_table(path, ("label", "labels", "path", *PHOTO_IDS), used)
+def read_with_paths(
+    path: Path, used: Sequence[str] = (), targets: Sequence[str] = ()
+) -> pd.DataFrame:
+    table = read_table(path, (*targets, "label", "labels", "path", *PHOTO_IDS), used)
     return with_paths(table, Origin.of(path))
 
 
 def as_listing(table: pd.DataFrame, origin: Origin, wanted: Wanted) -> Listing:
     """From the table that `with_paths` gave."""
-    table, left_out = with_labels(table, origin, wanted.labelled)
+    left_out: dict[str, str] = {}
+    if wanted.target:  # Columns of 0 and 1 are then no classes.
+        table = table.assign(label=table.get("label", ""))
+    else:
+        table, left_out = with_labels(table, origin, wanted.labelled)
     full = ["path", "group", "label"] if wanted.labelled else ["path", "group"]
     for name in table.columns.intersection(full):
         if len(empty := table.index[table[name] == ""]):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from fadm.datasets.classes import check_near_misses
 from fadm.datasets.dataset import FILE_COLUMNS, MASK_COLUMNS, Dataset, keep_with
 from fadm.datasets.labels import one_spelling
+from fadm.datasets.target import Target
 from fadm.support.errors import InputError
 
 SOURCE = "source"
@@ -26,7 +28,8 @@ def join_sources(datasets: Sequence[Dataset]) -> Dataset:
         return datasets[0]
     named = dict(zip(_names(datasets), datasets, strict=True))
     class_map = {key: name for data in datasets for key, name in data.class_map.items()}
-    check_near_misses({name: set(data.labels) for name, data in named.items()}, class_map)
+    if not (declared := _declared(datasets)).is_numeric:
+        check_near_misses({name: set(data.labels) for name, data in named.items()}, class_map)
     places = _places(named)
     paths = np.concatenate([data.paths for data in datasets])
     keep_with(paths, [data.paths for data in datasets])
@@ -57,7 +60,19 @@ def join_sources(datasets: Sequence[Dataset]) -> Dataset:
         class_map=class_map,
         row_counters=tuple(dict.fromkeys(name for data in datasets for name in data.row_counters)),
         temporary=any(data.temporary for data in datasets),
+        declared=declared,
     )
+
+
+def _declared(datasets: Sequence[Dataset]) -> Target:
+    """The first order that lists every label. Labels that are all numbers need none."""
+    targets = [data.declared for data in datasets]
+    if len({target.task for target in targets}) > 1:
+        raise InputError("The sources have different tasks. Name one with --task.")
+    labels = {label for target in targets for label in target.labels}
+    whole = (target for target in targets if set(target.labels) == labels)
+    numbers = () if any(isinstance(label, str) for label in labels) else tuple(sorted(labels))
+    return next(whole, replace(targets[0], labels=numbers))
 
 
 def _names(datasets: Sequence[Dataset]) -> list[str]:

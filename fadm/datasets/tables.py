@@ -196,4 +196,9 @@ def _with_decimal_commas(cells: pd.Series, origin: Origin) -> np.ndarray:
             f"{origin.at(with_comma.index[0])}: the comma in {with_comma.iloc[0]!r} may mark "
             "decimals or thousands. Save the numbers with a decimal point and no separators."
         )
+    if len(with_comma) and len(dotted := cells[cells.str.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}")]):
+        raise InputError(
+            f"{origin.at(dotted.index[0])}: the point in {dotted.iloc[0]!r} may mark decimals or "
+            "thousands, as other rows have a decimal comma. Write all rows in one way."
+        )
     return pd.to_numeric(cells.str.replace(",", "."), errors="coerce").to_numpy(float)

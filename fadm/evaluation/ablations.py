@@ -5,22 +5,25 @@ from itertools import permutations
 
 import pandas as pd
 
-from fadm.evaluation.fold_results import CandidateResult
-from fadm.evaluation.held_out import HeldOut
-from fadm.evaluation.metrics import paired_table
+from fadm.catalogue.names import value_text
+from fadm.catalogue.switches import is_on, switch_named
+from fadm.evaluation.fold_results import RowResult
 from fadm.evaluation.rows import Row
-from fadm.models.switches import is_on, switch_named
-from fadm.models.variants import value_text
+from fadm.evaluation.samples import Samples
+from fadm.evaluation.splits import Split
+from fadm.evaluation.summary import paired_table
+from fadm.models.scorers import Scorer
 
 
-def ablations(results: list[CandidateResult], held_out: HeldOut) -> pd.DataFrame:
+def ablations(
+    results: list[RowResult], samples: Samples, splits: list[Split], scorer: Scorer
+) -> pd.DataFrame:
     """Each row with a step on, against the row that differs only in having it off."""
-    rows = [result.candidate.row for result in results]
-    pairs = list(_pairs([row for row in rows if row.sweep and not row.is_tuned]))
-    if not pairs:
+    swept = [result for result in results if result.row.sweep and not result.row.is_tuned]
+    if not (pairs := list(_pairs([result.row for result in swept]))):
         return pd.DataFrame()
-    scores = {result.name: held_out.scores(held_out.correct(result)) for result in results}
-    table = paired_table([(on, off) for _, on, off in pairs], scores)
+    estimates = {each.name: each.predictions(samples, splits).estimate(scorer) for each in swept}
+    table = paired_table([(on, off) for _, on, off in pairs], estimates)
     table.insert(0, "step", [switch for switch, _, _ in pairs])
     return table
 

@@ -3,19 +3,32 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.sources import SOURCE, UNGROUPED
 from fadm.evaluation.comparison import Comparison
-from fadm.evaluation.preparation import PreparedData
+from fadm.evaluation.samples import Samples
 from fadm.evaluation.suspects import SUSPECTS
-from fadm.evaluation.uncertainty import GroupScores, paired_test
+from fadm.evaluation.uncertainty import paired_test
+from fadm.grouping.folds import strata
+from fadm.models.scorers import Scorer, as_scorer
 from fadm.support.display import notebook_html
 
 COLOUR = "colour"
 """The audit's default model, which is quick."""
-SCORE_COLUMNS = ["model", "protocol", "accuracy", "accuracy_low", "accuracy_high"]
+SCORE_COLUMNS = [
+    "model",
+    "protocol",
+    "accuracy",
+    "accuracy_low",
+    "accuracy_high",
+    "score",
+    "score_low",
+    "score_high",
+]
+_GROUPS_A_RANGE = 5
 _GAIN = ["gain", "gain_low", "gain_high", "p_value"]
 
 
@@ -29,7 +42,7 @@ class Audit:
         The readable images, and in `left_out` the rest. Its groups are the scenes found, joined
         with any groups that the input names.
     balance : DataFrame
-        `label, images, share, groups, largest_group`.
+        `label, images, share, groups, largest_group`. For numbers, a label is a range.
     conflicts : DataFrame
         `scene, path, label`: the images of each scene that has more than one label.
     leaks : DataFrame
@@ -40,8 +53,9 @@ class Audit:
     split_scenes : DataFrame
         `scene, path, group`: the images of each scene that the input's own groups cut apart.
     scores : DataFrame
-        `model, protocol, accuracy, accuracy_low, accuracy_high`: the chosen model on grouped and
-        on random folds, and `border` on grouped folds. Empty if a class is too small for folds.
+        `model, protocol, score, score_low, score_high`: the chosen model on grouped and on random
+        folds, and `border` on grouped folds. Empty if a class is too small for folds. Classes and
+        grades also have `accuracy, accuracy_low, accuracy_high`.
         The row of the random folds has their `gain`, its interval and its `p_value`.
     suspects : DataFrame
         `rank, path, label, suggested, suspicion, group`: likely wrong labels, the likeliest first.
@@ -49,6 +63,8 @@ class Audit:
         `data, model, seed, n_images, n_groups, versions`.
     notes : list of str
         What could not be checked, and why.
+    scorer : Scorer
+        What `score` is: the task's default.
 
     Examples
     --------
@@ -68,6 +84,7 @@ class Audit:
     notes: list[str] = field(default_factory=list)
     shared_scenes: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["scene"]))
     suspects: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=SUSPECTS))
+    scorer: Scorer = field(default_factory=lambda: as_scorer(None))
 
     def __repr__(self) -> str:
         return f"Audit({len(self.dataset):,} images in {self.settings['n_groups']:,} groups)"
@@ -79,14 +96,23 @@ class Audit:
 
 
 def class_balance(dataset: Dataset) -> pd.DataFrame:
-    by_class = dataset.table().query("label != ''").groupby("label")["group"]
+    table, target = dataset.table().query("label != ''"), dataset.target
+    if target.is_numeric and len(table):
+        values = table["label"].astype(float)
+        ranges = values.groupby(strata(values, table["group"], _GROUPS_A_RANGE, target.task))
+        lows, highs = (ranges.transform(end).map("{:g}".format) for end in ("min", "max"))
+        table = table.assign(label=lows + " to " + highs).loc[values.sort_values().index]
+    elif len(table):
+        codes = target.codes(table["label"])
+        table = table.assign(label=np.array(target.labels, object)[codes]).iloc[codes.argsort()]
+    by_class = table.groupby("label", sort=False)["group"]
     columns = {
         "images": by_class.size(),
         "share": by_class.size() / len(dataset),
         "groups": by_class.nunique(),
         "largest_group": by_class.value_counts().groupby("label").max(),
     }
-    return pd.DataFrame(columns).reset_index()
+    return pd.DataFrame(columns, table["label"].drop_duplicates()).reset_index()
 
 
 def scenes_with_several(table: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -106,7 +132,7 @@ def find_leaks(dataset: Dataset) -> pd.DataFrame:
     return leaked[["path", "split", "label", "seen_as", "seen_in"]].reset_index(drop=True)
 
 
-def scene_table(data: PreparedData) -> pd.DataFrame:
+def scene_table(data: Samples) -> pd.DataFrame:
     """Each photo's `path, label, scene, source`, and the `group` that the input gave it."""
     dataset = data.dataset
     table = dataset.table()[["path", "label"]].assign(scene=data.scenes)
@@ -123,16 +149,10 @@ def scenes_cut_by_groups(scenes: pd.DataFrame) -> pd.DataFrame:
 
 
 def score_table(grouped: Comparison, random: Comparison) -> pd.DataFrame:
-    """Both runs' accuracies, and what random folds add to that of the first model."""
+    """Both runs' scores, and what random folds add to that of the first model."""
     # Two draws of folds differ by luck too, and a test by group tells a leak from that.
-    gain = paired_test(_group_scores(random), _group_scores(grouped))
-    leaky = random.results.assign(protocol="random")[SCORE_COLUMNS]
-    leaky = leaky.assign(**dict(zip(_GAIN, gain, strict=True)))
-    honest = grouped.results.assign(protocol="grouped")[SCORE_COLUMNS]
-    return pd.concat([honest, leaky], ignore_index=True)
-
-
-def _group_scores(comparison: Comparison) -> GroupScores:
-    answers = comparison.predictions.head(len(comparison.dataset))
-    correct = (answers["label"] == answers["predicted"]).to_numpy()
-    return GroupScores.of(correct, answers["fold"].to_numpy(), pd.factorize(answers["group"])[0])
+    (name,) = random.held_out
+    gain = paired_test(*(run.held_out[name].estimate(run.scorer) for run in (random, grouped)))
+    leaky = random.results.assign(protocol="random", **dict(zip(_GAIN, gain, strict=True)))
+    table = pd.concat([grouped.results.assign(protocol="grouped"), leaky], ignore_index=True)
+    return table.filter([*SCORE_COLUMNS, *_GAIN])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -9,12 +10,15 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
+from fadm.catalogue.named import Role
 from fadm.datasets.dataset import Dataset
-from fadm.evaluation.metrics import ranked
+from fadm.datasets.target import Target
+from fadm.evaluation.predictions import Predictions, predictions_by_model
 from fadm.evaluation.rows import Row
 from fadm.evaluation.study import Study
+from fadm.evaluation.summary import ranked
 from fadm.grouping.folds import SceneKFold
-from fadm.models.catalogue import Role
+from fadm.models.scorers import Scorer, as_scorer
 from fadm.models.tuned import INNER_FOLDS
 from fadm.support.display import notebook_html
 from fadm.support.errors import check_choice
@@ -34,22 +38,24 @@ class Comparison:
     Attributes
     ----------
     results : DataFrame
-        One row a model, in the order given. Scores are fractions, and means over the folds.
+        One row a model, in the order given. Scores are means over the folds. ``score`` is the one
+        that ranks the rows, with its 95% interval in ``score_low`` and ``score_high``.
     predictions : DataFrame
         One row for each model and test image in each repeat: ``model, path, fold, label,
         predicted, confidence, repeat, group, leaked, copy``, the manifest's other columns, and
         ``probability:CLASS`` for each class. A model without those has ``score:CLASS``.
+        Numbers have no ``confidence`` and no classes.
     per_class : DataFrame
         Scores by model and class.
     paired : DataFrame
         A test for each pair of models or, given a baseline, of each model against that.
     timings : DataFrame
-        Training seconds a fold, and milliseconds an image. That of the features is NaN where
-        every row came from the cache.
+        CPU time: seconds to train a fold, and milliseconds an image.
     selected : DataFrame
-        The share of the folds in which a selector chose each feature.
+        For each feature that a selector chose: the ``share`` of the folds, its mean ``rank`` by
+        the selector's own scores, and the model's ``stability``, which is Nogueira's index.
     learning_curve : DataFrame
-        Accuracy on the test and training images, by training size. Empty unless asked for.
+        The score on the test and training images, by training size. Empty unless asked for.
     history : DataFrame
         The networks' loss and accuracy by epoch.
     dataset : Dataset
@@ -70,14 +76,18 @@ class Comparison:
     ablations : DataFrame
         Where `vary` turned a step on and off: a paired test of each row with it against without.
     importance : DataFrame
-        The fall in accuracy when a family, or a cluster of correlated features, is shuffled.
+        How much worse the score is when a family, or a cluster of correlated features, is shuffled.
         It and the next two are empty unless ``importance=True``.
     feature_clusters : DataFrame
         The features in each of those clusters.
     feature_map : DataFrame
         For the best model: each photo's place on a 2-D map, and its most important features.
     robustness : DataFrame
-        Accuracy on blurred, noisy and otherwise changed photos. Empty unless asked for.
+        The score on blurred, noisy and otherwise changed photos. Empty unless asked for.
+    target : Target
+        What was predicted: its ``task``, and its ``labels`` in their order.
+    scorer : Scorer
+        What ``score`` is: its ``name``, and whether ``greater_is_better``.
 
     Examples
     --------
@@ -110,12 +120,14 @@ class Comparison:
     feature_clusters: pd.DataFrame = field(default_factory=pd.DataFrame)
     feature_map: pd.DataFrame = field(default_factory=pd.DataFrame)
     robustness: pd.DataFrame = field(default_factory=pd.DataFrame)
+    target: Target = field(default_factory=Target)
+    scorer: Scorer = field(default_factory=lambda: as_scorer(None))
 
     def __repr__(self) -> str:
         return f"Comparison({len(self.results)} models on {len(self.dataset):,} images)"
 
     def _repr_html_(self) -> str:
-        shown = ["model", "accuracy", "accuracy_low", "accuracy_high", "balanced_accuracy", "auc"]
+        shown = ["model", "score", "score_low", "score_high"]
         return notebook_html(repr(self), self.results[shown], self.notes)
 
     @property
@@ -123,18 +135,27 @@ class Comparison:
         """The row that the others were tested against, if any."""
         return self.study.baseline if self.study else None
 
+    @cached_property
+    def held_out(self) -> dict[str, Predictions]:
+        """Each row's `predictions` as arrays."""
+        return dict(predictions_by_model(self.predictions, self.target))
+
     def role(self, name: str) -> Role:
         """What a row is for, which its name does not decide."""
         return self.rows[name].role if name in self.rows else Role.OTHER
 
     def ranking(self) -> list[str]:
         """The rows from best to worst, with those that cannot be the best last."""
-        return ranked(self.results, [row.name for row in self.rows.values() if not row.can_be_best])
+        return ranked(
+            self.results,
+            self.scorer,
+            [row.name for row in self.rows.values() if not row.can_be_best],
+        )
 
     @property
     def by_classifier(self) -> pd.DataFrame:
-        """The accuracy of each stage with each classifier. A sweep counts by its tuned row."""
-        return self.cells().map(self.results.set_index("model")["accuracy"].get, "ignore")
+        """The score of each stage with each classifier. A sweep counts by its tuned row."""
+        return self.cells().map(self.results.set_index("model")["score"].get, "ignore")
 
     def cells(self) -> pd.DataFrame:
         """The name of the row behind each cell of `by_classifier`."""
@@ -164,5 +185,6 @@ class Comparison:
         check_choice("row", name, self.rows)
         if not (candidates := [clone(row.model) for row in self.sweep(name)]):
             return clone(self.rows[name].model)
-        folds = SceneKFold(INNER_FOLDS, self.settings["seed"])
-        return GridSearchCV(Pipeline([("model", candidates[0])]), {"model": candidates}, cv=folds)
+        folds = SceneKFold(INNER_FOLDS, self.settings["seed"], task=self.target.task)
+        pipeline = Pipeline([("model", candidates[0])])
+        return GridSearchCV(pipeline, {"model": candidates}, scoring=self.scorer, cv=folds)

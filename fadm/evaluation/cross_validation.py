@@ -1,10 +1,11 @@
-"""Fitting and testing each candidate on each split."""
+"""Fitting and testing each row on each split."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
-from time import perf_counter
-from typing import NamedTuple
+from time import thread_time
+from typing import NamedTuple, Self
 
 import joblib
 import numpy as np
@@ -12,24 +13,26 @@ import pandas as pd
 from sklearn import config_context, get_config
 from sklearn.base import clone
 
+from fadm.datasets.target import Target
 from fadm.engine.stage import is_ours
-from fadm.evaluation.candidates import Candidate, Inputs
 from fadm.evaluation.failures import naming_causes
 from fadm.evaluation.fold_results import (
-    CandidateResult,
     FittedFold,
     FoldResult,
-    accuracy,
+    RowResult,
     score_fold,
 )
-from fadm.evaluation.routing import fit_clone
+from fadm.evaluation.routing import InnerGroups, fit_clone, groups_by_step, is_all_ours
+from fadm.evaluation.rows import Inputs, Row
 from fadm.evaluation.samples import Samples
 from fadm.evaluation.splits import Split
 from fadm.evaluation.study import Study
+from fadm.evaluation.summary import headline_scores
 from fadm.models.base import CHUNK_ROWS
 from fadm.models.kernel_elm import KernelELMClassifier
 from fadm.models.parts import Steps, all_parts
 from fadm.models.scaling import Standardizer
+from fadm.models.scorers import Answers
 from fadm.networks.classifier import NetworkClassifier
 from fadm.support.parallel import Progress, Work, dask_client, run_tasks, silent
 
@@ -40,56 +43,54 @@ _PARALLEL_KERNEL_ROWS = 2048
 
 
 @dataclass(frozen=True)
-class _Context:
-    """What every fold needs. The arrays have an entry for each sample."""
+class FitContext:
+    """What every fit needs. The arrays have an entry for each sample."""
 
-    labels: np.ndarray
+    study: Study
+    target: Target
+    y: np.ndarray
     groups: np.ndarray
     photo_names: np.ndarray
-    seed: int
-    scores_training: bool
-    keeps_models: bool
     config: dict[str, object]
     """The caller's settings of scikit-learn, which a worker does not inherit."""
 
+    @classmethod
+    def of(cls, samples: Samples, study: Study) -> Self:
+        """Inner folds ignore the groups if the study does."""
+        study = replace(study, models=None, classifiers=None, vary={})  # Workers need no copy.
+        groups, names = samples.group_codes(study.ignores_groups), samples.dataset.names
+        return cls(study, samples.target, samples.y, groups, names[samples.photos], get_config())
+
 
 class _Task(NamedTuple):
-    """One split, for candidates that differ in their classifier alone."""
+    """One split, for rows that differ in their last step alone."""
 
-    candidates: list[Candidate]
+    rows: list[Row]
     X: Inputs
     split: Split
-    context: _Context
+    context: FitContext
 
 
 def cross_validate(
-    candidates: list[Candidate],
+    rows: list[Row],
     samples: Samples,
     splits: list[Split],
     study: Study,
     work: Work,
     title: str = "Testing models",
-) -> list[CandidateResult]:
-    """Each candidate's results, in order. Inner folds ignore the groups if the study does."""
-    context = _Context(
-        samples.labels.astype(str),
-        samples.group_codes(study.ignores_groups),
-        samples.dataset.names[samples.photos],
-        study.seed,
-        study.learning_curve,
-        study.importance or study.robustness,
-        get_config(),
-    )
+) -> list[RowResult]:
+    """Each row's results, in order."""
+    context = FitContext.of(samples, study)
     parallel: list[_Task] = []
     in_turn: list[_Task] = []
-    for batch in _by_shared_steps(candidates, samples):
+    for batch in _by_shared_steps(rows, samples, study):
         X = samples.inputs[batch[0].name]
         queue = in_turn if _needs_whole_machine(batch[0], X) else parallel
         for split in splits:
             own = split._replace(train=samples.for_training(batch[0], split.train))
             queue.append(_Task(batch, X, own, context))
 
-    folds: dict[str, list[FoldResult]] = {candidate.name: [] for candidate in candidates}
+    folds: dict[str, list[FoldResult]] = {row.name: [] for row in rows}
     tasks = [*parallel, *in_turn]
     work.progress(title, 0, len(tasks))
     finished = chain(
@@ -97,87 +98,101 @@ def cross_validate(
         (_fit_and_score(*task, work.progress) for task in in_turn),
     )
     for done, (task, results) in enumerate(zip(tasks, finished, strict=True), 1):
-        for candidate, result in zip(task.candidates, results, strict=True):
-            folds[candidate.name].append(result)
+        for row, result in zip(task.rows, results, strict=True):
+            folds[row.name].append(result)
         work.progress(title, done, len(tasks))
-    return [
-        CandidateResult(each, folds[each.name], samples.milliseconds.get(each.name, 0.0))
-        for each in candidates
-    ]
+    return [RowResult(row, folds[row.name], samples.costs.get(row.name, 0.0)) for row in rows]
 
 
-def _needs_whole_machine(candidate: Candidate, X: Inputs) -> bool:
-    network = any(isinstance(part, NetworkClassifier) for part in all_parts(candidate.estimator))
-    return (network or _is_large(candidate, X)) and not dask_client()
+def _needs_whole_machine(row: Row, X: Inputs) -> bool:
+    network = any(isinstance(part, NetworkClassifier) for part in all_parts(row.estimator))
+    return (network or _is_large(row, X)) and not dask_client()
 
 
-def _is_large(candidate: Candidate, X: Inputs) -> bool:
-    has_kernel = isinstance(candidate.estimator[-1], KernelELMClassifier)
+def _is_large(row: Row, X: Inputs) -> bool:
+    has_kernel = isinstance(row.estimator[-1], KernelELMClassifier)
     if has_kernel and len(X) > _PARALLEL_KERNEL_ROWS:
         return True
     dtype = X.to_numpy().dtype if isinstance(X, pd.DataFrame) else X.dtype
     return math.prod(X.shape) * dtype.itemsize > _PARALLEL_BYTES
 
 
-def _by_shared_steps(candidates: list[Candidate], samples: Samples) -> list[list[Candidate]]:
+def _by_shared_steps(rows: list[Row], samples: Samples, study: Study) -> list[list[Row]]:
     """Batches whose reducer or selector is fitted once a fold, for all of their classifiers."""
-    batches: dict[object, list[Candidate]] = {}
-    for candidate in candidates:
-        estimator, key = candidate.estimator, candidate.name
-        ours = all(is_ours(step) for _, step in estimator.steps)
+    batches: dict[object, list[Row]] = {}
+    for row in rows:
+        estimator, key = row.estimator, row.name
+        ours = is_all_ours(estimator) and not _is_as_given(row, study)
         if ours and len(estimator) > 2 and not isinstance(estimator[-1], NetworkClassifier):
-            table = candidate.columns or id(samples.inputs[candidate.name])
-            key = joblib.hash([table, samples.images_a_class[candidate.name], estimator[:-1]])
-        batches.setdefault(key, []).append(candidate)
+            table = row.columns or id(samples.inputs[row.name])
+            key = joblib.hash([table, samples.images_a_class[row.name], estimator[:-1]])
+        batches.setdefault(key, []).append(row)
     return list(batches.values())
 
 
 def _fit_and_score(
-    candidates: list[Candidate],
-    X: Inputs,
-    split: Split,
-    context: _Context,
-    progress: Progress = silent,
+    rows: list[Row], X: Inputs, split: Split, context: FitContext, progress: Progress = silent
 ) -> list[FoldResult]:
-    labels, groups = context.labels[split.train], context.groups[split.train]
-    with config_context(**(context.config | {"enable_metadata_routing": False})):
-        began = perf_counter()
-        with naming_causes(candidates[0], X, context.photo_names):
-            shared, rows = fit_shared_steps(candidates, X, split.train, labels)
-        shared_seconds, results = perf_counter() - began, []
-        for candidate in candidates:
-            began = perf_counter()
-            rest = candidate.estimator[len(shared) :] if shared else candidate.estimator
-            with naming_causes(candidate, X, context.photo_names):
-                model = fit_clone(rest, rows, labels, groups, context.seed, progress)
-                model.steps[:0] = shared
-                seconds = shared_seconds + perf_counter() - began
-                result = score_fold(model, X, context.labels, split, seconds)
-                if context.scores_training:
-                    on_training = accuracy(model, X, context.labels, split.train)
-                    result = replace(result, train_accuracy=on_training)
-            if context.keeps_models:
-                result = replace(result, fitted=FittedFold(candidate, model))
-            results.append(result)
+    study, results = context.study, []
+    others = {
+        "valid": split.valid,
+        "train": split.train if study.learning_curve else split.train[:0],
+    }
+    for fitted, seconds in fit_rows(rows, X, split.train, context, progress):
+        with config_context(**context.config), naming_causes(fitted.row, X, context.photo_names):
+            result = score_fold(fitted, X, context.y, context.target, split, seconds)
+            for part, samples in others.items():
+                if len(samples):
+                    answers = Answers.of(
+                        fitted.model, X.take(samples, axis=0), context.y[samples], context.target
+                    )
+                    for name, scorer in headline_scores(study.scorer).items():
+                        result.other_scores[f"{part}_{name}"] = scorer.score(answers)
+        is_tested_again = study.importance or study.robustness
+        results.append(replace(result, fitted=fitted) if is_tested_again else result)
     return results
 
 
-def fit_shared_steps(
-    candidates: list[Candidate], X: Inputs, train: np.ndarray, labels: np.ndarray
+def fit_rows(
+    rows: list[Row], X: Inputs, train: np.ndarray, context: FitContext, progress: Progress = silent
+) -> Iterator[tuple[FittedFold, float]]:
+    """Each row's estimator, fitted on these samples, and the CPU seconds that took."""
+    study, y, groups = context.study, context.y[train], context.groups[train]
+    began = thread_time()
+    with config_context(**context.config), naming_causes(rows[0], X, context.photo_names):
+        shared, table = _fit_shared_steps(rows, X, train, y, groups)
+    shared_seconds = thread_time() - began
+    for row in rows:
+        began, rest = thread_time(), row.estimator[len(shared) :] if shared else row.estimator
+        inner = InnerGroups(groups, study.seed, context.target.task, _is_as_given(row, study))
+        with config_context(**context.config), naming_causes(row, X, context.photo_names):
+            model = fit_clone(rest, table, y, inner, progress)
+        model.steps[:0] = shared
+        yield FittedFold(row, model), shared_seconds + thread_time() - began
+
+
+def _is_as_given(row: Row, study: Study) -> bool:
+    """With their own `cv`, users expect just what `cross_val_predict` does with their model."""
+    return study.cv is not None and not row.recipe
+
+
+def _fit_shared_steps(
+    rows: list[Row], X: Inputs, train: np.ndarray, y: np.ndarray, groups: np.ndarray
 ) -> tuple[Steps, Inputs]:
     """The first steps, fitted, and the training rows after them."""
-    estimator, rows = candidates[0].estimator, X.take(train, axis=0)
+    estimator, table = rows[0].estimator, X.take(train, axis=0)
     fitted: Steps = []
     name, first = estimator.steps[0]
-    scales_array = isinstance(first, Standardizer) and not candidates[0].wants_dataframe
-    if scales_array and is_ours(first) and len(estimator) > 1 and _is_large(candidates[0], X):
-        # In place: the rows are this fold's own copy, and a second would double the memory.
-        scaler = clone(first).fit(rows)
-        for chunk in np.array_split(rows, math.ceil(len(rows) / CHUNK_ROWS)):
+    scales_array = isinstance(first, Standardizer) and not rows[0].wants_dataframe
+    if scales_array and is_ours(first) and len(estimator) > 1 and _is_large(rows[0], X):
+        # In place: the table is this fold's own copy, and a second would double the memory.
+        scaler = clone(first).fit(table)
+        for chunk in np.array_split(table, math.ceil(len(table) / CHUNK_ROWS)):
             chunk[:] = scaler.transform(chunk)
         fitted.append((name, scaler))
-    if len(candidates) > 1:
+    if len(rows) > 1:
         transformers = clone(estimator[len(fitted) : -1])
-        rows = transformers.fit_transform(rows, labels)
+        with config_context(enable_metadata_routing=False):
+            table = transformers.fit_transform(table, y, **groups_by_step(transformers, groups))
         fitted += transformers.steps
-    return fitted, rows
+    return fitted, table

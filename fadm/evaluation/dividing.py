@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from fadm.datasets.dataset import Dataset
-from fadm.evaluation.preparation import PreparedData
+from fadm.evaluation.samples import Samples
 from fadm.evaluation.splits import PARTS
-from fadm.grouping.folds import deal_groups
+from fadm.grouping.folds import deal_groups, strata
 from fadm.grouping.links import Link, judge_pairs
 from fadm.grouping.scenes import merge_groups
 from fadm.grouping.signature import SIGNATURE
@@ -24,13 +24,17 @@ _OFF_TARGET = 0.05
 
 
 def divide(
-    data: PreparedData, shares: np.ndarray, copies: dict[int, str], seed: int
+    data: Samples, shares: np.ndarray, copies: dict[int, str], seed: int
 ) -> tuple[Dataset, list[Note]]:
     """The dataset less these copies, with its groups and a new `split` column."""
     order = data.order[~np.isin(data.order, list(copies))]
     groups = merge_groups(data.groups, data.related)
     used = np.flatnonzero(shares)
-    dealt = deal_groups(data.dataset.labels[order], groups[order], shares[used], seed)
+    labels, declared = data.dataset.labels[order].copy(), data.dataset.declared
+    if (known := labels != "").any():  # Each bin of numbers has a group for the smallest part.
+        n_parts = round(1 / shares[used].min())
+        labels[known] = strata(labels[known], groups[order][known], n_parts, declared.task)
+    dealt = deal_groups(labels, groups[order], shares[used], seed)
     parts = np.empty(len(data.dataset), object)
     parts[order] = np.array(PARTS, object)[used[dealt]]
     if empty := [PARTS[at] for at in used if PARTS[at] not in parts]:
@@ -52,7 +56,8 @@ def divide(
 
 def _part_notes(dataset: Dataset, part: str, target: float) -> Iterator[Note]:
     inside = dataset.column("split") == part
-    if missing := sorted(set(dataset.labels) - set(dataset.labels[inside])):
+    missing = sorted(set(dataset.labels) - set(dataset.labels[inside]))
+    if missing and not dataset.declared.is_numeric:
         yield Note("part_lacks_classes", part=part, classes=missing)
     if abs(inside.mean() - target) > _OFF_TARGET:
         yield Note("part_off_target", part=part, share=inside.mean())
@@ -68,7 +73,7 @@ def as_fractions(shares: Sequence[float]) -> np.ndarray:
     return np.array(shares) / sum(shares)
 
 
-def find_copies(data: PreparedData, work: Work) -> dict[int, str]:
+def find_copies(data: Samples, work: Work) -> dict[int, str]:
     """Each photo that is a copy of a larger file with its label, and which that is."""
     dataset, signatures = data.dataset, np.asarray(data.signatures)
     sizes = [Path(path).stat().st_size for path in dataset.paths]

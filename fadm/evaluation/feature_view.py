@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
-from fadm.evaluation.candidates import Candidate
+from fadm.evaluation.rows import Row
 from fadm.evaluation.samples import Samples
 from fadm.models.scaling import Standardizer
 
@@ -16,15 +16,15 @@ _FARTHEST = 4
 """In standard deviations. One extreme photo would otherwise take a whole axis for itself."""
 
 
-def feature_view(candidate: Candidate, drops: pd.DataFrame, samples: Samples) -> pd.DataFrame:
+def feature_view(row: Row, drops: pd.DataFrame, samples: Samples) -> pd.DataFrame:
     """`model, path, label, map_x, map_y`, and the features whose shuffling costs most.
 
     The map is the first two principal components. No label and no score depends on it.
     """
-    order = samples.data.order
+    order = samples.order
     photos = order[:: -(-len(order) // _MOST_PHOTOS)]
-    values = np.asarray(samples.inputs[candidate.name].take(photos, axis=0))
-    table = pd.DataFrame(values, columns=candidate.feature_names())
+    values = np.asarray(samples.inputs[row.name].take(photos, axis=0))
+    table = pd.DataFrame(values, columns=row.feature_names())
     filled = table.fillna(table.median()).fillna(0).to_numpy()
     scaled = Standardizer().fit_transform(filled).clip(-_FARTHEST, _FARTHEST)
     places = np.zeros((len(photos), 2))
@@ -32,7 +32,7 @@ def feature_view(candidate: Candidate, drops: pd.DataFrame, samples: Samples) ->
         components = PCA(min(2, *scaled.shape), random_state=0).fit_transform(scaled)
         places[:, : components.shape[1]] = components
     best = drops.loc[drops["level"] == "feature", "name"].head(N_FEATURES)
-    dataset = samples.dataset
-    view = {"model": candidate.name, "path": dataset.names[photos], "label": dataset.labels[photos]}
+    dataset, labels = samples.dataset, samples.target.decode(samples.y[photos])
+    view = {"model": row.name, "path": dataset.names[photos], "label": labels}
     view |= dict(zip(MAP_AXES, places.T, strict=True))
     return pd.concat([pd.DataFrame(view), table[list(best)]], axis=1)

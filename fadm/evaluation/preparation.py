@@ -1,7 +1,7 @@
 """The one preparation of every job: read each photo once, describe it, and find its copies."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from fadm.datasets.dataset import Dataset
 from fadm.engine.extractors import FeatureExtractor
 from fadm.engine.photo import as_photos
+from fadm.evaluation.samples import Samples
 from fadm.evaluation.stored import Table, describe
 from fadm.grouping.order import by_group, path_order, value_order
 from fadm.grouping.scenes import group_signatures, merge_groups
@@ -17,45 +18,7 @@ from fadm.grouping.signature import SceneSignature
 from fadm.support.notes import Note
 from fadm.support.parallel import Work
 
-
-@dataclass(frozen=True, eq=False)
-class PreparedData:
-    """A dataset, described and grouped. Each array has a row a readable photo, in its order.
-
-    Attributes
-    ----------
-    dataset : Dataset
-        Its `groups` are what must stay on one side of a split: the scenes, joined with the given
-        groups or with the column that was asked for.
-    order : ndarray of int
-        The rows in an order that does not depend on the input's: by group, and then by path or,
-        without photos, by value. Whatever draws at random or fits a model follows this order.
-    tables, milliseconds : list
-        Each extractor's rows, and what they cost a photo.
-    signatures : array of uint8, or None
-        The rows of `SceneSignature`. None for a table without photos.
-    scenes : ndarray of str
-        Shared by near-duplicates or, in a table without photos, by identical rows.
-    given_groups : ndarray of str, or None
-        Those that the input names.
-    related : ndarray of str
-        The scenes joined with the given groups. It differs from `groups` only with `group_by`.
-    """
-
-    dataset: Dataset
-    order: np.ndarray
-    tables: list[Table]
-    milliseconds: list[float]
-    signatures: Table | None
-    scenes: np.ndarray
-    given_groups: np.ndarray | None
-    related: np.ndarray
-    notes: list[Note]
-
-    @property
-    def groups(self) -> np.ndarray:
-        assert self.dataset.groups is not None
-        return self.dataset.groups
+PreparedData = Samples  # Goes once its users have switched.
 
 
 def prepare(
@@ -63,17 +26,18 @@ def prepare(
     extractors: Sequence[FeatureExtractor],
     work: Work,
     group_by: str | None = None,
-) -> PreparedData:
+) -> Samples:
     """Photos that cannot be read are left out. A feature table's row needs no photo."""
     tables: list[Table] = []
     milliseconds: list[float] = []
-    signatures = None
+    signatures, positions = None, np.arange(n_given := len(dataset))
     if dataset.features is None or any(Path(path).is_file() for path in dataset.paths):
         chains = [extractor.chains() for extractor in (*extractors, SceneSignature())]
         (*tables, signatures), (*milliseconds, _), unread = describe(
             as_photos(dataset), chains, work
         )
         if dataset.features is None:
+            positions = np.delete(positions, list(unread))
             dataset, unread = dataset.without(unread), {}
         order = path_order(dataset.paths, dataset.labels)
         scenes, notes = _find_scenes(dataset, signatures, list(unread), work)
@@ -93,8 +57,18 @@ def prepare(
     if named is not None and len(set(groups)) < len(set(named)):
         notes.append(Note("groups_joined", before=len(set(named)), after=len(set(groups))))
     dataset = _with_groups(dataset, groups, group_by)
-    return PreparedData(
-        dataset, order, tables, milliseconds, signatures, scenes, given, related, notes
+    return Samples(
+        dataset,
+        positions,
+        n_given,
+        order,
+        tables,
+        milliseconds,
+        signatures,
+        scenes,
+        given,
+        related,
+        notes,
     )
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import platform
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -14,6 +15,8 @@ import numpy as np
 
 import fadm
 from fadm.datasets.dataset import MASK_COLUMNS, Dataset
+from fadm.engine.stage import definition, is_ours, result_settings
+from fadm.models.parts import is_estimator, is_from_library
 from fadm.support.notes import Note
 from fadm.support.parallel import run_tasks
 
@@ -44,6 +47,23 @@ def digests(dataset: Dataset, n_jobs: int | None) -> dict[str, str]:
         "other columns": dataset.columns[others].to_numpy().ravel(),
     }
     return {name: _digest(items) for name, items in parts.items()}
+
+
+def fingerprint(model: object) -> str:
+    """Of a model's steps and settings, with the code of the user's own classes and functions."""
+    return _digest([re.sub(r" at 0x[0-9a-fA-F]+", "", _spelt_out(model))])
+
+
+def _spelt_out(value: object) -> str:
+    if isinstance(value, Mapping):
+        return str({key: _spelt_out(v) for key, v in value.items()})
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_spelt_out, value))
+    if not is_estimator(value):
+        return definition(value)
+    kind = type(value)
+    code = "" if is_ours(value) or is_from_library(kind) else definition(kind)
+    return f"{kind.__name__}{code}({_spelt_out(result_settings(value))})"
 
 
 def _digest(items: Iterable[object]) -> str:
@@ -78,6 +98,11 @@ def differences(then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[Not
         yield Note("data_changed", parts=changed)
     else:
         yield Note("data_same") if "digests" in then else Note("data_unchecked")
+    before, after = then.get("fingerprints", {}), now["fingerprints"]
+    if rows := [name for name in before if after.get(name, before[name]) != before[name]]:
+        yield Note("models_changed", models=rows)
+    if options := [name for name in ("scoring", "cv") if then[name] != now[name]]:
+        yield Note("options_changed", options=options)
     old, new = then.get("versions", {}), now["versions"]
     if moved := [name for name in old if new.get(name) != old[name]]:
         yield Note("software_changed", changes=[f"{n} {old[n]} → {new.get(n)}" for n in moved])

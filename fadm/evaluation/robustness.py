@@ -6,46 +6,47 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fadm.datasets.target import Target
 from fadm.engine.photo import Photo, as_photos
-from fadm.evaluation.candidates import Candidate, Inputs
-from fadm.evaluation.fold_results import CandidateResult, FittedFold
-from fadm.evaluation.held_out import HeldOut
+from fadm.evaluation.fold_results import FittedFold, RowResult, held_out
+from fadm.evaluation.rows import Inputs, Row
 from fadm.evaluation.samples import Samples
 from fadm.evaluation.splits import Split
 from fadm.evaluation.stored import describe
-from fadm.evaluation.uncertainty import paired_test
+from fadm.evaluation.summary import headline_columns
+from fadm.evaluation.uncertainty import drop
 from fadm.imaging.augment import with_stage
 from fadm.imaging.degrade import DEGRADATIONS, degrading_stage
+from fadm.models.scorers import Answers, Scorer
 from fadm.support.errors import ImageError
 from fadm.support.parallel import Work, run_tasks, silent
 
 NO_CHANGE = "none"
-_DROP = ("drop", "drop_low", "drop_high")
 _TITLE = "Testing on changed photos"
 
 
 def robustness(
-    results: list[CandidateResult], samples: Samples, splits: list[Split], work: Work
+    results: list[RowResult], samples: Samples, splits: list[Split], scorer: Scorer, work: Work
 ) -> pd.DataFrame:
     """A row for each model, change and strength. At strength 0 the photos are unchanged."""
     tested = np.unique(np.concatenate([split.test for split in splits]))
     photos = [*as_photos(samples.dataset), *samples.copies]
     photos = [photos[sample] for sample in tested]
-    held_out, changes, rows = HeldOut(samples, splits), list(_changes()), []
-    plain = {result.name: held_out.scores(held_out.correct(result)) for result in results}
+    changes, lines = list(_changes()), []
+    plain = {each.name: each.predictions(samples, splits).estimate(scorer) for each in results}
     for done, (change, strength, amount) in enumerate(changes):
         work.progress(_TITLE, done, len(changes))
         changed = photos
         if change != NO_CHANGE:
             changed = [with_stage(photo, degrading_stage(change, amount)) for photo in photos]
-        for name, correct in _retest(results, changed, tested, samples, splits, work):
-            scores = held_out.scores(correct)
-            drop = dict(zip(_DROP, paired_test(plain[name], scores), strict=False))
-            row = {"model": name, "change": change, "strength": strength}
-            rows.append(row | held_out.accuracy(scores) | drop | {"amount": amount})
+        for name, answers in _retest(results, changed, tested, samples, splits, work):
+            found = held_out(answers, samples, splits)
+            scores = headline_columns(found, scorer) | drop(plain[name], found.estimate(scorer))
+            line = {"model": name, "change": change, "strength": strength}
+            lines.append(line | scores | {"amount": amount})
     work.progress(_TITLE, len(changes), len(changes))
     place = {result.name: at for at, result in enumerate(results)}
-    return pd.DataFrame(sorted(rows, key=lambda row: place[str(row["model"])]))
+    return pd.DataFrame(sorted(lines, key=lambda line: place[str(line["model"])]))
 
 
 def _changes() -> Iterator[tuple[str, int, float]]:
@@ -56,30 +57,36 @@ def _changes() -> Iterator[tuple[str, int, float]]:
 
 
 def _retest(
-    results: list[CandidateResult],
+    results: list[RowResult],
     changed: list[Photo],
     tested: np.ndarray,
     samples: Samples,
     splits: list[Split],
     work: Work,
-) -> Iterator[tuple[str, list[np.ndarray]]]:
-    """For each model and split, whether it gets each changed test photo right."""
+) -> Iterator[tuple[str, list[Answers]]]:
+    """Each model's answers for each split's changed test photos."""
     fitted = [result.fitted_folds() for result in results]
-    candidates = {fold.candidate.name: fold.candidate for folds in fitted for fold in folds}
-    inputs = _describe(list(candidates.values()), changed, replace(work, progress=silent))
+    rows = {fold.row.name: fold.row for folds in fitted for fold in folds}
+    inputs = _describe(list(rows.values()), changed, replace(work, progress=silent))
     tasks = [
-        (fold, inputs[fold.candidate.name], tested.searchsorted(split.test))
+        (
+            fold,
+            inputs[fold.row.name],
+            tested.searchsorted(split.test),
+            samples.y[split.test],
+            samples.target,
+        )
         for folds in fitted
         for fold, split in zip(folds, splits, strict=True)
     ]
-    predicted = iter(list(run_tasks(_predict, tasks, work.n_jobs)))
+    answers = iter(list(run_tasks(_answer, tasks, work.n_jobs)))
     for result in results:
-        yield result.name, [next(predicted) == samples.labels[split.test] for split in splits]
+        yield result.name, [next(answers) for _ in splits]
 
 
-def _describe(candidates: list[Candidate], photos: list[Photo], work: Work) -> dict[str, Inputs]:
-    """What each candidate's estimator takes for these photos."""
-    extractors = {each.name: each.extractor for each in candidates if each.extractor}
+def _describe(rows: list[Row], photos: list[Photo], work: Work) -> dict[str, Inputs]:
+    """What each row's estimator takes for these photos."""
+    extractors = {each.name: each.extractor for each in rows if each.extractor}
     by_name = {}
     if extractors:
         tables, _, causes = describe(photos, [each.chains() for each in extractors.values()], work)
@@ -90,9 +97,11 @@ def _describe(candidates: list[Candidate], photos: list[Photo], work: Work) -> d
         each.name: each.as_input(by_name[each.name])
         if each.extractor
         else np.fromiter(photos, object)
-        for each in candidates
+        for each in rows
     }
 
 
-def _predict(fold: FittedFold, X: Inputs, rows: np.ndarray) -> np.ndarray:
-    return fold.predict(X.take(rows, axis=0))
+def _answer(
+    fold: FittedFold, X: Inputs, rows: np.ndarray, y: np.ndarray, target: Target
+) -> Answers:
+    return Answers.of(fold.model, X.take(rows, axis=0), y, target)

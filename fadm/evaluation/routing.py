@@ -1,14 +1,15 @@
 """Fitting any model by its own `fit`, with groups sent to each part that makes inner folds."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 from numbers import Integral
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn import config_context
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.pipeline import Pipeline
@@ -16,39 +17,51 @@ from sklearn.preprocessing import FunctionTransformer, TargetEncoder
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
+from fadm.datasets.target import Task
 from fadm.engine.stage import is_ours
+from fadm.evaluation.own_steps import own_methods, routing_around
 from fadm.grouping.folds import Fold, SceneKFold, grouped_folds
-from fadm.models.base import Classifier
-from fadm.models.parts import all_parts, is_from_library, settings_of
+from fadm.models.on_codes import OnCodes, needs_codes
+from fadm.models.parts import all_parts, is_estimator, is_from_library, settings_of
 from fadm.networks.classifier import NetworkClassifier
 from fadm.support.parallel import Progress, silent
 
 _DEFAULT_INNER_FOLDS = 5
 
 
+class InnerGroups(NamedTuple):
+    """The training rows' groups, and how inner folds of them are drawn."""
+
+    groups: np.ndarray
+    seed: int
+    task: str = Task.CLASSES
+    on_demand: bool = False
+    """Whether only the user's own steps and splitters get them, as the rest work without."""
+
+
 def fit_clone(
     estimator: Pipeline,
     X: ArrayLike,
     y: np.ndarray,
-    groups: np.ndarray,
-    seed: int,
+    inner: InnerGroups,
     progress: Progress = silent,
 ) -> Pipeline:
     """A fitted clone. The result is the same whether or not the caller has routing switched on."""
     model = clone(estimator)
     name, last = model.steps[-1]
-    params: dict[str, object] = {}
-    if isinstance(last, NetworkClassifier):
-        params["progress"] = progress
-    if isinstance(last, Classifier) and all(is_ours(step) for _, step in model.steps):
-        # Only the last wants anything, and working out routes takes as long as a small fit.
-        params["groups"] = groups
+    params: dict[str, object] = (
+        {"progress": progress} if isinstance(last, NetworkClassifier) else {}
+    )
+    if is_all_ours(model):  # Working out routes takes as long as a small fit.
+        params = {f"{name}__{key}": value for key, value in params.items()}
         with config_context(enable_metadata_routing=False):
-            return model.fit(X, y, **{f"{name}__{key}": value for key, value in params.items()})
+            params |= {} if inner.on_demand else groups_by_step(model, inner.groups)
+            return model.fit(X, y, **params)
     with config_context(enable_metadata_routing=True):
-        _ask_for_groups(model, y, groups, seed)
-        params = params | {"groups": groups} if _takes_groups(model) else {}
-    with config_context(enable_metadata_routing=bool(params)):
+        _ask_for_groups(model, y, inner)
+        model.steps = [(name, _on_codes_if_needed(step, y)) for name, step in model.steps]
+        params = params | {"groups": inner.groups} if takes_groups(model) else {}
+    with routing_around(model) if params else nullcontext():
         model.fit(X, y, **params)
     for part in all_parts(model, frozen=False):  # The groups' names are not for a model's file.
         if isinstance(folds := settings_of(part).get("cv"), InnerFolds):
@@ -56,10 +69,26 @@ def fit_clone(
     return model
 
 
-def _ask_for_groups(part: object, y: np.ndarray, groups: np.ndarray, seed: int) -> None:
+def is_all_ours(model: Pipeline) -> bool:
+    return all(is_ours(part) for part in all_parts(model.steps) if is_estimator(part))
+
+
+def groups_by_step(model: Pipeline, groups: np.ndarray) -> dict[str, object]:
+    """Fit parameters in the form that needs no metadata routing."""
+    return {f"{name}__groups": groups for name, step in model.steps if _can_ask(step)}
+
+
+def _on_codes_if_needed(step: BaseEstimator, y: np.ndarray) -> BaseEstimator:
+    if not needs_codes(step, y):
+        return step
+    _refuse_groups(step)  # Inner folds still know them.
+    return OnCodes(step)
+
+
+def _ask_for_groups(part: object, y: np.ndarray, inner: InnerGroups) -> None:
     if isinstance(part, Mapping | list | tuple):
         for item in part.values() if isinstance(part, Mapping) else part:
-            _ask_for_groups(item, y, groups, seed)
+            _ask_for_groups(item, y, inner)
         return
     if not isinstance(part, BaseEstimator) or isinstance(part, FrozenEstimator):
         return
@@ -70,17 +99,19 @@ def _ask_for_groups(part: object, y: np.ndarray, groups: np.ndarray, seed: int) 
         cut = resamples.index(True) if any(resamples) else len(part.steps)
         settings = {"steps": part.steps[:cut]}
         _refuse_groups(part.steps[cut:])
-    _ask_for_groups(settings, y, groups, seed)
-    if _can_ask(part) and not _takes_groups(part):
-        part.set_fit_request(groups=True)
-    if _swaps_in_a_step_without_groups(settings):
+    _ask_for_groups(settings, y, inner)
+    if _can_ask(part):
+        part.set_fit_request(groups=not (inner.on_demand and is_ours(part)))
+    # A user's `fit` runs without routing, so it could not hand them on.
+    if _swaps_in_a_step_without_groups(settings) or own_methods(type(part)):
         _refuse_groups(settings)
-    if "final_estimator" in settings and _takes_groups(part):
-        from sklearn.linear_model import LogisticRegression  # Stacking's default. Slow to load.
+    if "final_estimator" in settings and takes_groups(part):
+        from sklearn.linear_model import LogisticRegression, RidgeCV  # Slow to load.
 
-        final = part.final_estimator or LogisticRegression()
+        default = LogisticRegression() if is_classifier(part) else RidgeCV()  # Stacking's own.
+        final = default if part.final_estimator is None else part.final_estimator
         part.final_estimator = FinalEstimator([("groups", TakesGroups()), ("final", final)])
-    if "cv" in settings and (splitter := _on_groups(part, settings["cv"], y, groups, seed)):
+    if "cv" in settings and (splitter := _on_groups(part, settings["cv"], y, inner)):
         part.set_params(cv=splitter)
 
 
@@ -117,7 +148,7 @@ def _swaps_in_a_step_without_groups(settings: Mapping[str, object]) -> bool:
     """A search sends every candidate the same metadata, and one that cannot take it fails."""
     grids = settings.get("param_grid") or settings.get("param_distributions") or []
     return any(
-        not _takes_groups(clone(settings["estimator"]).set_params(**{name: clone(v, safe=False)}))
+        not takes_groups(clone(settings["estimator"]).set_params(**{name: clone(v, safe=False)}))
         for grid in (grids if isinstance(grids, list | tuple) else [grids])
         for name, values in (grid.items() if isinstance(grid, Mapping) else ())
         if isinstance(values, list | tuple)
@@ -125,7 +156,7 @@ def _swaps_in_a_step_without_groups(settings: Mapping[str, object]) -> bool:
     )
 
 
-def _takes_groups(part: object, method: str = "fit") -> bool:
+def takes_groups(part: object, method: str = "fit") -> bool:
     """An estimator that routes nothing, such as AdaBoost, declares so by raising."""
     try:
         return bool(get_routing_for_object(part).consumes(method, ["groups"]))
@@ -134,25 +165,30 @@ def _takes_groups(part: object, method: str = "fit") -> bool:
 
 
 def _on_groups(
-    part: BaseEstimator, cv: object, y: np.ndarray, groups: np.ndarray, seed: int
+    part: BaseEstimator, cv: object, y: np.ndarray, inner: InnerGroups
 ) -> "InnerFolds | None":
     """Folds of whole groups, unless the user chose a splitter that takes none."""
     by_count = cv is None or isinstance(cv, Integral)
     takes_splitters = is_from_library(type(part).__init__) and not isinstance(part, TargetEncoder)
-    if by_count and takes_splitters and len(set(groups)) < len(groups):
-        cv = SceneKFold(cv or _DEFAULT_INNER_FOLDS, seed)  # type: ignore[arg-type]
-    return InnerFolds(cv, y, groups) if _takes_groups(cv, "split") else None
+    has_groups = not inner.on_demand and len(set(inner.groups)) < len(inner.groups)
+    if by_count and takes_splitters and has_groups:
+        cv = SceneKFold(cv or _DEFAULT_INNER_FOLDS, inner.seed)  # type: ignore[arg-type]
+    return InnerFolds(cv, y, inner.groups, inner.task) if takes_groups(cv, "split") else None
 
 
 class InnerFolds(BaseCrossValidator):
     """A splitter that knows the training rows' groups, for estimators that route it none."""
 
     __metadata_request__split: ClassVar[dict[str, bool]] = {"groups": True}
+    task = "classes"  # For one in an older model file.
 
-    def __init__(self, splitter: BaseCrossValidator, y: np.ndarray, groups: np.ndarray) -> None:
+    def __init__(
+        self, splitter: BaseCrossValidator, y: np.ndarray, groups: np.ndarray, task: str
+    ) -> None:
         self.splitter, self.codes, self.groups = splitter, pd.factorize(y)[0], groups
-        self.routed = True
-        self.scarcest = max(2, int(pd.Series(groups).groupby(self.codes).nunique().min()))
+        self.routed, self.task = True, str(task)
+        classes = self.codes if task == Task.CLASSES else np.zeros(len(y))
+        self.scarcest = max(2, int(pd.Series(groups).groupby(classes).nunique().min()))
 
     def get_metadata_routing(self) -> object:
         return super().get_metadata_routing() if self.routed else get_routing_for_object(None)
@@ -167,7 +203,8 @@ class InnerFolds(BaseCrossValidator):
     def split(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Iterator[Fold]:
         groups = self._of(y, groups)
         if isinstance(self.splitter, SceneKFold):  # A fold cannot be told to add photos.
-            return iter(grouped_folds(y, groups, self.get_n_splits(), self.splitter.random_state))
+            seed = self.splitter.random_state
+            return iter(grouped_folds(y, groups, self.get_n_splits(), seed, self.task))
         return self.splitter.split(X, y, groups)
 
     def _of(self, y: ArrayLike, groups: ArrayLike | None) -> ArrayLike:

@@ -1,47 +1,37 @@
-"""The rows of a comparison: each model, by each classifier, by each setting."""
+"""One row of a comparison's results."""
 
-import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from itertools import product
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
 
-from sklearn.base import BaseEstimator, clone
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
-from fadm.evaluation.study import Model, Study, check_names
-from fadm.features.paper import PaperFeatures
-from fadm.models.catalogue import (
-    DEFAULT_MODELS,
-    PAPER_MODELS,
-    Role,
-    is_named,
-    make_model,
-    named_model,
-)
-from fadm.models.parts import can_predict, fill_seeds, is_estimator, live_steps
-from fadm.models.switches import AUGMENTATION, has_switch, switch_named
-from fadm.models.variants import (
-    TUNED,
-    find_parameter,
-    has_setting,
-    split_name,
-    unknown_parameter,
-    with_classifier,
-    with_settings,
-    with_suffix,
-)
-from fadm.networks.classifier import CNNClassifier
-from fadm.support.errors import InputError
-from fadm.support.parallel import Work
+from fadm.catalogue.named import Role, named_model
+from fadm.catalogue.names import split_name
+from fadm.engine.extractors import FeatureExtractor
+from fadm.engine.stage import Stage
+from fadm.engine.transformer import ImageTransformer
+from fadm.evaluation.stored import Table
+from fadm.models.parts import all_parts, settings_of, with_steps
+from fadm.networks.classifier import NetworkClassifier
 
-MOST_ROWS = 500
+Inputs: TypeAlias = Table | pd.DataFrame
+"""A table of features, or an array of paths and `Photo`s."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Row:
-    """A model, with its place among the stages, the classifiers and a sweep."""
+    """A model, with its place among the stages, the classifiers and a sweep.
+
+    Each fold fits `estimator`, on the rows of `extractor`, on a feature table's `columns`, or else
+    on photos. It is the whole model until `with_inputs` splits off what is computed once.
+    """
 
     name: str
-    model: BaseEstimator
+    estimator: Pipeline
     stage: str = ""
     classifier: str = ""
     settings: Mapping[str, object] = field(default_factory=dict)
@@ -53,6 +43,16 @@ class Row:
     """Whether it is dropped, and not refused, where a feature table lacks its columns."""
     augment: object = None
     """Its own setting of the augmentation switch. None follows the study."""
+    extractor: FeatureExtractor | None = None
+    columns: list[str] | None = None
+    wants_dataframe: bool = False
+    has_default_features: bool = False
+    """Whether it declared no photos, and so was given the paper's features."""
+
+    @property
+    def model(self) -> Pipeline:
+        """Unfitted, from what is compared to labels."""
+        return self.pipeline()
 
     @property
     def catalogue_name(self) -> str:
@@ -77,114 +77,39 @@ class Row:
     def has_typed_settings(self) -> bool:
         return bool(self.settings or split_name(self.recipe)[2])
 
+    def pipeline(self, fitted: Pipeline | None = None) -> Pipeline:
+        """From photos to labels, with this fitted estimator if one is given."""
+        estimator = self.estimator if fitted is None else fitted
+        if self.extractor is None:
+            return estimator
+        output = "pandas" if self.wants_dataframe else None
+        name = "image-features" if "features" in estimator.named_steps else "features"
+        first = name, clone(self.extractor).set_output(transform=output)
+        return with_steps(estimator, [first, *estimator.steps])
 
-def make_rows(study: Study, work: Work) -> list[Row]:
-    """The study's rows, unfitted and seeded. The row that chooses among a sweep comes later."""
-    rows: list[Row] = []
-    for name, model in (study.models or {name: name for name in DEFAULT_MODELS}).items():
-        row = replace(_row(name, model, study.seed, work), optional=study.models is None)
-        rows += _with_each_classifier(row, study)
-    rows = _swept(rows, study.vary)
-    names = [name for row in rows for name in (row.name, row.sweep) if name]
-    if study.baseline is not None and study.baseline not in names:
-        if not is_named(study.baseline):
-            known = ", ".join(dict.fromkeys(names))
-            raise InputError(f"Unknown baseline {study.baseline!r}. The rows are: {known}.")
-        rows.insert(0, _row(study.baseline, study.baseline, study.seed, work))
-    check_names([row.name for row in rows], "models")
-    for row in rows:
-        if not can_predict(row.model):
-            raise _no_classifier(row.name)
-        fill_seeds(row.model, study.seed)
-    return rows
+    def feature_names(self) -> list[str] | None:
+        return self.extractor.feature_names() if self.extractor else self.columns
 
+    def as_input(self, rows: Table) -> Inputs:
+        """Feature rows in the form that the estimator expects."""
+        if self.wants_dataframe:
+            return pd.DataFrame(np.asarray(rows), columns=self.feature_names(), copy=False)
+        return rows
 
-def rows_behind(name: object, rows: list[Row]) -> list[Row]:
-    """The row with this name, on its own, or the sweep that a tuned row chooses from."""
-    if sweep := [row for row in rows if row.sweep == name and not row.is_tuned]:
-        return sweep
-    if found := [replace(row, sweep="") for row in rows if row.name == name]:
-        return found
-    names = dict.fromkeys(name for row in rows for name in (row.name, row.sweep) if name)
-    raise InputError(f"Name one of the comparison's rows: {', '.join(names)}.")
+    def mask_columns(self) -> set[str]:
+        """The user's masks that it needs with each photo."""
+        parts = all_parts([self.extractor, self.estimator])
+        chains = [c for part in parts if isinstance(part, ImageTransformer) for c in part.chains()]
+        return {column for chain in chains for stage in chain for column in stage.mask_columns()}
 
-
-def _row(name: str, model: Model, seed: int, work: Work) -> Row:
-    if isinstance(model, str):
-        settings, augment = _apart_from_augmentation(split_name(model)[2])
-        recipe = with_suffix(model.partition(":")[0], settings)
-        built = make_model(recipe, seed, n_jobs=work.n_jobs, cache=work.cache)
-        return Row(name, built, stage=name, recipe=model, augment=augment)
-    if not is_estimator(model):
-        raise _no_classifier(name)
-    return Row(name, clone(model), stage=name)
-
-
-def _apart_from_augmentation(settings: Mapping[str, object]) -> tuple[dict[str, object], object]:
-    """The settings of the model itself, and any of the augmentation, which changes its data."""
-    own, augment = {}, None
-    for name, value in settings.items():
-        if switch_named(name, [value]) == AUGMENTATION:
-            augment = value
-        else:
-            own[name] = value
-    return own, augment
-
-
-def _no_classifier(name: str) -> InputError:
-    return InputError(f"Model {name!r} is neither a model's name nor a classifier.")
-
-
-def _with_each_classifier(row: Row, study: Study) -> Iterator[Row]:
-    """A CNN has no feature stage. Of the default rows, only the paper's are crossed."""
-    is_cnn = isinstance(live_steps(row.model)[-1][1], CNNClassifier)
-    if not study.classifiers or is_cnn or (row.optional and row.recipe not in PAPER_MODELS):
-        yield row
-        return
-    stage, colon, settings = row.name.partition(":")
-    for name, classifier in study.classifiers.items():
-        model = with_classifier(row.model, classifier, study.seed)
-        yield replace(row, name=f"{stage}/{name}{colon}{settings}", model=model, classifier=name)
-
-
-def _swept(rows: list[Row], grid: Mapping[str, list[object]]) -> list[Row]:
-    """Each row once for each combination of the values that matter to it."""
-    for name, values in grid.items():
-        if not any(has_setting(row.model, name, values, row.stage) for row in rows):
-            raise unknown_parameter(name, [row.model for row in rows])
-        if not any(_matters(row, name, values) for row in rows):
-            raise InputError(f"{name} changes none of these models' features. Choose others.")
-    grids = [{name: grid[name] for name in grid if _matters(row, name, grid[name])} for row in rows]
-    if (count := sum(math.prod(map(len, own.values())) for own in grids)) > MOST_ROWS:
-        raise InputError(f"That makes {count:,} rows, over the limit of {MOST_ROWS}.")
-    return [member for row, own in zip(rows, grids, strict=True) for member in _sweep(row, own)]
-
-
-def _sweep(row: Row, grid: Mapping[str, list[object]]) -> Iterator[Row]:
-    sweep = ""
-    if any(len(values) > 1 for values in grid.values()):
-        chosen = {name: TUNED if len(values) > 1 else values[0] for name, values in grid.items()}
-        sweep = with_suffix(row.name, chosen)
-    for values in product(*grid.values()):
-        settings = dict(zip(grid, values, strict=True))
-        own, augment = _apart_from_augmentation(settings)
-        yield replace(
-            row,
-            name=with_suffix(row.name, settings),
-            model=with_settings(row.model, own, row.stage),
-            settings=settings,
-            sweep=sweep,
-            augment=row.augment if augment is None else augment,
-        )
-
-
-def _matters(row: Row, name: str, values: list[object]) -> bool:
-    """Whether the values give different models. `PaperFeatures` has a wavelet even without DWT."""
-    if switch := switch_named(name, values):
-        return has_switch(row.model, switch)
-    if not (path := find_parameter(row.model, name, row.stage)):
-        return False
-    owner, _, parameter = path.rpartition("__")
-    if len(values) < 2 or not isinstance(part := row.model.get_params().get(owner), PaperFeatures):
-        return True
-    return len({clone(part).set_params(**{parameter: v}).output_identity() for v in values}) > 1
+    def description(self) -> str:
+        """Its steps as text, without the settings that only speed a run up."""
+        if self.is_tuned:
+            return "the row of its sweep that is best within the training fold"
+        steps = [step for step in (self.extractor, *self.estimator) if step is not None]
+        shown = [clone(step, safe=False) for step in steps]
+        for part in all_parts(shown, frozen=False):
+            if isinstance(part, Stage | NetworkClassifier):
+                speed, settings = {"n_jobs": None, "cache": False}, settings_of(part)
+                part.set_params(**{name: speed[name] for name in speed if name in settings})
+        return " → ".join(" ".join(repr(step).split()) for step in shown)

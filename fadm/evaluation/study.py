@@ -2,16 +2,23 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from numbers import Integral
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from fadm.models.catalogue import PAPER_MODELS
+from fadm.catalogue.named import PAPER_MODELS
+from fadm.catalogue.names import parse_value, split_commas, value_text
+from fadm.datasets.dataset import Dataset
+from fadm.datasets.loading import Data, load_dataset
+from fadm.datasets.target import Task
+from fadm.datasets.target_column import Order
 from fadm.models.parts import is_estimator
-from fadm.models.variants import parse_value, split_commas, value_text
+from fadm.models.scorers import Scorer, Scoring, as_scorer
 from fadm.support.errors import InputError, check_choice, check_whole
 from fadm.support.seeds import LARGEST_SEED
 
@@ -32,6 +39,11 @@ class Study:
     classifiers: Mapping[str, Model] | None = None
     vary: Mapping[str, list[object]] = field(default_factory=dict)
     baseline: str | None = None
+    target: str | None = None
+    task: str | None = None
+    order: Order = None
+    scoring: Scoring = None
+    cv: Any = None
     protocol: str = "grouped"
     split: str = "folds"
     folds: int | None = None
@@ -50,10 +62,15 @@ class Study:
         check_whole("repeats", self.repeats, 1, 1000)
         check_whole("seed", self.seed, 0, LARGEST_SEED)
         check_whole("augment", self.augment or 0, 0, 10**6)
+        check_choice("task", self.task or Task.CLASSES, Task)
+        if self.cv is not None and (self.hold_out or self.split != "folds" or self.folds):
+            raise InputError("cv makes the splits. Leave out folds, split and hold_out.")
         if self.hold_out and self.split != "folds":
             raise InputError(f"Hold a column out, or use the {self.split!r} split, but not both.")
         if self.has_fixed_splits and (self.ignores_groups or self.repeats > 1):
-            raise InputError("A given split or held-out column takes no protocol and no repeats.")
+            raise InputError(
+                "A given split, cv or held-out column takes no protocol and no repeats."
+            )
         if self.folds is not None and (self.hold_out or self.split != "folds"):
             raise InputError("That split sets its own folds. Leave the number of folds out.")
 
@@ -63,7 +80,34 @@ class Study:
             options[name] = _by_name(options[name], name)
         if "vary" in options:
             options["vary"] = _grid(options["vary"])
+        if isinstance(options.get("order"), Iterable) and not isinstance(options["order"], str):
+            options["order"] = list(options["order"])
+        if isinstance(cv := options.get("cv"), Integral) and not options.get("folds"):
+            options["cv"], options["folds"] = None, cv
+        elif isinstance(cv, Iterable) and not isinstance(cv, str):
+            options["cv"] = list(cv)  # A generator can be read only once.
         return replace(self, **options)
+
+    def load(self, data: Data, metadata: Iterable[str] = (), **options: Any) -> Dataset:
+        """The data, with this study's target. The options are those of `load_dataset`."""
+        metadata = [name for name in (self.group_by, self.hold_out, *metadata) if name]
+        declared = {"target": self.target, "task": self.task, "order": self.order}
+        return load_dataset(data, **declared, metadata=metadata, **options)  # type: ignore[arg-type]
+
+    def on(self, dataset: Dataset) -> Self:
+        """With the target that the dataset has, which it may have been loaded with."""
+        target = dataset.target
+        is_ordered = bool(dataset.declared.labels)
+        return replace(
+            self,
+            target=None if target.name == "label" else target.name,
+            task=str(target.task),
+            order=target.names if is_ordered else None,
+        )
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return as_scorer(self.scoring, self.task or Task.CLASSES)
 
     @property
     def ignores_groups(self) -> bool:
@@ -72,8 +116,8 @@ class Study:
 
     @property
     def has_fixed_splits(self) -> bool:
-        """Whether the data, and not a shuffle, says what is tested."""
-        return bool(self.hold_out) or self.split == "given"
+        """Whether the user, and not our shuffle, says what is tested."""
+        return bool(self.hold_out) or self.split == "given" or self.cv is not None
 
     @property
     def images_a_class(self) -> int:
@@ -82,18 +126,20 @@ class Study:
             return PAPER_AUGMENT if self.protocol == "paper" else 0
         return self.augment
 
-    @property
-    def design_columns(self) -> list[str]:
-        """The columns that lay out the splits, and so are no features."""
-        return [name for name in (self.group_by, self.hold_out) if name]
-
     def scores_only(self) -> Self:
         """For inner folds, which need none of the further results."""
         return replace(self, learning_curve=False, importance=False, robustness=False)
 
     def as_json(self) -> dict[str, Any]:
-        """As `settings.json` holds it. A user's own object, which text cannot hold, is None."""
-        return vars(self) | {
+        """As `settings.json` holds it. A user's own object, which text cannot hold, is None.
+
+        A scorer or a splitter of theirs is described under "own".
+        """
+        is_named = self.scoring is None or isinstance(self.scoring, str)
+        splitter = f"{len(self.cv)} given splits" if isinstance(self.cv, list) else repr(self.cv)
+        return {each.name: vars(self)[each.name] for each in fields(self)} | {
+            "scoring": self.scoring if is_named else {"own": self.scorer.name},
+            "cv": None if self.cv is None else {"own": " ".join(splitter.split())},
             "models": _names_only(self.models),
             "classifiers": _names_only(self.classifiers),
             "vary": {name: list(map(_as_text, values)) for name, values in self.vary.items()},

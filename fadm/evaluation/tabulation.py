@@ -1,22 +1,24 @@
 """From the results of the folds to the tables of a `Comparison`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from fadm.catalogue.names import value_text
 from fadm.datasets.dataset import Dataset
+from fadm.evaluation import selection
 from fadm.evaluation.comparison import SETTING, Comparison
-from fadm.evaluation.fold_results import CandidateResult
-from fadm.evaluation.metrics import PROBABILITY, SCORE, summarise
-from fadm.evaluation.provenance import library_versions
+from fadm.evaluation.fold_results import RowResult
+from fadm.evaluation.predictions import PROBABILITY, SCORE
+from fadm.evaluation.provenance import fingerprint, library_versions
 from fadm.evaluation.rows import Row
 from fadm.evaluation.samples import Samples
 from fadm.evaluation.splits import Split
 from fadm.evaluation.study import Study
+from fadm.evaluation.summary import summarise
 from fadm.features.pixels import ProjectedPixels
-from fadm.models.variants import value_text
+from fadm.models.scorers import Answers
 
 _HISTORY = ["model", "repeat", "fold", "epoch", "loss", "accuracy", "val_loss", "val_accuracy"]
 _TUNED = ["model", "repeat", "fold", "parameter", "value"]
@@ -24,48 +26,51 @@ _OUR_COLUMNS = {"model", "fold", "predicted", "confidence", "repeat", "leaked", 
 
 
 def tabulate(
-    results: list[CandidateResult], samples: Samples, splits: list[Split], study: Study
+    results: list[RowResult], samples: Samples, splits: list[Split], study: Study
 ) -> Comparison:
-    rows = [replace(each.candidate.row, model=each.candidate.pipeline()) for each in results]
+    rows = [each.row for each in results]
     predictions = tabulate_predictions(results, samples, splits)
     never_best = [row.name for row in rows if not row.can_be_best]
-    scores, per_class, paired = summarise(predictions, study.baseline, never_best)
+    scores, per_class, paired = summarise(
+        predictions, samples.target, study.scorer, study.baseline, never_best
+    )
     scores.insert(1, "n_features", pd.array(list(map(_n_features, results)), "Int64"))
     scores["n_parameters"] = pd.array(list(map(_n_parameters, results)), "Int64")
-    if len(splits[0].valid):
-        scores["valid_accuracy"] = [result.folds[0].valid_accuracy for result in results]
-    selected = [line for result in results for line in _selected(result)]
+    scores = scores.join(
+        pd.DataFrame(r.folds[0].other_scores for r in results).filter(like="valid")
+    )
     return Comparison(
         results=scores.assign(**row_columns(rows)),
         predictions=predictions,
         per_class=per_class,
         paired=paired,
         timings=pd.DataFrame(list(map(_timing, results))),
-        selected=pd.DataFrame(selected, columns=["model", "feature", "share"]),
+        selected=selection.tabulate(results),
         history=pd.DataFrame(_history(results, splits), columns=_HISTORY),
         dataset=samples.dataset,
         settings=study.as_json() | _facts(results, samples, splits),
         tuned=pd.DataFrame(_tuned(results, splits), columns=_TUNED),
         rows={row.name: row for row in rows},
         study=study,
+        target=samples.target,
+        scorer=study.scorer,
     )
 
 
-def _facts(
-    results: list[CandidateResult], samples: Samples, splits: list[Split]
-) -> dict[str, object]:
+def _facts(results: list[RowResult], samples: Samples, splits: list[Split]) -> dict[str, object]:
     """What the run found, to record beside what it was asked."""
-    dataset, data = samples.dataset, samples.data
+    dataset = samples.dataset
     return {
         "data": dataset.name or None,
         "classes": dataset.class_map or None,
         "n_images": len(dataset),
-        "n_groups": len(set(data.groups)),
+        "n_groups": len(set(samples.groups)),
         "n_folds": max(split.fold for split in splits) + 1,
-        "groups_given": data.given_groups is not None,
+        "groups_given": samples.given_groups is not None,
         "images_a_class": sorted(set(samples.images_a_class.values())),
-        "photos_matched": data.signatures is not None,
-        "rows": {each.candidate.name: each.candidate.description() for each in results},
+        "photos_matched": samples.signatures is not None,
+        "rows": {each.row.name: each.row.description() for each in results},
+        "fingerprints": {each.name: fingerprint(each.row.model) for each in results},
         "versions": library_versions(),
     }
 
@@ -80,7 +85,7 @@ def row_columns(rows: list[Row]) -> dict[str, list[str]]:
 
 
 def tabulate_predictions(
-    results: list[CandidateResult], samples: Samples, splits: list[Split]
+    results: list[RowResult], samples: Samples, splits: list[Split]
 ) -> pd.DataFrame:
     """A row for each model, repeat and test sample, with the samples in the dataset's order."""
     tested = _tested_samples(samples, splits)
@@ -88,21 +93,23 @@ def tabulate_predictions(
     table = pd.concat([tested.iloc[order]] * len(results), ignore_index=True)
     folds = [fold for result in results for fold in result.folds]
     rows = np.concatenate([order + at * len(order) for at in range(len(results))])
-    predicted = np.concatenate([fold.predicted for fold in folds])[rows]
-    probabilities = np.concatenate([fold.probabilities for fold in folds])[rows]
-    scores = np.concatenate([fold.scores for fold in folds])[rows]
-
-    classes = sorted(set(samples.labels))
-    column = pd.Index(classes).get_indexer(predicted)  # -1 where the answer is no class.
-    confidence = np.where(column >= 0, probabilities[np.arange(len(table)), column], np.nan)
-    names = np.array([result.candidate.name for result in results], object)
+    names = np.array([result.name for result in results], object)
     table.insert(0, "model", np.repeat(names, len(tested)))
-    table.insert(4, "predicted", predicted.astype(object))
-    table.insert(5, "confidence", confidence.astype(probabilities.dtype))
-    parts = [table, pd.DataFrame(probabilities, columns=[PROBABILITY + name for name in classes])]
-    if not np.isnan(scores).all():
-        parts.append(pd.DataFrame(scores, columns=[SCORE + name for name in classes]))
-    return pd.concat(parts, axis=1)
+    table.insert(4, "predicted", np.concatenate([fold.predicted for fold in folds])[rows])
+    return with_class_columns(table, Answers.joined([fold.answers for fold in folds]).take(rows))
+
+
+def with_class_columns(table: pd.DataFrame, answers: Answers) -> pd.DataFrame:
+    """With the `confidence` after `predicted`, and each class's probability and decision last."""
+    if answers.target.is_numeric:
+        return table
+    names = answers.target.names
+    parts = [table, pd.DataFrame(answers.probabilities, columns=[PROBABILITY + n for n in names])]
+    if not np.isnan(answers.decisions).all():
+        parts.append(pd.DataFrame(answers.decisions, columns=[SCORE + n for n in names]))
+    table = pd.concat(parts, axis=1)
+    table.insert(table.columns.get_loc("predicted") + 1, "confidence", answers.confidence)
+    return table
 
 
 def _tested_samples(samples: Samples, splits: list[Split]) -> pd.DataFrame:
@@ -110,14 +117,14 @@ def _tested_samples(samples: Samples, splits: list[Split]) -> pd.DataFrame:
     tested = np.concatenate([split.test for split in splits])
     photos, sizes = samples.photos[tested], [len(split.test) for split in splits]
     leaked = np.zeros(len(tested), bool)
-    for groups in samples.groups, samples.data.related[samples.photos]:
+    for groups in samples.groups, samples.related[samples.photos]:
         codes = pd.factorize(groups)[0]
         leaked |= np.concatenate([np.isin(codes[each.test], codes[each.train]) for each in splits])
     copy_numbers = pd.Series(samples.photos).groupby(samples.photos).cumcount().to_numpy()
     columns = {
         "path": samples.dataset.names[photos],
         "fold": np.repeat([split.fold for split in splits], sizes),
-        "label": samples.labels[tested],
+        "label": samples.target.decode(samples.y[tested]),
         "repeat": np.repeat([split.repeat for split in splits], sizes),
         "group": samples.groups[tested],
         "leaked": leaked,
@@ -136,52 +143,42 @@ def input_columns(dataset: Dataset) -> dict[str, np.ndarray]:
     return columns
 
 
-def _n_features(result: CandidateResult) -> int | None:
-    extractor, counts = result.candidate.extractor, {fold.n_features for fold in result.folds}
+def _n_features(result: RowResult) -> int | None:
+    extractor, counts = result.row.extractor, {fold.n_features for fold in result.folds}
     if extractor and isinstance(last := extractor.chains()[0][-1], ProjectedPixels):
         return last.size**2  # The projection is the ELM's own hidden layer.
-    if result.candidate.row.is_tuned and len(counts) > 1:
+    if result.row.is_tuned and len(counts) > 1:
         return None
     return min(filter(None, counts), default=None)
 
 
-def _n_parameters(result: CandidateResult) -> int | None:
-    chains = result.candidate.extractor.chains() if result.candidate.extractor else []
+def _n_parameters(result: RowResult) -> int | None:
+    chains = result.row.extractor.chains() if result.row.extractor else []
     pretrained = sum(chain[-1].count_parameters() for chain in chains)
     return pretrained + (result.folds[0].n_parameters or 0) or None
 
 
-def _timing(result: CandidateResult) -> dict[str, object]:
+def _timing(result: RowResult) -> dict[str, object]:
     n_tested = sum(len(fold.predicted) for fold in result.folds)
     return {
-        "model": result.candidate.name,
+        "model": result.row.name,
         "fit_seconds": np.mean([fold.fit_seconds for fold in result.folds]),
         "predict_ms": 1e3 * sum(fold.predict_seconds for fold in result.folds) / n_tested,
         "features_ms": result.milliseconds,
     }
 
 
-def _selected(result: CandidateResult) -> list[tuple[str, str, float]]:
-    """Each feature that a selector chose, and in what share of the folds."""
-    chosen = [fold.selected for fold in result.folds if fold.selected is not None]
-    if not chosen or not (names := result.candidate.feature_names()):
-        return []
-    shares = np.mean(chosen, axis=0)
-    ranked = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
-    return [(result.candidate.name, names[column], shares[column]) for column in ranked]
-
-
-def _tuned(results: list[CandidateResult], splits: list[Split]) -> Iterator[tuple[object, ...]]:
+def _tuned(results: list[RowResult], splits: list[Split]) -> Iterator[tuple[object, ...]]:
     for result in results:
         for split, fold in zip(splits, result.folds, strict=True):
             for name, value in fold.tuned.items():
                 text = f"{value:g}" if isinstance(value, float) else value_text(value)
-                yield result.candidate.name, split.repeat, split.fold, name, text
+                yield result.row.name, split.repeat, split.fold, name, text
 
 
-def _history(results: list[CandidateResult], splits: list[Split]) -> list[dict[str, object]]:
+def _history(results: list[RowResult], splits: list[Split]) -> list[dict[str, object]]:
     return [
-        {"model": result.candidate.name, "repeat": split.repeat, "fold": split.fold, **epoch}
+        {"model": result.row.name, "repeat": split.repeat, "fold": split.fold, **epoch}
         for result in results
         for split, fold in zip(splits, result.folds, strict=True)
         for epoch in fold.history

@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import type_of_target
 
 from fadm.datasets.images import is_path
+from fadm.datasets.target import Task
 from fadm.grouping.order import by_group, path_order, value_order
-from fadm.support.errors import InputError
+from fadm.support.errors import InputError, check_choice
 from fadm.support.notes import Note
 from fadm.support.seeds import RandomState
 
@@ -22,17 +24,36 @@ FEWEST_DEFAULT_FOLDS = 3
 Fold = tuple[np.ndarray, np.ndarray]
 _DISORDER = 0.6
 """How far chance moves a group in the order of dealing, as the spread of its size's logarithm."""
+_MOST_BINS = 10
+"""Deciles balance a range of numbers well enough."""
+
+
+def strata(y: ArrayLike, groups: ArrayLike, n_parts: int, task: str) -> np.ndarray:
+    """What each part should hold evenly: the labels, or bins of numbers that can fill every part.
+
+    >>> strata([5.0, 0.1, 0.2, 9.0], range(4), 2, "numbers").tolist()
+    [1, 0, 0, 1]
+    """
+    if task != Task.NUMBERS:
+        return np.asarray(y)
+    values = np.asarray(y, float).ravel()
+    n_bins = np.clip(len(pd.unique(np.asarray(groups))) // n_parts, 1, _MOST_BINS)
+    return np.quantile(values, np.arange(1, n_bins) / n_bins).searchsorted(values)
 
 
 def grouped_folds(
-    labels: ArrayLike, groups: ArrayLike, n_splits: int, seed: int | np.random.RandomState | None
+    labels: ArrayLike,
+    groups: ArrayLike,
+    n_splits: int,
+    seed: int | np.random.RandomState | None,
+    task: str = Task.CLASSES,
 ) -> list[Fold]:
     """The (train, test) positions of shuffled, stratified folds that split no group.
 
     >>> sorted(test.tolist() for _, test in grouped_folds(list("aaa"), [7, 7, 8], 2, 0))
     [[0, 1], [2]]
     """
-    folds = deal_groups(labels, groups, np.ones(n_splits), seed)
+    folds = deal_groups(strata(labels, groups, n_splits, task), groups, np.ones(n_splits), seed)
     return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(n_splits)]
 
 
@@ -66,15 +87,18 @@ def deal_groups(
 
 
 def fit_fold_count(
-    labels: ArrayLike, groups: ArrayLike, wanted: int | None
+    labels: ArrayLike, groups: ArrayLike, wanted: int | None, task: str = Task.CLASSES
 ) -> tuple[int, list[Note]]:
     """A number of folds that every class can fill, and a note if the default was lowered.
 
     With `wanted=None` it is 10, or the number of groups of the scarcest class, down to 3.
-    A class too scarce for that, or for the number wanted, raises an `InputError`.
+    A class too scarce for that, or for the number wanted, raises an `InputError`. A rare grade
+    or number is learnt from its neighbours, so those need only a group a fold.
     """
     if wanted is not None and not (isinstance(wanted, Integral) and wanted >= 2):
         raise InputError(f"The number of folds must be a whole number from 2 up, not {wanted!r}.")
+    if task != Task.CLASSES:
+        return _folds_by_groups(len(pd.unique(np.asarray(groups))), wanted)
     by_class = pd.Series(np.asarray(groups)).groupby(np.asarray(labels))
     counts = by_class.nunique()
     scarcest, count = counts.idxmin(), int(counts.min())
@@ -97,6 +121,18 @@ def fit_fold_count(
     )
 
 
+def _folds_by_groups(count: int, wanted: int | None) -> tuple[int, list[Note]]:
+    if count >= (wanted or DEFAULT_FOLDS):
+        return wanted or DEFAULT_FOLDS, []
+    if wanted is None and count >= FEWEST_DEFAULT_FOLDS:
+        return count, [Note("a_fold_a_group", folds=count)]
+    raise InputError(
+        f"Cannot make {wanted or FEWEST_DEFAULT_FOLDS} folds from {count} "
+        f"{'group' if count == 1 else 'groups'}, as a group is never split. "
+        f"{f'Use {count} folds, or add' if count >= 2 else 'Add'} photos of other leaves or scenes."
+    )
+
+
 class SceneKFold(BaseCrossValidator):
     """Stratified folds in which copies, and shots of one scene, stay together.
 
@@ -110,6 +146,9 @@ class SceneKFold(BaseCrossValidator):
         The number of folds. Every class needs at least this many groups.
     random_state : int, RandomState or None, default=0
         Shuffles the order in which groups are dealt to the folds.
+    task : {"classes", "grades", "numbers"}, optional
+        Numbers are balanced over their range, and a grade may have fewer groups than there are
+        folds. By default, as in scikit-learn, `y` is numbers if it has fractions, or else classes.
     n_jobs : int or None, default=-1
         Threads: -1 is one a core. It changes no result.
     cache : bool, default=True
@@ -127,17 +166,20 @@ class SceneKFold(BaseCrossValidator):
     """
 
     __metadata_request__split: ClassVar[dict[str, bool]] = {"groups": True}
+    task: str | None = None  # For a splitter in an older model file.
 
     def __init__(
         self,
         n_splits: int = DEFAULT_FOLDS,
         random_state: RandomState = 0,
         *,
+        task: str | None = None,
         n_jobs: int | None = -1,
         cache: bool = True,
     ) -> None:
         self.n_splits = n_splits
         self.random_state = random_state
+        self.task = task
         self.n_jobs = n_jobs
         self.cache = cache
 
@@ -183,12 +225,15 @@ class SceneKFold(BaseCrossValidator):
             raise InputError(f"There are {len(y)} labels for {len(groups)} groups.")
         if len(y) != (n_samples := X.shape[0] if issparse(X) else len(X)):
             raise InputError(f"There are {len(y)} labels for {n_samples} images or rows.")
+        has_fractions = np.asarray(y).dtype.kind == "f" and type_of_target(y) == "continuous"
+        task = self.task or (Task.NUMBERS if has_fractions else Task.CLASSES)
+        check_choice("task", task, Task)
         order = _own_order(X, y)
         groups = self._find_groups(X, order) if groups is None else np.asarray(groups)
-        fit_fold_count(y, groups, self.n_splits)
+        fit_fold_count(y, groups, self.n_splits, task)
         order = by_group(order, groups)
         labels, groups = np.asarray(y)[order], groups[order]
-        for train, test in grouped_folds(labels, groups, self.n_splits, self.random_state):
+        for train, test in grouped_folds(labels, groups, self.n_splits, self.random_state, task):
             yield order[train], np.sort(order[test])
 
     def _find_groups(self, X: np.ndarray, order: np.ndarray) -> np.ndarray:

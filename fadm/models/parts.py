@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
@@ -94,8 +94,9 @@ def is_estimator(part: object) -> bool:
 
 
 def can_predict(model: object) -> bool:
-    """A stack has no `predict` until it is fitted, but declares that it is a classifier."""
-    return hasattr(model, "predict") or (isinstance(model, BaseEstimator) and is_classifier(model))
+    """A stack has no `predict` until it is fitted, but declares what it is."""
+    declares = isinstance(model, BaseEstimator) and (is_classifier(model) or is_regressor(model))
+    return declares or hasattr(model, "predict")
 
 
 def has_probabilities(model: object) -> bool:
@@ -136,11 +137,11 @@ def fill_seeds(model: BaseEstimator, seed: int) -> None:
     for part in all_parts(model, frozen=False):
         if settings_of(part).get("random_state", 0) is None:
             part.set_params(random_state=seed)  # type: ignore[attr-defined]
-        elif _is_splitter(part) and vars(part).get("random_state", 0) is None:
+        elif is_splitter(part) and vars(part).get("random_state", 0) is None:
             part.random_state = seed  # type: ignore[attr-defined]
 
 
-def _is_splitter(part: object) -> bool:
+def is_splitter(part: object) -> bool:
     return hasattr(part, "get_n_splits") and not isinstance(part, type)
 
 

@@ -36,18 +36,20 @@ class Answers(NamedTuple):
     """The decision function of a model without probabilities."""
 
     @classmethod
-    def of(cls, model: BaseEstimator, X: Any, y: np.ndarray, target: Target) -> Self:
+    def of(
+        cls, model: BaseEstimator, X: Any, y: np.ndarray, target: Target, by_class: bool = True
+    ) -> Self:
         """A fitted model's answers for X, where `y` is as the target encodes it."""
         probabilities, decisions = np.full((2, len(y), len(target.labels)), np.nan)
         if target.is_numeric:
             return cls(target, y, target.decode(model.predict(X)), probabilities, decisions)
-        if has_probabilities(model):
+        if by_class and has_probabilities(model):
             predicted, by_own_class = predict_with_probabilities(model, X)
             probabilities = _by_label(by_own_class, model, target, 0)
         else:
             predicted = model.predict(X)
-            if (by_own_class := class_decisions(model, X)) is not None:
-                decisions = _by_label(by_own_class, model, target, np.finfo(np.float32).min)
+            if by_class and (own := class_decisions(model, X)) is not None:
+                decisions = _by_label(own, model, target, float(np.finfo(np.float32).min))
         return cls(target, _codes(y, target), _codes(predicted, target), probabilities, decisions)
 
     @classmethod
@@ -85,7 +87,7 @@ class Answers(NamedTuple):
 
 
 def _codes(y: np.ndarray, target: Target) -> np.ndarray:
-    codes = target.codes(target.decode(y))
+    codes = target.codes(target.decode(y) if target.task == Task.GRADES else np.ravel(y))
     return np.where(codes < 0, len(target.labels), codes)
 
 
@@ -115,6 +117,8 @@ class Scorer:
         The least and the greatest value that it can have.
     is_row_mean : bool
         Whether it is a mean over the rows, which any fold can give, whatever classes it holds.
+    needs_many_rows : bool
+        Whether one fold's few rows would bias it, so that the folds are always pooled.
     """
 
     name: str
@@ -125,6 +129,7 @@ class Scorer:
     greater_is_better: bool = True
     is_row_mean: bool = False
     task: Task = Task.CLASSES
+    needs_many_rows: bool = False
 
     @property
     def sign(self) -> int:
@@ -136,7 +141,25 @@ class Scorer:
         return self.bounds == _FRACTION
 
     def score(self, answers: Answers) -> float:
-        return float(self.function(self.terms(answers).sum(axis=0) if self.terms else answers))
+        """NaN where it is undefined, as the log loss is for a fold that lacks a class."""
+        if self.terms:
+            return float(self.function(self.terms(answers).sum(axis=0)))
+        try:
+            return float(self.function(answers))
+        except InputError:
+            return np.nan
+
+    def check(self, target: Target, model: BaseEstimator) -> None:
+        """Refuse a score that even right answers of this model's kind would not give."""
+        if self.terms:
+            return
+        size = len(target.labels)
+        truth = np.arange(1.0, 5) if target.is_numeric else np.tile(np.arange(size), 2)
+        sure = np.equal.outer(truth, np.arange(size)).astype(float)
+        probabilities = sure if has_probabilities(model) else sure * np.nan
+        decisions = sure if hasattr(model, "decision_function") else sure * np.nan
+        if np.isnan(self.function(Answers(target, truth, truth, probabilities, decisions))):
+            raise InputError(f"The score {self.name} needs probabilities, and it gives none.")
 
     def __call__(self, estimator: BaseEstimator, X: Any, y: Any) -> float:
         y, target = np.asarray(y), Target(self.task)
@@ -144,7 +167,7 @@ class Scorer:
             known = np.union1d(y, getattr(estimator, "classes_", y))
             labels = range(int(known.max()) + 1) if self.task == Task.GRADES else known.tolist()
             target = replace(target, labels=tuple(labels))
-        return self.sign * self.score(Answers.of(estimator, X, y, target))
+        return self.sign * self.score(Answers.of(estimator, X, y, target, not self.terms))
 
 
 def _by_name(*scorers: Scorer) -> dict[str, Scorer]:
@@ -168,7 +191,11 @@ _CLASSES = _by_name(
     Scorer("mcc", "Matthews correlation", metrics.matthews, _COUNTS, _CORRELATION),
     Scorer("auc", "AUC", metrics.macro_auc),
     Scorer(
-        "calibration_error", "calibration error", metrics.miscalibration, None, _FRACTION, False
+        "calibration_error",
+        "calibration error",
+        metrics.miscalibration,
+        greater_is_better=False,
+        needs_many_rows=True,
     ),
 )
 _MAE = _row_mean("mae", "mean absolute error", metrics.absolute_errors, **_LOSS)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from fadm.catalogue.names import parse_value
 from fadm.evaluation.study import Study
-from fadm.models.variants import parse_value
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
 
-SETTINGS_FORMAT = 3
+SETTINGS_FORMAT = 4
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def read_settings(path: PathLike) -> SavedStudy:
             record = _migrated(record)
         if record["format"] > SETTINGS_FORMAT:
             raise InputError(f"{file} was written by a newer fadm. Upgrade fadm.")
-        return _saved_study(file, record)
+        return _saved_study(file, _from_format_3(record))
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -55,6 +55,7 @@ def read_settings(path: PathLike) -> SavedStudy:
 def _saved_study(file: Path, record: dict[str, Any]) -> SavedStudy:
     options = {field.name: record[field.name] for field in fields(Study)}
     own = [name for name in ("models", "classifiers") if None in (options[name] or {}).values()]
+    own += [name for name in ("scoring", "cv") if isinstance(options[name], dict)]
     if any(None in texts for texts in options["vary"].values()):
         own.append("vary")
     else:
@@ -65,6 +66,11 @@ def _saved_study(file: Path, record: dict[str, Any]) -> SavedStudy:
     if missing := {"rows", "n_images", "loading"} - record.keys():
         raise KeyError(min(missing))
     return SavedStudy(file, study, own, inputs, record)
+
+
+def _from_format_3(old: dict[str, Any]) -> dict[str, Any]:
+    """Every study was one of classes, by accuracy, on our own splits: the defaults."""
+    return Study().as_json() | old if old["format"] == 3 else old
 
 
 def _migrated(old: dict[str, Any]) -> dict[str, Any]:
@@ -80,7 +86,7 @@ def _migrated(old: dict[str, Any]) -> dict[str, Any]:
         | old
         | {name: asked[name] for name in asked.keys() & vars(Study())}
         | {
-            "format": SETTINGS_FORMAT,
+            "format": 3,
             "vary": asked.get("vary") or {},
             "group_by": old.get("group_by", None if column == "group" else column),
             "augment": (old["augment"] or 0) if old["protocol"] == "paper" else old["augment"],

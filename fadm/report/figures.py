@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fadm.evaluation.audit import Audit
 from fadm.evaluation.comparison import Comparison
-from fadm.evaluation.metrics import predictions_by_model
 from fadm.report.charts import Chart
 from fadm.report.fonts import in_small_font, warn_of_missing_fonts
 from fadm.report.plotting import as_address, as_file, new_axes, styled
@@ -64,7 +63,7 @@ def plot(
     if isinstance(result, Audit):
         found, warning = audit_charts(result), ""
     else:
-        answers = dict(predictions_by_model(result.predictions))
+        answers = result.held_out
         if model is not None:
             check_choice("row", model, answers)
         found = comparison_charts(result, answers, [model] if model else None)

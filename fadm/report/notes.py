@@ -30,22 +30,33 @@ SENTENCES = {
     "fewer_folds": "There are {folds} folds, not 10, because the {images:#image} of class "
     "'{label}' form only {folds} groups, and a group is never split. Its scores are rough: add "
     "photos of other leaves or scenes to that class, or leave it out.",
+    "a_fold_a_group": "There are {folds} folds, not 10, because there are only {folds} groups, and "
+    "a group is never split.",
+    "classes_pooled": "Some test folds lack a label, so the scores that compare labels are "
+    "computed on all folds together, and are not means over the folds.",
+    "numbers_pooled": "Some test folds hold one group, or a narrow range of values. So R² and "
+    "concordance are computed on all folds together, and are not means over the folds.",
+    "positive_class": "The score {score} is that of the class '{label}'. For a mean over the "
+    "classes, use {score}_macro.",
+    "score_undefined": "The score {score} is undefined on these test photos for {models}.",
     "held_out": "The folds hold out each {column} in turn: {values}.",
     "own_two_parts": "The data's own split: trained on train, and tested on {test}.",
     "own_three_parts": "The data's own split: trained on train, validated on valid, and tested on "
     "test.",
     "own_split_unused": "The data's own train/test split is not used. For that, use --split given.",
     "classes_never_trained": "Only {part} has {classes}, so no model can get it right.",
-    "no_source_left_out": "No source was left out. Without {source!r}, fewer than two classes are "
+    "no_source_left_out": "No source was left out. Without {source!r}, fewer than two labels are "
     "left to train on.",
     "no_importance": "Importance was not measured for {models}. It needs named features that are "
     "the same in every fold.",
-    "not_scored": "No accuracy was measured. {cause}",
+    "not_scored": "No score was measured. {cause}",
     # A repeated study
     "data_same": "The data is the same as in the first run.",
     "data_resized": "The data has changed since the first run: it had {then:#image}, and now has "
     "{now:,}.",
     "data_changed": "The data has changed since the first run, in its {parts}.",
+    "models_changed": "The steps, settings or code of {models} have changed since the first run.",
+    "options_changed": "Since the first run, {options} has changed.",
     "data_unchecked": "The first run kept no checksum of its data, so a change may go unseen.",
     "software_changed": "The software has changed, so scores may too: {changes}.",
     # `split`

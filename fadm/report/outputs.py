@@ -8,7 +8,8 @@ import pandas as pd
 
 from fadm.datasets.dataset import Dataset
 from fadm.evaluation.comparison import Comparison
-from fadm.evaluation.metrics import Predictions, predictions_by_model, reliability
+from fadm.evaluation.predictions import Predictions
+from fadm.models.metrics import reliability
 from fadm.report.figures import draw_all, figure_files
 from fadm.report.folder import Content, as_json, write_files
 from fadm.report.methods import methods
@@ -78,7 +79,7 @@ def write_claimed(comparison: Comparison, output: Output, n_jobs: int | None) ->
 
 
 def _contents(comparison: Comparison, folder: Path, n_jobs: int | None) -> dict[str, Content]:
-    answers = dict(predictions_by_model(comparison.predictions))
+    answers = comparison.held_out
     tables = {name: vars(comparison)[name] for name in _TABLES}
     tables |= {
         "confusion": _confusion(answers),
@@ -126,7 +127,10 @@ def _inputs(dataset: Dataset, folder: Path) -> list[str]:
 
 
 def _calibration(answers: dict[str, Predictions]) -> pd.DataFrame:
-    bins = {name: reliability(found.confidence, found.correct) for name, found in answers.items()}
+    bins = {
+        name: reliability(found.answers.confidence, found.answers.correct)
+        for name, found in answers.items()
+    }
     return pd.concat(bins, names=["model"]).reset_index("model")
 
 
@@ -134,7 +138,7 @@ def _confusion(answers: dict[str, Predictions]) -> pd.DataFrame:
     rows = [
         (model, found.classes[true], found.classes[predicted], count)
         for model, found in answers.items()
-        for (true, predicted), count in np.ndenumerate(found.confusions().sum(0))
+        for (true, predicted), count in np.ndenumerate(found.confusion())
         if count
     ]
     return pd.DataFrame(rows, columns=["model", "label", "predicted", "count"])

@@ -7,9 +7,10 @@ import pandas as pd
 
 from fadm.datasets.dataset import Dataset
 from fadm.evaluation.comparison import Comparison
-from fadm.evaluation.metrics import CLASS_SCORES, Predictions
+from fadm.evaluation.predictions import Predictions
 from fadm.imaging.degrade import DEGRADATIONS
 from fadm.models.catalogue import named_model
+from fadm.models.metrics import CLASS_SCORES
 from fadm.models.parts import live_steps
 from fadm.report import findings, tables
 from fadm.report.model_description import class_sizes
@@ -181,7 +182,7 @@ def _stage_pictures(path: str) -> dict[str, str]:
 def _mistakes(comparison: Comparison, answers: Predictions) -> list[dict[str, Any]]:
     """The surest wrong answers, one a group, so that copies of a photo do not fill the page."""
     dataset = comparison.dataset
-    wrong = comparison.predictions.iloc[answers.rows[~answers.correct]]
+    wrong = comparison.predictions.iloc[np.asarray(answers.rows)[~answers.answers.correct]]
     wrong = wrong.sort_values("confidence", ascending=False, kind="stable").drop_duplicates("group")
     paths = dict(zip(dataset.names, dataset.paths, strict=True))
     return [

@@ -8,10 +8,11 @@ from sklearn.metrics import roc_curve
 
 from fadm.evaluation.audit import Audit
 from fadm.evaluation.comparison import SETTING, Comparison
-from fadm.evaluation.metrics import Predictions, class_aucs, reliability
+from fadm.evaluation.predictions import Predictions
 from fadm.evaluation.robustness import NO_CHANGE
 from fadm.imaging.degrade import DEGRADATIONS
 from fadm.models.catalogue import Role
+from fadm.models.metrics import class_aucs, reliability
 from fadm.models.variants import TUNED
 from fadm.report import charts
 from fadm.report.charts import CLEAR, Chart, Curve, Interval
@@ -219,7 +220,7 @@ def _fadm_against_dicdm(comparison: Comparison) -> Chart | None:
 
 
 def _confusion(model: str, answers: Predictions) -> Chart:
-    counts = answers.confusions().sum(0)
+    counts = answers.confusion()
     return charts.grid(
         f"The confusion matrix of {model}: the number of images of each true class (rows) that "
         "were given each answer (columns). A darker cell holds more of its row.",
@@ -232,14 +233,14 @@ def _confusion(model: str, answers: Predictions) -> Chart:
 
 
 def _roc(model: str, answers: Predictions) -> Chart | None:
-    aucs = class_aucs(answers.truth, answers.probabilities)
+    aucs = class_aucs(answers.answers.truth, answers.answers.evidence)
     labels, which = np.flatnonzero(np.isfinite(aucs)), "each class"
     if len(labels) > len(COLOURS):
         labels = np.sort(np.argsort(aucs, kind="stable")[: len(COLOURS)])
         which = f"the {len(labels)} hardest classes"
     curves = []
     for at in labels:
-        false, true, _ = roc_curve(answers.truth == at, answers.probabilities[:, at])
+        false, true, _ = roc_curve(answers.answers.truth == at, answers.answers.evidence[:, at])
         name = f"{label(answers.classes[at], 34)} ({aucs[at]:.2f})"
         curves.append(Curve(name, 100 * false, 100 * true))
     caption = f"ROC curves of {model}: {which} against the rest, with the area under each curve."
@@ -251,7 +252,11 @@ def _calibration(answers: dict[str, Predictions]) -> Chart | None:
     curves = [
         Curve(model, 100 * bins["confidence"], 100 * bins["accuracy"])
         for model, found in answers.items()
-        if len(bins := reliability(found.confidence, found.correct).query("n_tested >= 5"))
+        if len(
+            bins := reliability(found.answers.confidence, found.answers.correct).query(
+                "n_tested >= 5"
+            )
+        )
     ]
     caption = (
         "Accuracy against confidence. Each point is five images or more. A model whose curve is "

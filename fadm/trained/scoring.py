@@ -10,11 +10,14 @@ import pandas as pd
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.partly_labelled import is_picked_sample
 from fadm.datasets.sources import SOURCE
+from fadm.datasets.target import Target
 from fadm.evaluation.comparison import Comparison
-from fadm.evaluation.metrics import PROBABILITY, SCORE, summarise
+from fadm.evaluation.predictions import PROBABILITY, SCORE
 from fadm.evaluation.provenance import library_versions
-from fadm.evaluation.sources import score_rows
+from fadm.evaluation.sources import score_by_source
+from fadm.evaluation.summary import summarise
 from fadm.evaluation.tabulation import input_columns
+from fadm.models.scorers import as_scorer
 from fadm.support.errors import InputError
 from fadm.support.notes import Note
 from fadm.trained.model import TrainedModel
@@ -48,7 +51,7 @@ def score_answers(model: TrainedModel, answered: AnsweredData) -> tuple[Comparis
         )
     table = _predictions(model, answered, leaked)
     predictions = table[scored].reset_index(drop=True)
-    results, per_class, paired = summarise(predictions)
+    results, per_class, paired = summarise(predictions, Target(), as_scorer(None))
     results.insert(1, "n_features", pd.array([None], "Int64"))
     results["n_parameters"] = pd.array([None], "Int64")
     causes = {
@@ -75,7 +78,12 @@ def score_answers(model: TrainedModel, answered: AnsweredData) -> tuple[Comparis
     }
     found = Comparison(results, predictions, per_class, paired, dataset.without(causes), settings)
     if dataset.sources:
-        found = replace(found, by_source=score_rows(table, dataset.column(SOURCE), unknown))
+        found = replace(
+            found,
+            by_source=score_by_source(
+                table, dataset.column(SOURCE), unknown, Target(), found.scorer
+            ),
+        )
 
     notes = list(_overlap_notes(model, int(seen.sum())))
     if unknown_classes:

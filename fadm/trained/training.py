@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_softmax
 
+from fadm.datasets.target import Target
 from fadm.engine.photo import as_photos
 from fadm.engine.tables import read_tables
-from fadm.evaluation.candidates import Candidate
 from fadm.evaluation.comparison import Comparison
-from fadm.evaluation.cross_validation import fit_shared_steps
-from fadm.evaluation.failures import naming_causes
-from fadm.evaluation.metrics import PROBABILITY, SCORE, summarise
-from fadm.evaluation.preparation import PreparedData
+from fadm.evaluation.cross_validation import FitContext, fit_rows
+from fadm.evaluation.predictions import PROBABILITY, SCORE
 from fadm.evaluation.provenance import library_versions
-from fadm.evaluation.routing import fit_clone
+from fadm.evaluation.rows import Row
 from fadm.evaluation.samples import Samples
+from fadm.evaluation.study import Study
+from fadm.evaluation.summary import summarise
 from fadm.features.plus import FAMILY_WIDTH
 from fadm.grouping.fingerprints import Fingerprints
 from fadm.heads.novelty import NoveltyDetector
@@ -26,6 +26,7 @@ from fadm.heads.plus import plus_features
 from fadm.heads.texture_novelty import TextureNovelty
 from fadm.heads.two_views import TwoViewClassifier
 from fadm.models.ridge import calibrate
+from fadm.models.scorers import as_scorer
 from fadm.support.parallel import Work, one_thread
 from fadm.trained.examples import Examples, choose_examples
 from fadm.trained.model import TrainedModel, logits
@@ -35,7 +36,7 @@ MOST_KEPT_EXACTLY = 1500
 
 
 def fit_for_use(
-    candidate: Candidate,
+    candidate: Row,
     samples: Samples,
     rows: np.ndarray,
     validation: Comparison | None,
@@ -48,16 +49,11 @@ def fit_for_use(
     The classes' sizes are added to `info`.
     """
     rows = samples.for_training(candidate, rows)
-    data, X = samples.data, samples.inputs[candidate.name]
+    data, X = samples, samples.inputs[candidate.name]
     photos, (gist,) = rows[rows < len(data.dataset)], data.tables
-    labels, groups = samples.labels[rows], samples.group_codes()[rows]
+    context = FitContext.of(samples, Study(seed=seed))
     with one_thread:  # So that the file does not depend on the number of cores.
-        with naming_causes(candidate, X, data.dataset.names[samples.photos]):
-            first, table = fit_shared_steps([candidate], X, rows, labels)
-            rest = candidate.estimator[len(first) :] if first else candidate.estimator
-            fitted = fit_clone(rest, table, labels, groups, seed, work.progress)
-            fitted.steps[:0] = first
-        del table
+        (((_, fitted), _),) = fit_rows([candidate], X, rows, context, work.progress)
         if isinstance(fitted[-1], TwoViewClassifier) and len(rows) > MOST_KEPT_EXACTLY:
             fitted[-1].compact()
         novelty = NoveltyDetector().fit(gist.take(photos, axis=0), groups=data.related[photos])
@@ -66,7 +62,7 @@ def fit_for_use(
             sharpness = None
         else:
             sharpness = _sharpness(novelty, validation, samples, photos) if validation else 1.0
-    images = dict(sorted(Counter(samples.labels[photos]).items()))
+    images = dict(sorted(Counter(samples.dataset.labels[photos]).items()))
     assert data.signatures is not None
     return TrainedModel(
         candidate.pipeline(fitted),
@@ -95,11 +91,11 @@ def validation_info(validation: Comparison) -> dict[str, Any]:
 
 def pooled_scores(predictions: pd.DataFrame) -> dict[str, Any]:
     """For a model's `info`. The folds count as one, as each has too few photos for a score."""
-    results, per_class, _ = summarise(predictions.assign(fold=0))
+    results, per_class, _ = summarise(predictions.assign(fold=0), Target(), as_scorer(None))
     return {"validation": as_records(results)[0], "per_class": as_records(per_class)}
 
 
-def plain_settings(data: PreparedData, seed: int) -> dict[str, Any]:
+def plain_settings(data: Samples, seed: int) -> dict[str, Any]:
     """In place of a study's settings, for a model that no study validated."""
     return {
         "data": data.dataset.name or None,
@@ -113,7 +109,7 @@ def _sharpness(
     novelty: NoveltyDetector, validation: Comparison, samples: Samples, photos: np.ndarray
 ) -> float:
     """What calibrates the log probabilities that the model gave to held-out photos."""
-    dataset, order = samples.dataset, samples.data.order
+    dataset, order = samples.dataset, samples.order
     classes, codes = np.unique(dataset.labels[order], return_inverse=True)
     tested = validation.predictions.drop_duplicates("path")
     by_photo = tested.set_index("path").reindex(dataset.names[order])
@@ -131,10 +127,10 @@ def _sharpness(
 
 
 def _examples_and_texture(
-    candidate: Candidate, samples: Samples, photos: np.ndarray, seed: int, work: Work
+    candidate: Row, samples: Samples, photos: np.ndarray, seed: int, work: Work
 ) -> tuple[Examples, TextureNovelty]:
     """Both are made from the `plus` features of the same few photos."""
-    dataset, scenes, features = samples.dataset, samples.data.related, plus_features()
+    dataset, scenes, features = samples.dataset, samples.related, plus_features()
     chosen = photos[choose_examples(dataset.labels[photos], scenes[photos], seed)]
     if candidate.extractor and candidate.extractor.output_identity() == features.output_identity():
         rows = np.asarray(samples.inputs[candidate.name].take(chosen, axis=0))

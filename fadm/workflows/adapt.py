@@ -11,7 +11,7 @@ from fadm.datasets.classes import ClassMap
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.loading import Data, load_photos
 from fadm.datasets.partly_labelled import is_picked_sample, load_labels, with_labels_of
-from fadm.evaluation.uncertainty import GroupScores, accuracy_interval
+from fadm.evaluation.summary import accuracy_columns
 from fadm.heads.adaptation import Adapted
 from fadm.report.model_printouts import adaptation_printout
 from fadm.report.notes import sentences
@@ -179,13 +179,6 @@ def _before_and_after(
     }
     rows = np.concatenate(folds)
     return {
-        when: _accuracy(predicted[rows] == labels[rows], groups[rows])
+        when: accuracy_columns(predicted[rows] == labels[rows], groups[rows])
         for when, predicted in answers.items()
     }, notes
-
-
-def _accuracy(correct: np.ndarray, groups: np.ndarray) -> dict[str, float]:
-    numbers = np.unique(groups, return_inverse=True)[1]
-    scores = GroupScores.of(correct, np.zeros(len(correct), int), numbers)
-    low, high = accuracy_interval(scores, len(correct))
-    return {"accuracy": scores.mean, "accuracy_low": low, "accuracy_high": high}

@@ -8,16 +8,18 @@ from typing import Any
 from fadm.datasets.classes import ClassMap
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.legends import PARTS
-from fadm.datasets.loading import Data, load_dataset
+from fadm.datasets.loading import Data
 from fadm.datasets.sources import SOURCE
-from fadm.evaluation.candidates import make_candidates
+from fadm.datasets.target_column import Order
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.provenance import digests
-from fadm.evaluation.rows import make_rows
-from fadm.evaluation.samples import make_samples
-from fadm.evaluation.scoring import leave_sources_out, score_candidates
+from fadm.evaluation.row_building import make_rows
+from fadm.evaluation.row_inputs import with_inputs
+from fadm.evaluation.sampling import make_samples
+from fadm.evaluation.scoring import leave_sources_out, score_rows, scoring_notes
 from fadm.evaluation.splits import check_splits, make_splits
 from fadm.evaluation.study import Models, Study, Vary
+from fadm.models.scorers import Scoring
 from fadm.persistence.settings import SETTINGS_FORMAT
 from fadm.report.notes import sentences
 from fadm.report.outputs import COMPARISON_FILES, write_claimed
@@ -41,7 +43,12 @@ def compare(
     classifiers: Models = None,
     vary: Vary = None,
     baseline: str | None = None,
+    target: str | None = None,
+    task: str | None = None,
+    order: Order = None,
+    scoring: Scoring = None,
     classes: ClassMap = None,
+    cv: Any = None,
     folds: int | None = None,
     repeats: int = 1,
     protocol: str = "grouped",
@@ -76,8 +83,20 @@ def compare(
         "augmentation", "segmentation" and "equalisation" take "on" and "off", for ``ablations``.
     baseline : str, optional
         The row that all others are tested against. A model's name that is no row is added.
+    target : str, optional
+        The column to predict, in place of ``label``.
+    task : {"classes", "grades", "numbers"}, optional
+        What that column holds. It is never guessed: the default is "classes", or a Dataset's own.
+    order : list or str, optional
+        The grades from the lowest to the highest, or the order in which to list classes.
+    scoring : str or scorer, optional
+        What ranks, tunes and is tested: a column of ``results``, or a scikit-learn scorer or its
+        name. By default "accuracy", for grades "weighted_kappa", and for numbers "r2".
     classes : path or dict, optional
         A class map, as for `load_dataset`.
+    cv : splitter or list of (train, test), optional
+        Your own splits, of the rows in their given order. Your estimators then answer as in
+        ``cross_val_predict``. Near-duplicates on both sides of a split are counted as leaks.
     folds : int, optional
         By default 10, or fewer if a class has fewer groups.
     repeats : int, default=1
@@ -97,8 +116,8 @@ def compare(
     learning_curve : bool, default=False
         Also train on 10% to 75% of the training groups.
     importance : bool, default=False
-        Also measure the fall in accuracy when each feature family, and each cluster of correlated
-        features, is shuffled among the test photos.
+        Also measure how much worse the score is when each feature family, and each cluster of
+        correlated features, is shuffled among the test photos.
     robustness : bool, default=False
         Also test on blurred, noisy, darker, compressed, smaller and turned photos.
     random_state : int, RandomState or None, default=0
@@ -127,6 +146,11 @@ def compare(
         classifiers=classifiers,
         vary=vary,
         baseline=baseline,
+        target=target,
+        task=task,
+        order=order,
+        scoring=scoring,
+        cv=cv,
         protocol=protocol,
         split=split,
         folds=folds,
@@ -139,22 +163,23 @@ def compare(
         robustness=robustness,
         seed=as_seed(random_state),
     )
-    loaded = load_dataset(dataset, classes=classes, metadata=study.design_columns)
-    return run_study(study, loaded, Work(n_jobs, cache, progress))
+    return run_study(study, study.load(dataset, classes=classes), Work(n_jobs, cache, progress))
 
 
 def run_study(study: Study, dataset: Dataset, work: Work) -> Comparison:
     """From a loaded dataset to its scores."""
     if study.robustness and dataset.features is not None:
         raise InputError("Robustness is tested on photos, and this is a table of features.")
-    candidates = make_candidates(make_rows(study, work), dataset, work)
+    study = study.on(dataset)
+    rows = with_inputs(make_rows(study, dataset.target, work), dataset, work)
     check_splits(study, dataset)
-    samples = make_samples(dataset, candidates, study, work)
+    samples = make_samples(dataset, rows, study, work)
     splits, split_notes = make_splits(study, samples)
-    comparison = score_candidates(candidates, samples, splits, study, work)
-    comparison, source_notes = leave_sources_out(comparison, candidates, samples, study, work)
+    comparison = score_rows(rows, samples, splits, study, work)
+    comparison, source_notes = leave_sources_out(comparison, rows, samples, study, work)
 
-    notes = [*split_notes, *samples.data.notes, *_advice(study, dataset), *source_notes]
+    notes = [*split_notes, *samples.notes, *_advice(study, dataset), *source_notes]
+    notes += scoring_notes(comparison)
     measured = set(comparison.importance.get("model", ()))
     if study.importance and (others := [name for name in comparison.rows if name not in measured]):
         notes.append(Note("no_importance", models=others))
@@ -162,7 +187,7 @@ def run_study(study: Study, dataset: Dataset, work: Work) -> Comparison:
         "format": SETTINGS_FORMAT,
         **comparison.settings,
         "loading": _how_loaded(samples.dataset),
-        "digests": digests(samples.dataset.subset(samples.data.order), work.n_jobs),
+        "digests": digests(samples.dataset.subset(samples.order), work.n_jobs),
     }
     return replace(comparison, settings=settings, notes=sentences(notes))
 
@@ -180,9 +205,7 @@ def run_compare(
 ) -> Printout:
     """`fadm compare`. The `options` are fields of `Study`."""
     study = Study().with_options(**options)
-    metadata = [*study.design_columns, *ignore]
-    dataset = load_dataset(data, classes=classes, features=features, metadata=metadata)
-    dataset = dataset.with_legend(legend)
+    dataset = study.load(data, ignore, classes=classes, features=features).with_legend(legend)
     inputs = [*dataset.input_files(), classes, legend]
     output = claim_folder("compare", out, COMPARISON_FILES, inputs)
     comparison = run_study(study, dataset, work)
@@ -202,7 +225,7 @@ def _advice(study: Study, dataset: Dataset) -> list[Note]:
             notes.append(Note("numbers_unused", names=numbers))
     elif dataset.features.shape[1] <= _FEW_FEATURES:
         notes.append(Note("few_features", names=list(dataset.features)))
-    if study.split == "folds" and not study.hold_out and "split" in dataset.columns:
+    if study.split == "folds" and not study.has_fixed_splits and "split" in dataset.columns:
         notes.append(Note("own_split_unused"))
     return notes
 

@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
-from fadm.datasets.loading import load_dataset
 from fadm.datasets.synthetic import CLASSES, write_leaves
-from fadm.evaluation.study import Study
 from fadm.report.outputs import COMPARISON_FILES, write_claimed
 from fadm.report.printouts import comparison_printout
 from fadm.support.outputs import claim_folder
 from fadm.support.parallel import Work
 from fadm.support.printout import Printout
-from fadm.workflows.compare import run_study
+from fadm.workflows.compare import compare
 
 
 def run_demo(out: Path, seed: int, work: Work) -> Printout:
@@ -19,7 +17,7 @@ def run_demo(out: Path, seed: int, work: Work) -> Printout:
     output = claim_folder("compare", out, COMPARISON_FILES)
     with claim_folder("demo", leaves, [f"{label}/" for label in CLASSES]).writing() as draft:
         write_leaves(draft, random_state=seed)
-    comparison = run_study(Study(seed=seed), load_dataset(leaves), work)
+    comparison = compare(leaves, random_state=seed, **vars(work))
     write_claimed(comparison, output, work.n_jobs)
     warning = f"The leaves in {leaves} are synthetic: these scores say nothing of real photos."
     return Printout([warning, *comparison_printout(comparison, out).blocks])

@@ -7,7 +7,7 @@ from typing import Any
 
 from fadm.datasets.classes import ClassMap
 from fadm.datasets.dataset import Dataset
-from fadm.datasets.loading import Data, load_dataset
+from fadm.datasets.loading import Data
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.provenance import differences
 from fadm.evaluation.study import Study
@@ -25,7 +25,7 @@ from fadm.workflows.compare import run_study
 
 
 def repeat(settings: PathLike, dataset: Data | None = None, **changes: Any) -> Comparison:
-    """Run a comparison again, and say in its `notes` whether the data has changed.
+    """Run a comparison again, and say in its `notes` whether the data or a model has changed.
 
     Parameters
     ----------
@@ -35,7 +35,8 @@ def repeat(settings: PathLike, dataset: Data | None = None, **changes: Any) -> C
         By default the data of the first run, where it lay from that folder.
     **changes
         Options of `compare` to use in place of those recorded. A file holds no code, so your own
-        estimators must be given again, in `models`, `classifiers` or `vary`.
+        estimators must be given again, in `models`, `classifiers` or `vary`, and so must a scorer
+        or a `cv`.
 
     Returns
     -------
@@ -108,11 +109,11 @@ def load_again(
             "says. Name it too."
         )
     loading = saved.record["loading"]
-    dataset = load_dataset(
+    dataset = study.load(
         saved.inputs if data is None else data,
+        [*(loading["metadata"] or ()), *ignore],
         classes=saved.record.get("classes") if classes is None else classes,
         features=loading["features"] if features is None else features,
-        metadata=[*study.design_columns, *(loading["metadata"] or ()), *ignore],
     )
     return dataset if dataset.legend else dataset.with_legend(loading["legend"])
 

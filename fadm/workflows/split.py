@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from fadm.catalogue.names import parse_value, split_commas
 from fadm.datasets.classes import ClassMap
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.labels import check_classes
-from fadm.datasets.loading import Data, load_dataset
+from fadm.datasets.loading import Data
+from fadm.datasets.target_column import Order
 from fadm.evaluation.dividing import as_fractions, divide, find_copies
 from fadm.evaluation.preparation import prepare
 from fadm.evaluation.splits import PARTS
-from fadm.models.variants import parse_value, split_commas
+from fadm.evaluation.study import Study
 from fadm.report.notes import sentences
 from fadm.report.split import SPLIT_FILES, split_printout, write_split
 from fadm.support.errors import InputError
@@ -36,6 +38,9 @@ def split(
     folders: bool = False,
     unique: bool = False,
     group_by: str | None = None,
+    target: str | None = None,
+    task: str | None = None,
+    order: Order = None,
     classes: ClassMap = None,
     random_state: RandomState = 0,
     n_jobs: int | None = -1,
@@ -58,6 +63,12 @@ def split(
         Keep only the largest file of each set of copies. Other shots of a scene stay.
     group_by : str, optional
         A column, such as the plot, whose values also stay on one side.
+    target : str, optional
+        The column to predict, in place of ``label``.
+    task : {"classes", "grades", "numbers"}, optional
+        What that column holds. It is never guessed: the default is "classes", or a Dataset's own.
+    order : list or str, optional
+        The grades from the lowest to the highest, or the order in which to list classes.
     classes : path or dict, optional
         A class map, as for `load_dataset`.
     random_state : int, RandomState or None, default=0
@@ -82,25 +93,27 @@ def split(
     >>> parts.columns["split"].value_counts().sort_index().to_dict()
     {'test': 6, 'train': 12, 'valid': 6}
     """
-    seed, work = as_seed(random_state), Work(n_jobs, cache, progress)
-    return _split(dataset, out, shares, folders, unique, group_by, classes, seed, work).dataset
+    study = Study(
+        target=target, task=task, order=order, group_by=group_by, seed=as_seed(random_state)
+    )
+    work = Work(n_jobs, cache, progress)
+    return _split(dataset, out, shares, folders, unique, study, classes, work).dataset
 
 
 def run_split(
     data: list[Path],
     out: Path,
+    options: dict[str, Any],
     *,
     shares: str,
     folders: bool,
     unique: bool,
-    group_by: str | None,
     classes: Path | None,
-    seed: int,
     work: Work,
 ) -> Printout:
-    """`fadm split`."""
+    """`fadm split`. The `options` are fields of `Study`."""
     numbers: list = [parse_value(share.rstrip("%")) for share in split_commas(shares)]
-    parts = _split(data, out, numbers, folders, unique, group_by, classes, seed, work)
+    parts = _split(data, out, numbers, folders, unique, Study(**options), classes, work)
     return split_printout(*parts, out)
 
 
@@ -110,24 +123,24 @@ def _split(
     shares: Sequence[float],
     folders: bool,
     unique: bool,
-    group_by: str | None,
+    study: Study,
     classes: ClassMap,
-    seed: int,
     work: Work,
 ) -> _Parts:
     fractions = as_fractions(shares)
-    dataset = load_dataset(data, classes=classes, features=False, labelled=False)
-    check_classes(dataset.labels)
+    dataset = study.load(data, classes=classes, features=False, labelled=False)
+    if not dataset.declared.is_numeric:
+        check_classes(dataset.labels)
     folders |= dataset.temporary  # A manifest would point to files that are soon gone.
     output = None if out is None else _claim(Path(out), dataset, classes, folders)
 
-    prepared = prepare(dataset, [], work, group_by)
+    prepared = prepare(dataset, [], work, study.group_by)
     copies = find_copies(prepared, work) if unique else {}
-    dataset, notes = divide(prepared, fractions, copies, seed)
+    dataset, notes = divide(prepared, fractions, copies, study.seed)
     parts = _Parts(dataset, set(prepared.dataset.names[list(copies)]), sentences(notes))
     if output:
         settings = {"data": dataset.name, "shares": list(shares), "unique": unique}
-        settings |= {"group_by": group_by, "seed": seed, "notes": parts.notes}
+        settings |= {"group_by": study.group_by, "seed": study.seed, "notes": parts.notes}
         write_split(dataset, output, folders, settings)
     return parts
 

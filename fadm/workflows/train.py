@@ -9,7 +9,7 @@ from fadm.datasets.dataset import Dataset
 from fadm.datasets.loading import Data, load_dataset, load_photos
 from fadm.datasets.partly_labelled import is_part_of, load_labels, with_labels_of
 from fadm.evaluation.comparison import Comparison
-from fadm.evaluation.rows import make_rows, rows_behind
+from fadm.evaluation.row_building import make_rows, rows_behind
 from fadm.evaluation.study import Model, Study, Vary
 from fadm.persistence.settings import read_settings
 from fadm.report.model_printouts import few_labels_printout, training_printout
@@ -112,9 +112,9 @@ def train(
             study = replace(study, augment=dataset.study.images_a_class or None)
         study, dataset = replace(study, seed=dataset.study.seed), dataset.dataset
     else:
-        study = study.with_options(models=[model], vary=vary)
-        rows = make_rows(study, work)
+        study, rows = study.with_options(models=[model], vary=vary), []
     loaded = load_dataset(dataset, classes=classes, features=False)
+    rows = rows or make_rows(study, loaded.target, work)
     return validate_and_fit(rows, loaded, study, split, work).model
 
 
@@ -133,15 +133,16 @@ def run_train(
     """`fadm train`. The `options` are fields of `Study`, and replace those of any `settings`."""
     if settings is None:
         study = Study().with_options(models=[model], **options)
-        rows, dataset = make_rows(study, work), load_dataset(data, classes=classes, features=False)
+        dataset = load_dataset(data, classes=classes, features=False)
+        rows = make_rows(study, dataset.target, work)
     else:
         saved = read_settings(settings)
         earlier = changed_study(saved, {k: options[k] for k in options.keys() & {"seed", "vary"}})
-        rows = rows_behind(model, make_rows(earlier, work))
         augment = earlier.images_a_class or None
         study = Study(group_by=earlier.group_by, augment=augment, seed=earlier.seed)
         study = study.with_options(**options)
         dataset = load_again(saved, study, data or None, classes, features=False)
+        rows = rows_behind(model, make_rows(earlier, dataset.target, work))
     dataset, by_source = dataset.with_legend(legend), out.with_name(f"{out.stem}.by_source.csv")
     inputs = [*dataset.input_files(), classes, legend, settings]
     output = claim_file("train", out, inputs, [by_source])
@@ -221,7 +222,9 @@ def _train_and_adapt(
     """Labels from one source say little of another, which `adapt` knows to allow for."""
     study = study.with_options(models=["plus"])
     labelled = labelled.subset(labelled.labels != "")
-    model = validate_and_fit(make_rows(study, work), labelled, study, None, work).model
+    model = validate_and_fit(
+        make_rows(study, labelled.target, work), labelled, study, None, work
+    ).model
     model.info["notes"].append(sentence(Note("unlabelled_another_source")))
     others = collection.subset(collection.labels == "")
     return adapt(model, others, random_state=study.seed, **vars(work)), collection.left_out

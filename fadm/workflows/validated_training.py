@@ -6,18 +6,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from fadm.catalogue.named import named_model
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.partly_labelled import is_picked_sample
-from fadm.evaluation.candidates import Candidate, make_candidates
 from fadm.evaluation.comparison import Comparison
+from fadm.evaluation.row_inputs import with_inputs
 from fadm.evaluation.rows import Row
-from fadm.evaluation.samples import Samples, make_samples
-from fadm.evaluation.scoring import leave_sources_out, score_candidates
+from fadm.evaluation.samples import Samples
+from fadm.evaluation.sampling import make_samples
+from fadm.evaluation.scoring import leave_sources_out, score_rows
 from fadm.evaluation.splits import PARTS, Split, check_splits, given_split, make_splits
 from fadm.evaluation.study import SPLITS, Study
 from fadm.evaluation.sweeps import choose
 from fadm.features.gist import GistFeatures
-from fadm.models.catalogue import named_model
 from fadm.report.notes import sentence, sentences
 from fadm.support.errors import InputError, check_choice
 from fadm.support.notes import Note
@@ -58,7 +59,7 @@ def validate_and_fit(
     must_validate = bool(
         asked or study.split == "given" or len(rows) > 1 or not all(dataset.labels)
     )
-    candidates = make_candidates(rows, dataset, work)
+    candidates = with_inputs(rows, dataset, work)
     if must_validate:
         check_splits(study, dataset)
     else:
@@ -66,10 +67,12 @@ def validate_and_fit(
     samples = make_samples(dataset, candidates, study, work, further=[GistFeatures()])
     notes += sample_notes(dataset)
 
-    scarcest, n_groups = scarcest_class(samples.dataset.labels, samples.data.groups)
+    scarcest, n_groups = scarcest_class(
+        samples.dataset.labels, samples.groups[: len(samples.dataset)]
+    )
     if n_groups < _FEWEST_GROUPS.get(study.split, 0) and not must_validate:
         if n_groups < 2:
-            notes += [*samples.data.notes, Note("too_few_to_validate", label=scarcest)]
+            notes += [*samples.notes, Note("too_few_to_validate", label=scarcest)]
             return _fit_unvalidated(candidates[0], samples, study, notes, work)
         study = replace(study, split="folds", folds=n_groups)
         notes.append(Note("few_groups_to_validate", label=scarcest, folds=n_groups))
@@ -80,34 +83,36 @@ def validate_and_fit(
 
 
 def _fit_unvalidated(
-    candidate: Candidate, samples: Samples, study: Study, notes: list[Note], work: Work
+    candidate: Row, samples: Samples, study: Study, notes: list[Note], work: Work
 ) -> Training:
     check_two_classes(samples.dataset.labels)
     info = {
         "model": candidate.name,
-        "settings": plain_settings(samples.data, study.seed),
+        "settings": plain_settings(samples, study.seed),
         "notes": sentences(notes + _mask_notes(candidate)),
     }
-    model = fit_for_use(candidate, samples, samples.order, None, info, study.seed, work)
+    model = fit_for_use(
+        candidate, samples, samples.with_copies(samples.order), None, info, study.seed, work
+    )
     return Training(model, None, None, samples.dataset.left_out)
 
 
 def _fit_validated(
     row: Row,
-    candidates: list[Candidate],
+    candidates: list[Row],
     samples: Samples,
     study: Study,
     notes: list[Note],
     work: Work,
 ) -> tuple[TrainedModel, Comparison]:
     splits, split_notes = make_splits(study, samples)
-    fitted = samples.order
+    fitted = samples.with_copies(samples.order)
     if study.split == "given":
         splits, split_notes = _without_seen_scenes(splits[0], split_notes, samples)
         fitted = splits[0].train
-    validation = score_candidates(candidates, samples, splits, study, work)
+    validation = score_rows(candidates, samples, splits, study, work)
     validation, source_notes = leave_sources_out(validation, candidates, samples, study, work)
-    notes += [*split_notes, *samples.data.notes, *source_notes]
+    notes += [*split_notes, *samples.notes, *source_notes]
 
     best = candidates[0]
     if len(candidates) > 1:
@@ -130,7 +135,7 @@ def sample_notes(dataset: Dataset) -> list[Note]:
     return [Note("picked_sample")] if is_picked_sample(dataset) else []
 
 
-def _mask_notes(candidate: Candidate) -> list[Note]:
+def _mask_notes(candidate: Row) -> list[Note]:
     columns = candidate.mask_columns()
     return [Note("needs_masks", columns=sorted(columns))] if columns else []
 
@@ -158,7 +163,7 @@ def _without_seen_scenes(
     split: Split, notes: list[Note], samples: Samples
 ) -> tuple[list[Split], list[Note]]:
     """Train against valid, less the valid photos whose scene is in train."""
-    scenes = samples.data.related[samples.photos]
+    scenes = samples.related[samples.photos]
     seen = np.isin(scenes[split.test], scenes[split.train])
     if seen.all():
         raise InputError(

@@ -153,7 +153,7 @@ def test_photos_without_labels_are_described_audited_and_measured(run, leaves, t
     for data in (flat, "m.csv"):
         run("extract", data, "--out", "f.csv")
         assert list(pd.read_csv("f.csv").columns[:2]) == ["path", "texture_area"]
-        assert "No accuracy was measured" in run("audit", data, "--out", "a")
+        assert "No score was measured" in run("audit", data, "--out", "a")
         assert list(pd.read_csv("a/groups.csv")) == ["path", "group"]
     run("segment", "m.csv", "--out", "s")
     assert len(pd.read_csv("s/severity.csv")) == 12

@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 import fadm
 from fadm.engine.photo import Photo
-from fadm.evaluation.samples import make_samples
+from fadm.evaluation.sampling import make_samples
 from fadm.evaluation.splits import make_splits, thinned
 from fadm.evaluation.study import Study
 from fadm.support.parallel import Work

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import made_up_predictions
+from made_up import made_up_predictions, summarised
 from sklearn import config_context
 from sklearn.datasets import make_classification
 from sklearn.metrics import roc_auc_score
@@ -11,7 +11,6 @@ from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.svm import SVC, LinearSVC
 
 import fadm
-from fadm.evaluation.metrics import summarise
 from fadm.evaluation.uncertainty import holm
 from fadm.report.findings import findings
 
@@ -87,7 +86,7 @@ def test_a_decision_function_gives_an_auc_and_a_curve(table, model, two):
 def test_a_baseline_is_corrected_for_its_own_tests_alone():
     skills = {f"m{n}": 0.8 for n in range(34)} | {"strong": 1.7, "base": 0.8}
     predictions = made_up_predictions(skills, n=240)
-    results, _, paired = summarise(predictions, "base")
+    results, _, paired = summarised(predictions, "base")
     assert set(paired["other"]) == {"base"} and len(paired) == 35
     np.testing.assert_allclose(paired["p_holm"], holm(paired["p_value"].to_numpy()))
     assert list(paired["model"][paired["distinct"]]) == ["strong"]
