@@ -17,6 +17,7 @@ from .evaluation.comparison import Comparison as Comparison
 from .features.border import BorderFeatures as BorderFeatures
 from .features.dwt import DWTFeatures as DWTFeatures
 from .features.fft import FFTFeatures as FFTFeatures
+from .features.fisher import FisherFeatures as FisherFeatures
 from .features.gist import GistFeatures as GistFeatures
 from .features.glcm import GLCMFeatures as GLCMFeatures
 from .features.gldm import GLDMFeatures as GLDMFeatures
@@ -51,9 +52,11 @@ from .models.autoencoders import SparseAutoencoder as SparseAutoencoder
 from .models.autoencoders import StackedAutoencoder as StackedAutoencoder
 from .models.block_scaling import BlockScaler as BlockScaler
 from .models.elm import ELMClassifier as ELMClassifier
+from .models.elm import ELMRegressor as ELMRegressor
 from .models.families import FamilyScaler as FamilyScaler
 from .models.forest import ForestClassifier as ForestClassifier
 from .models.kernel_elm import KernelELMClassifier as KernelELMClassifier
+from .models.kernel_elm import KernelELMRegressor as KernelELMRegressor
 from .models.neighbours import KNNClassifier as KNNClassifier
 from .models.reducers import KPCAReducer as KPCAReducer
 from .models.reducers import PCAReducer as PCAReducer

@@ -9,7 +9,7 @@ from typing import Any, Protocol, runtime_checkable
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import FeatureUnion
 
-from fadm.catalogue.classifiers import CLASSIFIERS, family_widths
+from fadm.catalogue.classifiers import family_scaler, is_called
 from fadm.catalogue.names import TUNED
 from fadm.catalogue.switches import AUGMENTATION, SEGMENTATION, has_switch, set_switch, switch_named
 from fadm.engine.extractors import FeatureExtractor, JoinedFeatures
@@ -59,7 +59,7 @@ def with_settings(model: BaseEstimator, settings: Mapping[str, Any], stage: str)
     match [step for _, step in live_steps(changed)]:
         case [features, FamilyScaler(widths=[*_]) as scaler, *_] if settings:
             if isinstance(features, FeatureExtractor):
-                scaler.widths = family_widths(features)
+                scaler.widths = family_scaler(features).widths
     return changed
 
 
@@ -108,8 +108,8 @@ def _reached(model: BaseEstimator, stage: str, grid: Grid) -> dict[str, list[obj
 def _holders(model: BaseEstimator, name: str, stage: str) -> dict[str, object]:
     """The paths that end in this name, and their steps. Before a dot can come steps, or `stage`."""
     *steps, last = re.split(r"\.|__", name)
-    own = type(live_steps(model)[-1][1])
-    steps = ["classifier" if CLASSIFIERS.get(step) is own else step for step in steps]
+    name_of_last, own = live_steps(model)[-1]
+    steps = [name_of_last if is_called(step, own) else step for step in steps]
     steps = [step for step in steps if step != re.split("[/:]", stage)[0]]
     if "__" in name and name in (every := model.get_params()):
         return {name: every[name.rpartition("__")[0]]}

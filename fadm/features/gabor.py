@@ -141,10 +141,7 @@ def _surrounded(region: Region, margin: int) -> np.ndarray:
     """The region's box, with a margin of what the filters see around it."""
     if region.mask is None:
         return cv2.copyMakeBorder(region.grey, *[margin] * 4, cv2.BORDER_REFLECT_101)
-    inside = region.mask.view(np.uint8)
-    filled = np.full_like(inside, round(cv2.mean(region.grey, inside)[0]))
-    cv2.copyTo(region.grey, inside, filled)
-    padded = cv2.copyMakeBorder(filled, *[margin] * 4, cv2.BORDER_REFLECT_101)
+    padded = cv2.copyMakeBorder(region.filled(region.grey), *[margin] * 4, cv2.BORDER_REFLECT_101)
     rows, columns = region.box
     return padded[rows.start : rows.stop + 2 * margin, columns.start : columns.stop + 2 * margin]
 

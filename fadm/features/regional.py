@@ -174,6 +174,7 @@ class MeasureRegion(Stage):
 
     def __init__(self, family: RegionalFeatures) -> None:
         self.family = family
+        self.dtype = family.dtype  # type: ignore[misc]
 
     def feature_names(self) -> list[str]:
         return self.family.feature_names()

@@ -100,6 +100,13 @@ class Region:
             self._levels[count, margin] = padded
         return self._levels[count, margin]
 
+    def filled(self, image: np.ndarray) -> np.ndarray:
+        """One of its images, with the region's own mean outside it, so that filters see no more."""
+        assert self.mask is not None
+        inside = self.mask.view(np.uint8)
+        mean = np.rint(cv2.mean(image, inside)[: 1 if image.ndim == 2 else 3]).astype(np.uint8)
+        return cv2.copyTo(image, inside, np.full(image.shape, mean))
+
     def interior(self, radius: int) -> np.ndarray:
         """Over the box: 1 where the region holds all that lies within `radius` rows and columns."""
         if self.mask is None:

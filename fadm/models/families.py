@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import validate_data
@@ -39,6 +40,8 @@ class FamilyScaler(Standardizer):
         Whether to also give each family the same number of columns, for a forest, which draws
         columns evenly whatever their scale. A narrow family's are repeated, and one of over 600
         is cut to that many principal components.
+    together : sequence of str, default=()
+        Families that count as one, such as the four regions of `PlusFeatures`.
 
     Attributes
     ----------
@@ -60,23 +63,27 @@ class FamilyScaler(Standardizer):
     [2.5, 0.625, 0.625, 0.625, 0.625]
     """
 
+    together: Sequence[str] = ()  # One that skops stored before this setting has none of its own.
+
     def __init__(
         self,
         widths: Sequence[int] | None = None,
         *,
         compress: bool = True,
         equal_widths: bool = False,
+        together: Sequence[str] = (),
     ) -> None:
         self.widths = widths
         self.compress = compress
         self.equal_widths = equal_widths
+        self.together = together
 
     def phrase(self) -> str:
         tails = "asinh compression of long tails and " if self.compress else ""
         return f"{tails}standardisation, with the same total variance for each feature family"
 
     def idle_parameters(self) -> list[str]:
-        return ["widths"]  # They describe the columns, and are no choice.
+        return ["widths", "together"]  # They describe the columns, and are no choice.
 
     def fit(self, X: Any, y: Any = None) -> Self:
         X = validate_data(self, X, dtype=FLOATS)
@@ -126,13 +133,12 @@ class FamilyScaler(Standardizer):
         if not self.equal_widths:
             return names
         firsts = names[np.unique(self.families_, return_index=True)[1]]
-        numbered = (f"{_family_of(name)}_{i}" for name in firsts for i in range(self._width()))
+        numbered = (f"{family_of(name)}_{i}" for name in firsts for i in range(self._width()))
         return np.array(list(numbered), object)
 
     def _number_families(self) -> np.ndarray:
         if (names := vars(self).get("feature_names_in_")) is not None:
-            numbers: dict[str, int] = {}
-            return np.array([numbers.setdefault(_family_of(name), len(numbers)) for name in names])
+            return pd.factorize(np.array([family_of(name, self.together) for name in names]))[0]
         if (
             self.widths is None
             or min(self.widths, default=0) < 1
@@ -171,8 +177,9 @@ class FamilyScaler(Standardizer):
         return axes
 
 
-def _family_of(column: str) -> str:
-    return column.partition("_")[0]
+def family_of(column: str, together: Sequence[str] = ()) -> str:
+    family = column.partition("_")[0]
+    return together[0] if family in together else family
 
 
 def even_for(classifier: BaseEstimator, steps: Steps) -> Steps:
@@ -182,7 +189,8 @@ def even_for(classifier: BaseEstimator, steps: Steps) -> Steps:
     from sklearn import ensemble  # Slow to import.
 
     forests = ForestClassifier, ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier
-    if not isinstance(classifier, forests):
+    regressors = ensemble.RandomForestRegressor, ensemble.ExtraTreesRegressor
+    if not isinstance(classifier, forests + regressors):
         return steps
     name, scaler = steps[-1]
     return [*steps[:-1], (name, clone(scaler).set_params(equal_widths=True))]

@@ -6,6 +6,10 @@ REFERENCES = {
         "Clopper, C. J. and Pearson, E. S. (1934). The use of confidence or fiducial limits "
         "illustrated in the case of the binomial. Biometrika 26, 404–413."
     ),
+    "Cohen 1968": (
+        "Cohen, J. (1968). Weighted kappa: nominal scale agreement with provision for scaled "
+        "disagreement or partial credit. Psychological Bulletin 70, 213–220."
+    ),
     "Cortes and Vapnik 1995": (
         "Cortes, C. and Vapnik, V. (1995). Support-vector networks. Machine Learning 20, 273–297."
     ),
@@ -16,6 +20,14 @@ REFERENCES = {
     "Dalal and Triggs 2005": (
         "Dalal, N. and Triggs, B. (2005). Histograms of oriented gradients for human detection. "
         "IEEE Conference on Computer Vision and Pattern Recognition."
+    ),
+    "Ding and Peng 2005": (
+        "Ding, C. and Peng, H. (2005). Minimum redundancy feature selection from microarray gene "
+        "expression data. Journal of Bioinformatics and Computational Biology 3, 185–205."
+    ),
+    "Guyon et al. 2002": (
+        "Guyon, I., Weston, J., Barnhill, S. and Vapnik, V. (2002). Gene selection for cancer "
+        "classification using support vector machines. Machine Learning 46, 389–422."
     ),
     "Haralick et al. 1973": (
         "Haralick, R. M., Shanmugam, K. and Dinstein, I. (1973). Textural features for image "
@@ -38,9 +50,17 @@ REFERENCES = {
         "regression and multiclass classification. IEEE Transactions on Systems, Man, and "
         "Cybernetics B 42, 513–529."
     ),
+    "Kraskov et al. 2004": (
+        "Kraskov, A., Stögbauer, H. and Grassberger, P. (2004). Estimating mutual information. "
+        "Physical Review E 69, 066138."
+    ),
     "Laws 1980": (
         "Laws, K. I. (1980). Textured image segmentation. PhD thesis, University of Southern "
         "California."
+    ),
+    "Lin 1989": (
+        "Lin, L. I. (1989). A concordance correlation coefficient to evaluate reproducibility. "
+        "Biometrics 45, 255–268."
     ),
     "Mallat 1989": (
         "Mallat, S. G. (1989). A theory for multiresolution signal decomposition: the wavelet "
@@ -51,6 +71,10 @@ REFERENCES = {
         "Manjunath, B. S. and Ma, W. Y. (1996). Texture features for browsing and retrieval of "
         "image data. IEEE Transactions on Pattern Analysis and Machine Intelligence 18, 837–842."
     ),
+    "Nogueira et al. 2018": (
+        "Nogueira, S., Sechidis, K. and Brown, G. (2018). On the stability of feature selection "
+        "algorithms. Journal of Machine Learning Research 18(174), 1–54."
+    ),
     "Ojala et al. 2002": (
         "Ojala, T., Pietikäinen, M. and Mäenpää, T. (2002). Multiresolution gray-scale and "
         "rotation invariant texture classification with local binary patterns. IEEE Transactions "
@@ -60,15 +84,27 @@ REFERENCES = {
         "Pedregosa, F. et al. (2011). Scikit-learn: machine learning in Python. Journal of "
         "Machine Learning Research 12, 2825–2830."
     ),
+    "Perronnin et al. 2010": (
+        "Perronnin, F., Sánchez, J. and Mensink, T. (2010). Improving the Fisher kernel for "
+        "large-scale image classification. European Conference on Computer Vision."
+    ),
     "Prity et al. 2025": (
         "Prity, F. S., Raquib, M., Murad, S. A., Rafi, M. J., Bhuiyan, M. K. and Bairagi, A. K. "
         "(2025). Neural network-based study for rice leaf disease recognition and classification:"
         " a comparative analysis between feature-based model and direct imaging model. "
         "arXiv:2507.02322."
     ),
+    "Robnik-Šikonja and Kononenko 2003": (
+        "Robnik-Šikonja, M. and Kononenko, I. (2003). Theoretical and empirical analysis of "
+        "ReliefF and RReliefF. Machine Learning 53, 23–69."
+    ),
     "Schölkopf et al. 1998": (
         "Schölkopf, B., Smola, A. and Müller, K.-R. (1998). Nonlinear component analysis as a "
         "kernel eigenvalue problem. Neural Computation 10, 1299–1319."
+    ),
+    "Siedlecki and Sklansky 1989": (
+        "Siedlecki, W. and Sklansky, J. (1989). A note on genetic algorithms for large-scale "
+        "feature selection. Pattern Recognition Letters 10, 335–347."
     ),
     "Stricker and Orengo 1995": (
         "Stricker, M. and Orengo, M. (1995). Similarity of color images. Storage and Retrieval "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Protocol, runtime_checkable
 
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 
 from fadm.engine.extractors import CombinedFeatures, FeatureExtractor
@@ -17,14 +17,13 @@ from fadm.imaging.grain import BilateralDenoiser, GrainCropper, NonLocalMeansDen
 from fadm.imaging.masks import MaskedFeatures
 from fadm.imaging.stages import LabSegmenter, Preprocessor
 from fadm.models.autoencoders import SparseAutoencoder, StackedAutoencoder
-from fadm.models.elm import ELMClassifier
+from fadm.models.elm import ELMClassifier, ELMRegressor
 from fadm.models.forest import ForestClassifier
-from fadm.models.kernel_elm import KernelELMClassifier
+from fadm.models.kernel_elm import KernelELMClassifier, KernelELMRegressor
 from fadm.models.neighbours import KNNClassifier
 from fadm.models.parts import is_estimator, is_from_library, live_steps, settings_of
 from fadm.models.reducers import KPCAReducer, PCAReducer
 from fadm.models.scaling import Standardizer
-from fadm.models.selectors import FeatureSelector
 from fadm.models.svm import SVMClassifier
 from fadm.networks.classifier import CNNClassifier, DenseClassifier
 from fadm.networks.pretrained import PretrainedFeatures
@@ -49,6 +48,8 @@ _PHRASES: dict[type, str] = {
     StackedAutoencoder: "a stacked autoencoder with up to {n_components} outputs",
     ELMClassifier: "an extreme learning machine (Huang et al. 2006)",
     KernelELMClassifier: "a kernel extreme learning machine (Huang et al. 2012)",
+    ELMRegressor: "an extreme learning machine for regression (Huang et al. 2006)",
+    KernelELMRegressor: "a kernel extreme learning machine for regression (Huang et al. 2012)",
     TwoViewClassifier: "a pair of kernel extreme learning machines (Huang et al. 2012)",
     SVMClassifier: "a support vector machine with an RBF kernel (Cortes and Vapnik 1995)",
     ForestClassifier: "a random forest of {n_estimators} trees (Breiman 2001)",
@@ -56,8 +57,7 @@ _PHRASES: dict[type, str] = {
     CNNClassifier: "a convolutional network ({architecture}), trained for up to {epochs} epochs",
     DenseClassifier: "a dense network, trained for up to {epochs} epochs",
 }
-_SELECTION_SCORES = {"anova": "ANOVA", "chi2": "chi-squared", "forest": "random forest importance"}
-KINDS = ("Image processing", "Features", "Further steps", "Classifiers")
+KINDS = ("Image processing", "Features", "Further steps", "Classifiers", "Regressors")
 
 
 @runtime_checkable
@@ -127,11 +127,9 @@ def kind_of(step: object) -> str:
         return "Features"
     if isinstance(step, Stage | PhotoPaths):
         return "Image processing"
-    return (
-        "Classifiers"
-        if isinstance(step, BaseEstimator) and is_classifier(step)
-        else "Further steps"
-    )
+    if isinstance(step, BaseEstimator) and (is_classifier(step) or is_regressor(step)):
+        return "Classifiers" if is_classifier(step) else "Regressors"
+    return "Further steps"
 
 
 def phrase(step: object) -> str:
@@ -146,11 +144,11 @@ def phrase(step: object) -> str:
         return _preprocessing(step)
     if isinstance(step, LabSegmenter):
         return f"segmentation by a threshold ({step.threshold}) on the a* channel of CIELAB"
-    if isinstance(step, FeatureSelector):
-        return f"selection of up to {step.k} features by {_SELECTION_SCORES[step.method]}"
     if kind not in _PHRASES and isinstance(step, _Phrased):
         return step.phrase()
-    return _PHRASES.get(kind, f"fadm's {kind.__name__}").format_map(settings_of(step))
+    settings = settings_of(step)
+    text = _PHRASES.get(kind, f"fadm's {kind.__name__}").format_map(settings)
+    return f"{text}, which uses the order of the grades" if settings.get("ordinal") else text
 
 
 def _preprocessing(step: Preprocessor) -> str:
