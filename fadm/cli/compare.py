@@ -12,6 +12,7 @@ from fadm.cli.options import (
     SPLITS,
     Augment,
     Classes,
+    Covariates,
     Folds,
     From,
     GroupBy,
@@ -48,7 +49,9 @@ def compare(
     classifiers: Annotated[
         str | None,
         typer.Option(
-            metavar="elm,svm,rf,knn", help="Test each model's features with each of these."
+            metavar="A,B",
+            help="Test each model's features with each of these: elm, kernel-elm, svm, rf, knn, "
+            "lda, logistic, tree, bayes or boost.",
         ),
     ] = None,
     vary: Vary = None,
@@ -59,6 +62,7 @@ def compare(
     target: Target = None,
     task: Task = None,
     order: Order = None,
+    covariates: Covariates = None,
     scoring: Scoring = None,
     importance: Annotated[
         bool,
@@ -153,6 +157,7 @@ def compare(
         target=target,
         task=task,
         order=order,
+        covariates=covariates,
         scoring=scoring,
         importance=importance,
         robustness=robustness,

@@ -100,6 +100,14 @@ Order = Annotated[
         rich_help_panel=TARGET,
     ),
 ]
+Covariates = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COL,COL",
+        help="Columns of the manifest that join the features, such as age,variety.",
+        rich_help_panel=TARGET,
+    ),
+]
 Scoring = Annotated[
     str | None,
     typer.Option(

@@ -197,6 +197,11 @@ class Dataset:
                 )
         return one_spelling(cells)
 
+    def cells(self) -> list[dict[str, str]]:
+        """Each photo's cells of `columns`, by their names in lower case."""
+        names = [name.casefold() for name in self.columns]
+        return [dict(zip(names, row, strict=True)) for row in self.columns.to_numpy(str).tolist()]
+
     def table(self) -> pd.DataFrame:
         """The photos as a table, with their paths as the input gives them.
 

@@ -16,7 +16,7 @@ from fadm.support.errors import InputError, check_choice
 
 Order: TypeAlias = str | Iterable[Label] | None
 """Labels from the first to the last, as a list or with commas between them."""
-_NO_VALUE = {"", "na", "n/a", "n.a", "nan", "nd", "n.d", "null", "missing", "-", "–", ".", "?"}
+NO_VALUE = {"", "na", "n/a", "n.a", "nan", "nd", "n.d", "null", "missing", "-", "–", ".", "?"}
 """What people and programs write for a measurement that was not made, as `spelling_key` has it."""
 
 
@@ -98,7 +98,7 @@ def _in_order(declared: Target, order: str | Iterable[Label]) -> Target:
 
 def _without_missing_values(dataset: Dataset, labelled: bool) -> Dataset:
     """A declared grade is never a missing value, whatever it is called."""
-    no_value = _NO_VALUE - set(map(spelling_key, dataset.declared.labels))
+    no_value = NO_VALUE - set(map(spelling_key, dataset.declared.labels))
     missing = np.array(
         [
             spelling_key(text) in no_value or bool(SPREADSHEET_ERROR.fullmatch(text))

@@ -39,6 +39,8 @@ class Photo:
         Its name in tables, if that is not its path.
     legend : dict, optional
         What the masks' values mean.
+    cells : dict of str to str
+        Its row of the manifest, by the columns' names in lower case.
     """
 
     source: ImageLike
@@ -46,6 +48,7 @@ class Photo:
     stages: Chain = ()
     shown: str = ""
     legend: Legend | None = None
+    cells: Mapping[str, str] = field(default_factory=dict, kw_only=True)
 
     def name(self, position: int = 0) -> str:
         return self.shown or (str(self.source) if is_path(self.source) else f"image {position}")
@@ -74,8 +77,9 @@ def as_photos(images: Photos) -> list[Photo]:
             path,
             {column: files[row] for column, files in masks.items() if files[row]},
             legend=images.legend,
+            cells=cells,
         )
-        for row, path in enumerate(images.paths)
+        for row, (path, cells) in enumerate(zip(images.paths, images.cells(), strict=True))
     ]
 
 

@@ -58,6 +58,7 @@ class Plan:
         self.ours = [is_ours(stage) for stage in chain]
         self.needs_backdrop = any(stage.needs_backdrop for stage in chain)
         self.mask_columns = {column for stage in chain for column in stage.mask_columns()}
+        self.cell_columns = [column for stage in chain for column in stage.cell_columns()]
         readers = [at for at, stage in enumerate(chain) if stage.reads_masks()]
         self._before_masks = chain[: readers[-1]] if readers else None
         self.keys = [f"read2({self.size})"]
@@ -81,6 +82,10 @@ class Plan:
         row = np.frombuffer(data, self.dtype, self.width)
         seconds = np.frombuffer(data, np.float32, offset=row.nbytes).tolist()
         return row, dict(zip(self.keys, seconds, strict=True))
+
+    def cells_read(self, photo: Photo) -> bytes:
+        """For the cache's key: the manifest's cells that this photo's output depends on."""
+        return b"".join(ascii(photo.cells.get(column)).encode() for column in self.cell_columns)
 
     def masks_read(self, photo: Photo) -> set[str]:
         """The columns of the user's masks that this photo's output depends on."""
@@ -129,6 +134,12 @@ def run(
                 f"This model was trained on masks, and these photos come with no {column}. Give a "
                 f"manifest with a {column!r} column or, in Python, its Dataset. For plain "
                 "photos, train a model without that column."
+            )
+    for column in (column for plan in plans for column in plan.cell_columns):
+        if photos and not any(column in photo.cells for photo in photos):
+            raise InputError(
+                f"This model also uses the column {column!r}. Give a manifest that has it or, in "
+                "Python, its Dataset."
             )
     cached = work.cache and any(is_path(photo.source) for photo in photos)
     cache_keys = [plan.cache_key() if cached else b"" for plan in plans]
@@ -198,8 +209,9 @@ class _Task:
         unmasked = tuple(stage for stage in opened.photo.stages if not stage.mask_columns())
         owns = [unmasked if plan.needs_backdrop else opened.photo.stages for plan in self.plans]
         masks = [plan.masks_read(opened.photo) for plan in self.plans]
+        cells = [plan.cells_read(opened.photo) for plan in self.plans]
         keys = {
-            at: hashlib.sha256(opened.digest(owns[at], masks[at]) + key).digest()[:20]
+            at: hashlib.sha256(opened.digest(owns[at], masks[at]) + cells[at] + key).digest()[:20]
             for at, key in enumerate(self.cache_keys)
             if key and opened.data is not None
         }

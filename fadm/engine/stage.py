@@ -78,6 +78,10 @@ class Stage(BaseEstimator):
         """The user's masks that it cannot do without."""
         return ()
 
+    def cell_columns(self) -> tuple[str, ...]:
+        """The manifest's columns that it reads, in lower case."""
+        return ()
+
     def reads_masks(self) -> bool:
         """Whether it takes a region from the user's masks, where a photo has them."""
         return False

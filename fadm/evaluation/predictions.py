@@ -73,7 +73,9 @@ class Predictions:
 
     def is_pooled(self, scorer: Scorer) -> bool:
         """Whether each repeat's folds are scored together, and not one by one."""
-        return scorer.needs_many_rows or (self.has_narrow_folds and not scorer.is_row_mean)
+        # All scores of numbers go together, so that R² and the RMSE agree.
+        suits_any_fold = scorer.is_row_mean and not self.answers.target.is_numeric
+        return scorer.needs_many_rows or (self.has_narrow_folds and not suits_any_fold)
 
     def fold_scores(self, scorer: Scorer) -> np.ndarray:
         """What `cross_val_score` gives or, if the folds are pooled, a score for each repeat."""

@@ -57,10 +57,18 @@ def make_rows(study: Study, target: Target, work: Work) -> list[Row]:
     for row in rows:
         _check_task(row, study, target)
         fill_seeds(row.model, study.seed)
-        for part in all_parts(row.model, frozen=False):
-            if is_ours(part) and settings_of(part).get("scoring", "") is None:
-                part.set_params(scoring=study.scoring)  # type: ignore[attr-defined]
+        _follow_study(row, study, target)
     return rows
+
+
+def _follow_study(row: Row, study: Study, target: Target) -> None:
+    """Our steps that search or select get the study's scorer, unless they have one, and task."""
+    for part in all_parts(row.model, frozen=False):
+        if isinstance(part, BaseEstimator) and is_ours(part):
+            if settings_of(part).get("scoring", "") is None:
+                part.set_params(scoring=study.scoring)
+            if settings_of(part).get("task") == Task.CLASSES:
+                part.set_params(task=str(target.task))
 
 
 def _check_task(row: Row, study: Study, target: Target) -> None:

@@ -1,15 +1,19 @@
 """Splitting each row into the features that are computed once and the estimator that folds fit."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 
-from fadm.catalogue.named import CATALOGUE, named_model
+from fadm.catalogue.covariates import with_covariates
+from fadm.catalogue.named import CATALOGUE, Role, named_model
+from fadm.datasets.covariates import Levels, covariate_names, find_levels
 from fadm.datasets.dataset import Dataset
 from fadm.engine.stage import Stage
 from fadm.evaluation.rows import Row
+from fadm.features.covariates import CovariateFeatures
 from fadm.features.paper import segmented
 from fadm.imaging.masks import on_masks
 from fadm.models.parts import (
@@ -26,21 +30,40 @@ from fadm.support.errors import InputError
 from fadm.support.parallel import Work
 
 
-def with_inputs(rows: list[Row], dataset: Dataset, work: Work) -> list[Row]:
+def with_inputs(
+    rows: list[Row], dataset: Dataset, work: Work, covariates: Sequence[str] = ()
+) -> list[Row]:
     """The rows that can run on this dataset, split, and with their settings checked."""
-    usable: list[Row] = []
+    usable, levels = list[Row](), find_levels(dataset, covariates)
     for row in (_split(row, work) for row in rows):
         if dataset.features is None:
             usable.append(_sharing_extractor(_on_photos(row, dataset), usable))
         elif columns := _table_columns(row, list(dataset.features)):
-            usable.append(replace(row, extractor=None, columns=columns))
+            added = [name for name in covariate_names(levels) if name not in columns]
+            usable.append(replace(row, extractor=None, columns=[*columns, *added]))
         elif not row.optional:
             names = ", ".join(name for name, model in CATALOGUE.items() if model.any_table)
             raise InputError(
                 f"Model {row.name!r} needs images, or columns that this table lacks. "
                 f"These work on any table: {names}."
             )
+    if levels and dataset.features is None:
+        return [_with_covariates(row, levels) for row in usable]
     return usable
+
+
+def _with_covariates(row: Row, levels: Levels) -> Row:
+    """`border` gets none, as it checks the background alone."""
+    has_them = any(isinstance(part, CovariateFeatures) for part in all_parts(row.model))
+    if has_them or row.role == Role.CHECK:
+        return row
+    if row.extractor is None:
+        raise InputError(
+            f"Covariates join a model's features, and {row.name} does not start with an extractor "
+            "that learns nothing. Leave out the model, or the covariates."
+        )
+    extractor, estimator = with_covariates(row.extractor, row.estimator, levels)
+    return replace(row, extractor=extractor, estimator=estimator)
 
 
 def _split(row: Row, work: Work) -> Row:

@@ -1,7 +1,7 @@
 """The specification of a study: which models are compared, and on which splits."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from numbers import Integral
@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from fadm.catalogue.named import PAPER_MODELS
 from fadm.catalogue.names import parse_value, split_commas, value_text
+from fadm.datasets.covariates import with_covariate_features
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.loading import Data, load_dataset
 from fadm.datasets.target import Task
@@ -42,6 +43,7 @@ class Study:
     target: str | None = None
     task: str | None = None
     order: Order = None
+    covariates: Sequence[str] = ()
     scoring: Scoring = None
     cv: Any = None
     protocol: str = "grouped"
@@ -80,6 +82,9 @@ class Study:
             options[name] = _by_name(options[name], name)
         if "vary" in options:
             options["vary"] = _grid(options["vary"])
+        if "covariates" in options:
+            names = options["covariates"] or ()
+            options["covariates"] = split_commas(names) if isinstance(names, str) else list(names)
         if isinstance(options.get("order"), Iterable) and not isinstance(options["order"], str):
             options["order"] = list(options["order"])
         if isinstance(cv := options.get("cv"), Integral) and not options.get("folds"):
@@ -90,9 +95,12 @@ class Study:
 
     def load(self, data: Data, metadata: Iterable[str] = (), **options: Any) -> Dataset:
         """The data, with this study's target. The options are those of `load_dataset`."""
-        metadata = [name for name in (self.group_by, self.hold_out, *metadata) if name]
+        metadata = [
+            name for name in (self.group_by, self.hold_out, *self.covariates, *metadata) if name
+        ]
         declared = {"target": self.target, "task": self.task, "order": self.order}
-        return load_dataset(data, **declared, metadata=metadata, **options)  # type: ignore[arg-type]
+        dataset = load_dataset(data, **declared, metadata=metadata, **options)  # type: ignore[arg-type]
+        return with_covariate_features(dataset, self.covariates)
 
     def on(self, dataset: Dataset) -> Self:
         """With the target that the dataset has, which it may have been loaded with."""
@@ -138,6 +146,7 @@ class Study:
         is_named = self.scoring is None or isinstance(self.scoring, str)
         splitter = f"{len(self.cv)} given splits" if isinstance(self.cv, list) else repr(self.cv)
         return {each.name: vars(self)[each.name] for each in fields(self)} | {
+            "covariates": list(self.covariates),
             "scoring": self.scoring if is_named else {"own": self.scorer.name},
             "cv": None if self.cv is None else {"own": " ".join(splitter.split())},
             "models": _names_only(self.models),

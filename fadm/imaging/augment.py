@@ -1,6 +1,7 @@
 """Seeded flips, rotations and scalings, described now and drawn when they are read."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -97,4 +98,4 @@ def augment(
 def with_stage(photo: Photo, stage: Stage) -> Photo:
     """A copy that is drawn when it is read. Masks come last, as they move with their photo."""
     stages = sorted([*photo.stages, stage], key=lambda each: bool(each.mask_columns()))
-    return Photo(photo.source, photo.masks, tuple(stages), photo.shown, photo.legend)
+    return replace(photo, stages=tuple(stages))

@@ -34,8 +34,8 @@ SENTENCES = {
     "a group is never split.",
     "classes_pooled": "Some test folds lack a label, so the scores that compare labels are "
     "computed on all folds together, and are not means over the folds.",
-    "numbers_pooled": "Some test folds hold one group, or a narrow range of values. So R² and "
-    "concordance are computed on all folds together, and are not means over the folds.",
+    "numbers_pooled": "Some test folds hold one group, or a narrow range of values. So the scores "
+    "are computed on all folds together, and are not means over the folds.",
     "positive_class": "The score {score} is that of the class '{label}'. For a mean over the "
     "classes, use {score}_macro.",
     "score_undefined": "The score {score} is undefined on these test photos for {models}.",

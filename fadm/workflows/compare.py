@@ -1,6 +1,7 @@
 """Comparing models on the same splits."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,7 @@ def compare(
     target: str | None = None,
     task: str | None = None,
     order: Order = None,
+    covariates: str | Sequence[str] = (),
     scoring: Scoring = None,
     classes: ClassMap = None,
     cv: Any = None,
@@ -75,8 +77,9 @@ def compare(
         stage or `PhotoPaths`, and otherwise the paper's 252 features, standardised. By default,
         the paper's 16 rows, "plus" and "border".
     classifiers : list of names, or dict of name to classifier, optional
-        Each model's feature stage is tested with each of these: "elm", "svm", "rf", "knn", or
-        your own. A model may then be a stage alone, such as an extractor.
+        Each model's feature stage is tested with each of these: "elm", "kernel-elm", "svm", "rf",
+        "knn", "lda", "logistic", "tree", "bayes", "boost", or your own, which for numbers is a
+        regressor. A model may then be a stage alone, such as an extractor.
     vary : dict of str to list, optional
         The values to try of parameters, such as ``{"n_components": [10, 20]}``. A model that has
         them gets a row for each combination, and one that chooses inside each training fold.
@@ -89,6 +92,8 @@ def compare(
         What that column holds. It is never guessed: the default is "classes", or a Dataset's own.
     order : list or str, optional
         The grades from the lowest to the highest, or the order in which to list classes.
+    covariates : list of str, optional
+        Columns that join each model's features. A column of words is one-hot encoded.
     scoring : str or scorer, optional
         What ranks, tunes and is tested: a column of ``results``, or a scikit-learn scorer or its
         name. By default "accuracy", for grades "weighted_kappa", and for numbers "r2".
@@ -149,6 +154,7 @@ def compare(
         target=target,
         task=task,
         order=order,
+        covariates=covariates,
         scoring=scoring,
         cv=cv,
         protocol=protocol,
@@ -171,7 +177,7 @@ def run_study(study: Study, dataset: Dataset, work: Work) -> Comparison:
     if study.robustness and dataset.features is not None:
         raise InputError("Robustness is tested on photos, and this is a table of features.")
     study = study.on(dataset)
-    rows = with_inputs(make_rows(study, dataset.target, work), dataset, work)
+    rows = with_inputs(make_rows(study, dataset.target, work), dataset, work, study.covariates)
     check_splits(study, dataset)
     samples = make_samples(dataset, rows, study, work)
     splits, split_notes = make_splits(study, samples)
@@ -221,7 +227,7 @@ def _advice(study: Study, dataset: Dataset) -> list[Note]:
     if dataset.features is None:
         first_row = dataset.columns.iloc[0] if dataset.columns.shape[1] else {}
         numbers = [name for name, cell in first_row.items() if re.fullmatch(_DECIMAL, str(cell))]
-        if len(numbers) > 1:
+        if len(numbers) > 1 and not (study.covariates or study.target):
             notes.append(Note("numbers_unused", names=numbers))
     elif dataset.features.shape[1] <= _FEW_FEATURES:
         notes.append(Note("few_features", names=list(dataset.features)))
