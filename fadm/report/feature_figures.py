@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from fadm.catalogue.named import Role
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.feature_view import MAP_AXES
-from fadm.models.catalogue import Role
 from fadm.report import charts
 from fadm.report.charts import CLEAR, Chart, Interval
 from fadm.report.plotting import COLOURS

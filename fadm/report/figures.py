@@ -1,14 +1,11 @@
 """Drawing figures: on a user's axes, or as files."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from fadm.evaluation.audit import Audit
 from fadm.evaluation.comparison import Comparison
 from fadm.report.charts import Chart
-from fadm.report.fonts import in_small_font, warn_of_missing_fonts
+from fadm.report.fonts import warn_of_missing_fonts
 from fadm.report.plotting import as_address, as_file, new_axes, styled
 from fadm.report.score_figures import audit_charts, comparison_charts
 from fadm.report.text import leak_warning
@@ -89,36 +86,27 @@ class Drawn(NamedTuple):
 
 
 def draw_all(found: dict[str, Chart], warning: str = "") -> Drawn:
-    drawn, figures = Drawn({}, {}), {}
+    drawn, texts = Drawn({}, {}), []
     if not found:
         return drawn
-    with _without_garbage_collection():
-        for name, chart in found.items():  # In turn, as threads would share Matplotlib's settings.
-            with styled():
-                axes = new_axes(chart.height + (_WARNING_HEIGHT if warning else 0), chart.width)
-                _draw(chart, axes, warning)
-            drawn.files[f"figures/{name}.svg"] = svg = as_file(axes, "svg")
-            drawn.shown[name], figures[name] = {"address": as_address(svg), **vars(chart)}, axes
-        texts = [text for axes in figures.values() for text in _texts(axes)]
-        with in_small_font(texts):
-            for name, axes in figures.items():
-                drawn.files[f"figures/{name}.pdf"] = as_file(axes, "pdf")
+    for name, chart in found.items():  # In turn, as threads would share Matplotlib's settings.
+        axes = drawn_alone(chart, warning)
+        drawn.files[f"figures/{name}.svg"] = svg = as_file(axes, "svg")
+        drawn.files[f"figures/{name}.pdf"] = as_file(axes, "pdf")
+        drawn.shown[name] = {"address": as_address(svg), **vars(chart)}
+        texts += _texts(axes)
     warn_of_missing_fonts(texts)
     captions = [f"{name}: {chart.caption} {warning}".strip() for name, chart in found.items()]
     drawn.files["figures/captions.txt"] = "\n\n".join(captions) + "\n"
     return drawn
 
 
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Matplotlib makes so many objects that searching them takes a quarter of its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
+def drawn_alone(chart: Chart, warning: str) -> "Axes":
+    """In a figure of its own, which pyplot does not know."""
+    with styled():
+        axes = new_axes(chart.height + (_WARNING_HEIGHT if warning else 0), chart.width)
+        _draw(chart, axes, warning)
+    return axes
 
 
 def _texts(axes: "Axes") -> list["Text"]:

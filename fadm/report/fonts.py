@@ -1,11 +1,8 @@
 """The fonts of the figures, and which one is missing when a name cannot be drawn."""
 
-import tempfile
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -16,8 +13,6 @@ _SCRIPTS = (
     *("Arabic", "Bengali", "Devanagari", "Ethiopic", "Gujarati", "Gurmukhi", "Kannada", "Khmer"),
     *("Lao", "Malayalam", "Myanmar", "Oriya", "Sinhala", "Tamil", "Telugu", "Thai"),
 )
-_MEASURED = "lp "
-"""Matplotlib takes the height of a line from these."""
 _CJK = "Noto Sans CJK JP"
 _FONT_FOR = {
     **{script.upper(): f"Noto Sans {script}" for script in _SCRIPTS},
@@ -38,40 +33,6 @@ def installed_fonts() -> list[str]:
     from matplotlib.font_manager import get_font_names
 
     return [_OWN_FONT, *sorted(_FALLBACKS.intersection(get_font_names()))]
-
-
-@contextmanager
-def in_small_font(texts: Sequence["Text"]) -> Iterator[None]:
-    """Set the texts in a copy of their font that has only their letters, where it has them all.
-
-    Each PDF embeds the letters that it uses. Cutting them from the whole font, again for each file,
-    would take as long as all of the drawing.
-    """
-    from fontTools import subset
-    from matplotlib.font_manager import findfont
-
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        whole, small = findfont(_OWN_FONT), Path(folder, "font.ttf")
-        options = subset.Options(
-            glyph_names=True,
-            notdef_outline=True,
-            name_IDs=["*"],
-            name_legacy=True,
-            legacy_kern=True,
-        )
-        options.drop_tables += ["FFTM", "MATH"]
-        with subset.load_font(whole, options) as font:
-            cutter = subset.Subsetter(options)
-            cutter.populate(text="".join(text.get_text() for text in texts) + _MEASURED)
-            cutter.subset(font)
-            font.save(small)
-            letters = set(map(chr, font.getBestCmap()))
-        for text in texts:
-            style = text.get_fontproperties().copy()
-            if letters.issuperset(text.get_text()) and findfont(text.get_fontproperties()) == whole:
-                style.set_file(small)
-                text.set_fontproperties(style)
-        yield
 
 
 def warn_of_missing_fonts(texts: Iterable["Text"]) -> None:

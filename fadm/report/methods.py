@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from sklearn.base import BaseEstimator
 
+from fadm.catalogue.names import TUNED
 from fadm.engine.stage import LOCAL_SETTINGS
 from fadm.evaluation.column_sets import CORRELATED, DUPLICATE
 from fadm.evaluation.comparison import SETTING, Comparison
@@ -16,7 +17,6 @@ from fadm.imaging.degrade import DEGRADATIONS
 from fadm.models.forest import ForestClassifier
 from fadm.models.parts import settings_of
 from fadm.models.tuned import INNER_FOLDS, TunedClassifier
-from fadm.models.variants import TUNED
 from fadm.report.references import REFERENCES
 from fadm.report.steps import KINDS, kind_of, phrase, steps_of
 from fadm.report.tables import markdown_text

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fadm.catalogue.named import named_model
 from fadm.datasets.dataset import Dataset
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.predictions import Predictions
 from fadm.imaging.degrade import DEGRADATIONS
-from fadm.models.catalogue import named_model
 from fadm.models.metrics import CLASS_SCORES
 from fadm.models.parts import live_steps
 from fadm.report import findings, tables

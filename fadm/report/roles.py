@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from fadm.catalogue.named import FADM_ROLES
 from fadm.evaluation.comparison import Comparison
-from fadm.models.catalogue import FADM_ROLES
 
 MAX_FEATURED = 4
 

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_curve
 
+from fadm.catalogue.named import Role
+from fadm.catalogue.names import TUNED
 from fadm.evaluation.audit import Audit
 from fadm.evaluation.comparison import SETTING, Comparison
 from fadm.evaluation.predictions import Predictions
 from fadm.evaluation.robustness import NO_CHANGE
 from fadm.imaging.degrade import DEGRADATIONS
-from fadm.models.catalogue import Role
 from fadm.models.metrics import class_aucs, reliability
-from fadm.models.variants import TUNED
 from fadm.report import charts
 from fadm.report.charts import CLEAR, Chart, Curve, Interval
 from fadm.report.feature_figures import feature_charts

@@ -3,7 +3,7 @@ from dataclasses import replace
 from made_up import made_up_audit
 
 from fadm import load_dataset
-from fadm.report.audit import audit_files, audit_findings, write_audit
+from fadm.report.audit import AUDIT_FILES, audit_findings, write_audit
 from fadm.workflows.audit import audit
 
 
@@ -12,7 +12,7 @@ def test_each_fault_is_counted():
     for words in (
         "12 of the 12 images share a group",
         "2 of the 6 test images (33%) leak",
-        "cut 1 scene apart",
+        "separate the photos of 1 scene",
         "conflict within 1 scene, of 2 images",
         "adds 20.0 points",
         "gives much of the label away",
@@ -24,7 +24,8 @@ def test_each_fault_is_counted():
 def test_a_clean_audit_removes_the_faults_of_the_last(tmp_path, leaves):
     faulty = made_up_audit(next(leaves.glob("*/*")))
     write_audit(faulty, tmp_path)
-    assert set(tmp_path.rglob("*.*")) == set(audit_files(tmp_path))
+    written = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("[!.]*.*")}
+    assert written == set(AUDIT_FILES)
     tables = ("conflicts", "leaks", "split_scenes", "scores", "suspects")
     clean = replace(faulty, **{name: getattr(faulty, name)[:0] for name in tables})
     write_audit(clean, tmp_path)

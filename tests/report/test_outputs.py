@@ -1,4 +1,3 @@
-import io
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -7,16 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from made_up import made_up_comparison, made_up_study, with_further_results
-from matplotlib import rc_context
-from matplotlib.text import Text
 from sklearn.metrics import confusion_matrix
 
 from fadm import InputError, plot
 from fadm.datasets.tables import read_table
 from fadm.report import fonts
-from fadm.report.fonts import in_small_font
 from fadm.report.outputs import COMPARISON_FILES, write_comparison
-from fadm.report.plotting import as_file, new_axes
 from fadm.report.roles import featured
 
 SKILLS = {"dicdm": 0.5, "kpca": 1, "plus": 2, "border": 1}
@@ -179,23 +174,3 @@ def test_lost_images_and_missing_probabilities_cost_only_their_pictures(tmp_path
     files = contents(tmp_path)
     assert "figures/roc-1.svg" not in files and "taken for" in files["report.html"]
     assert "image/jpeg" not in files["report.html"] and "nan" not in files["results.md"]
-
-
-def test_a_figure_looks_the_same_in_the_small_font():
-    axes = new_axes(2)
-    axes.plot([0, 1], [-1, 1], label="office AV é")
-    axes.set(xlabel="Plain", ylabel="Bold")
-    axes.yaxis.label.set_weight("bold")
-    axes.legend()
-
-    def pixels():
-        with rc_context({"text.hinting": "no_hinting"}):  # As in a PDF.
-            axes.figure.savefig(file := io.BytesIO(), format="raw")
-        return file.getvalue()
-
-    before, texts = pixels(), axes.findobj(Text)
-    with in_small_font(texts):
-        assert axes.xaxis.label.get_fontproperties().get_file()
-        assert not axes.yaxis.label.get_fontproperties().get_file()
-        assert pixels() == before
-        assert b"DejaVuSans" in as_file(axes, "pdf")
