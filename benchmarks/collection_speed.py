@@ -17,8 +17,7 @@ import numpy as np
 
 import fadm
 from fadm.support.parallel import Work
-from fadm.trained.adapted_collection import AdaptedCollection
-from fadm.trained.new_collection import NewCollection
+from fadm.trained.collection import Collection
 
 
 def command(data, model_file):
@@ -37,9 +36,9 @@ def steps(data, model_file):
     start = time.perf_counter()
     if model_file:
         model = fadm.load_model(model_file)
-        collection, classes = AdaptedCollection(model, photos, work), model.classes_
+        collection, classes = Collection(photos, work, model), model.classes_
     else:
-        collection, classes = NewCollection(photos, work), np.array(list("abc"), object)
+        collection, classes = Collection(photos, work), np.array(list("abc"), object)
     collection.prepare()
     print(f"Preparing {len(photos):,} photos: {time.perf_counter() - start:.2f} s")
     for count in (0, 15, 200, 1000):

@@ -21,7 +21,7 @@ from sklearn.metrics import recall_score
 import fadm
 from fadm.datasets.classes import with_classes
 from fadm.support.parallel import Work
-from fadm.trained.new_collection import NewCollection
+from fadm.trained.collection import Collection
 
 SHOTS = 5
 WORK = Work(-1, cache=True)
@@ -56,13 +56,13 @@ def alone(labelled):
 
 def picks(data, random):
     pool, test = divide(data, random)
-    collection, budget = NewCollection(pool, WORK), SHOTS * len(set(data.labels))
+    collection, budget = Collection(pool, WORK), SHOTS * len(set(data.labels))
 
     def labels_of(rows):
         return np.where(np.isin(np.arange(len(pool)), rows), pool.labels, "").astype(object)
 
     def with_unlabelled(rows):
-        return score(collection.model(labels_of(rows), {}, 0), test)
+        return score(collection.model(labels_of(rows), {}), test)
 
     first = collection.pick(labels_of([]), budget)
     second = first + collection.pick(labels_of(first), budget)

@@ -16,7 +16,7 @@ import skimage.data
 
 import fadm
 from fadm.datasets.classes import with_classes
-from fadm.evaluation.metrics import calibration_error
+from fadm.models.metrics import calibration_error
 
 SAMPLES = ("astronaut", "brick", "camera", "chelsea", "clock", "coffee", "coins", "grass")
 MORE_SAMPLES = ("gravel", "immunohistochemistry", "moon", "page", "retina", "rocket", "text")

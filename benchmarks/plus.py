@@ -16,8 +16,8 @@ from sklearn.model_selection import StratifiedGroupKFold
 import fadm
 from fadm.datasets.images import WORKING_SIZE, read_image
 from fadm.datasets.synthetic import BACKDROPS, CLASSES, draw_leaf
-from fadm.evaluation.metrics import calibration_error
 from fadm.features.plus import FAMILY_WIDTH
+from fadm.models.metrics import calibration_error
 from fadm.segmentation.region_maps import REGIONS
 
 MODEL = fadm.make_model("plus")

@@ -25,14 +25,14 @@ def predict(
     ],
     out: Annotated[
         Path | None,
-        typer.Option(metavar="FILE.csv|xlsx", help="Write every class's probability here."),
+        typer.Option(metavar="FILE.csv|xlsx", help="Write the full table here."),
     ] = None,
     legend: Legend = None,
     trust: Trust = "",
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
 ) -> None:
-    """Label photos, with a confidence, and flag those unlike anything trained on."""
+    """Predict for photos, with a confidence or an interval, and flag the unfamiliar ones."""
     from fadm.workflows.predict import run_predict
 
     with work_with(jobs, False, scheduler) as work:

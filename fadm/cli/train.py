@@ -18,9 +18,13 @@ from fadm.cli.options import (
     Jobs,
     Legend,
     NoCache,
+    Order,
     Scheduler,
+    Scoring,
     Seed,
     SourcesOrNone,
+    Target,
+    Task,
     Vary,
     typed,
 )
@@ -34,6 +38,10 @@ def train(
         str, typer.Option(metavar="NAME", help="Any model or row of compare.")
     ] = "plus",
     unlabelled: Unlabelled = None,
+    target: Target = None,
+    task: Task = None,
+    order: Order = None,
+    scoring: Scoring = None,
     vary: Vary = None,
     from_: From = None,
     folds: Folds = None,
@@ -58,25 +66,23 @@ def train(
     """Measure a model on held-out scenes, then train it and save it."""
     if not (data or from_):
         raise typer.BadParameter(NO_DATA)
-    from fadm.workflows.train import run_train, run_train_with_unlabelled
+    from fadm.workflows.train import run_train
 
-    options = typed(context, vary=vary, folds=folds, group_by=group_by, augment=augment, seed=seed)
+    options = typed(context, model=model, target=target, task=task, order=order, scoring=scoring)
+    options |= typed(
+        context, vary=vary, folds=folds, split=split, group_by=group_by, augment=augment
+    )
+    if typed(context, seed=seed):
+        options["random_state"] = seed
     with work_with(jobs, not no_cache, scheduler) as work:
-        if unlabelled:
-            options |= {"split": split, "--from": from_, "legend": legend}
-            printout = run_train_with_unlabelled(
-                data or [], unlabelled, out, model, options, classes=classes, work=work
-            )
-        else:
-            printout = run_train(
-                data or [],
-                out,
-                model,
-                options,
-                settings=from_,
-                split=split,
-                classes=classes,
-                legend=legend,
-                work=work,
-            )
+        printout = run_train(
+            data or [],
+            out,
+            options,
+            unlabelled=unlabelled or [],
+            settings=from_,
+            classes=classes,
+            legend=legend,
+            work=work,
+        )
     show(printout)

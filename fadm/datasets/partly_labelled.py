@@ -1,6 +1,7 @@
 """A collection of photos, with the labels that some of them have been given."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -8,17 +9,46 @@ import pandas as pd
 
 from fadm.datasets.classes import ClassMap
 from fadm.datasets.dataset import Dataset, keep_with
+from fadm.datasets.labels import spelling_key
 from fadm.datasets.loading import Data, load_for_model, load_photos
+from fadm.datasets.target import Task
+from fadm.datasets.target_column import Order, with_target_column, with_task
 from fadm.support.errors import InputError
 
 PICKED = "picked"
 """The column in which `pick` says how it chose each photo."""
 SPREAD, LEAST_SURE, AT_RANDOM = "spread", "least sure", "at random"
+NOT_FOR_NUMBERS = (
+    "pick, adapt and --unlabelled work with classes or grades, and not with numbers. Measure some "
+    "photos from `fadm pick --random`, and give them to `fadm train --task numbers`."
+)
+_NO_LABEL = {"-1", "?", "-", "n/a", "nan", "unlabelled", "unlabeled"}
+"""What people write for a photo that they have not labelled, as `spelling_key` has it."""
 
 
-def load_labels(source: Data, classes: ClassMap = None) -> Dataset:
-    """Photos whose labels may be empty. A folder is read by its own manifest, if it has one."""
-    return load_for_model(load_photos(source, by_manifest=True), classes, ())
+def load_labels(
+    source: Data,
+    classes: ClassMap = None,
+    *,
+    target: str | None = None,
+    task: str | None = None,
+    order: Order = None,
+    known: Iterable[object] = (),
+) -> Dataset:
+    """Photos whose labels may be missing. A folder is read by its own manifest, if it has one.
+
+    As in scikit-learn, -1 is no label, unless it is `known`, is in the order, or pairs with 1.
+    """
+    dataset = with_target_column(load_photos(source, by_manifest=True), target)
+    if (task or dataset.declared.task) == Task.NUMBERS:
+        raise InputError(NOT_FOR_NUMBERS)
+    keys = pd.Index(map(spelling_key, dataset.labels), dtype=object)
+    listed = order.split(",") if isinstance(order, str) else list(order or ())
+    marks = _NO_LABEL - set(map(spelling_key, [*known, *listed]))
+    if set(keys) - {""} == {"-1", "1"}:
+        marks = marks - {"-1"}
+    dataset = replace(dataset, labels=np.where(keys.isin(marks), "", dataset.labels))
+    return with_task(load_for_model(dataset, classes, ()), task, listed or None, labelled=False)
 
 
 def were_picked(dataset: Dataset) -> np.ndarray:
@@ -56,7 +86,8 @@ def with_labels_of(labelled: Dataset, collection: Dataset) -> Dataset:
     labels = np.full(len(merged), "", object)
     labels[given["row"]] = given["label"]
     left_out = collection.left_out | labelled.left_out
-    return replace(merged, labels=labels, left_out=left_out, class_map=labelled.class_map)
+    merged = replace(merged, class_map=labelled.class_map, declared=labelled.declared)
+    return replace(merged, labels=labels, left_out=left_out)
 
 
 def is_part_of(part: Dataset, whole: Dataset) -> bool:

@@ -24,14 +24,14 @@ from fadm.support.notes import Note
 TRUST_AT_HOME = 0.5
 """The old model's part in choosing among its classes, on its own source."""
 TRUST_ABROAD = (0.0, 0.35)
-"""The same on another source, from a merit of 0 to a merit of 1."""
+"""The same on another source, from a skill of 0 to a skill of 1."""
 EXAMPLES_WEIGHT = (0.2, 2.5)
 """Likewise, what a class's old examples count together, in labels."""
 EXAMPLE_WEIGHT_AT_HOME, NEW_CLASS_LIFT = 0.08, 3
 """With these, five photos teach most of a new class, and it takes few photos from the old ones."""
 ABSENT_WEIGHT = 0.12
 """For a class with no label, against one that has some. More would cost the others their photos."""
-UNTESTED_MERIT = 0.3
+UNTESTED_SKILL = 0.3
 """Before two of the old classes have labels. It is about the mean over the sources tried."""
 FEWEST_SCENES = 6
 """For each class, to learn from a collection without labels."""
@@ -75,11 +75,6 @@ class FewLabelAdapter(BaseEstimator):
         self.known = known
         self.trust = trust
 
-    @property
-    def temperature_(self) -> float:
-        """What the outputs are divided by before the softmax."""
-        return self.classifier.temperature_
-
     def outputs(self, X: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         """A score a class, given the old model's probabilities of the classes that it knows."""
         return self.blend(self.classifier.outputs(X), probabilities)
@@ -89,11 +84,13 @@ class FewLabelAdapter(BaseEstimator):
 
     def blend(self, outputs: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         """The same, from the classifier's outputs."""
+        if not self.known.any():
+            return outputs
         own = outputs[:, self.known]
         if self.trust < 1:
             both = (1 - self.trust) * own + self.trust * probabilities
         else:
-            both = self.temperature_ * np.log(np.maximum(probabilities, 1e-38))
+            both = self.classifier.temperature_ * np.log(np.maximum(probabilities, 1e-38))
         blended = outputs.copy()
         # The old model has no say on whether a photo is of a class that it never saw.
         blended[:, self.known] = both + (own.max(axis=1) - both.max(axis=1))[:, None]
@@ -101,7 +98,7 @@ class FewLabelAdapter(BaseEstimator):
 
 
 class OldSource(NamedTuple):
-    """What the old model brings. Its classes are numbered in the order of their names."""
+    """What the old model brings. Without one, there are no columns and no examples."""
 
     probabilities: np.ndarray
     """For the new collection's rows. The labelled rows of an earlier adaptation have none."""
@@ -122,7 +119,7 @@ class Adapted(NamedTuple):
 
 
 class AdaptationLearner:
-    """A collection and an old model, prepared once, for whichever of the rows have labels.
+    """A collection and any old model, prepared once, for whichever of the rows have labels.
 
     `rows` have been through `even_contrast`. Any rows of an earlier adaptation come last.
     """
@@ -133,7 +130,7 @@ class AdaptationLearner:
         self._rows, self._scenes, self._old, self._n_jobs = rows, scenes, old, n_jobs
         self._examples = even_contrast(old.rows)
         self._n_new, n_known = old.probabilities.shape
-        unasked = np.full((len(rows) - self._n_new, n_known), 1 / n_known)
+        unasked = np.ones((len(rows) - self._n_new, n_known)) / n_known
         self._probabilities = np.vstack([old.probabilities, unasked])
 
     def learn(self, codes: np.ndarray, classes: np.ndarray, known: np.ndarray) -> Adapted:
@@ -142,22 +139,25 @@ class AdaptationLearner:
         # Photos of one class would draw the whole source to it, so they do not overrule the model.
         comparable = bool(np.count_nonzero(labelled & known) > 1)
         why_unused = None
-        if not self._old.is_another:
+        if known.any() and not self._old.is_another:
             why_unused = Note("unlabelled_own_source")
-        elif not comparable:
+        elif known.any() and not comparable:
             why_unused = self._why_not_mixed
         if why_unused and not labelled.any():
             return Adapted(None, None, why_unused)
 
-        if why_unused:
+        if not known.any():
+            trust, learner = 0.0, self.usual
+            coef = learner.learn(codes, len(classes))
+        elif why_unused:
             trust = TRUST_AT_HOME if comparable else 1.0
             learner, coef = self._beside_examples(codes, known)
         elif comparable:
-            merit = self._merit(codes[: self._n_new], known)
-            trust = float(np.interp(merit, (0, 1), TRUST_ABROAD))
-            learner, coef = self._from_labels(codes, known, merit, trust)
+            skill = self._skill(codes[: self._n_new], known)
+            trust = float(np.interp(skill, (0, 1), TRUST_ABROAD))
+            learner, coef = self._from_labels(codes, known, skill, trust)
         else:
-            trust = float(np.interp(UNTESTED_MERIT, (0, 1), TRUST_ABROAD))
+            trust = float(np.interp(UNTESTED_SKILL, (0, 1), TRUST_ABROAD))
             learner, coef = self._from_old_answers(codes, known, trust)
         temperature = prior_temperature(codes)
         classifier = FewLabelClassifier().adopt(learner.kernel, coef, classes, temperature)
@@ -172,9 +172,9 @@ class AdaptationLearner:
 
     def prepare(self) -> None:
         """Do now the work that `learn` would do on first need."""
-        _ = self.usual.sample_points, self._in_place, self._why_not_mixed
+        _ = self.usual.sample_points, self._in_place, self._old.is_another and self._why_not_mixed
 
-    def _merit(self, codes: np.ndarray, known: np.ndarray) -> float:
+    def _skill(self, codes: np.ndarray, known: np.ndarray) -> float:
         """From 0 if the old model gets the labels no more right than a guess, to 1 if all right.
 
         It is squared, as a few labels often make a model look good by chance.
@@ -182,7 +182,7 @@ class AdaptationLearner:
         answers = np.flatnonzero(known)[self._old.probabilities.argmax(axis=1)]
         classes = np.intersect1d(codes, np.flatnonzero(known))
         if len(classes) < 2:
-            return UNTESTED_MERIT
+            return UNTESTED_SKILL
         recall = np.mean([np.mean(answers[codes == code] == code) for code in classes])
         chance = 1 / len(classes)
         return float(max(recall - chance, 0) / (1 - chance)) ** 2
@@ -199,19 +199,19 @@ class AdaptationLearner:
         return learner, fit_ridge([both._replace(targets=both.targets * (1 + lift))])
 
     def _from_labels(
-        self, codes: np.ndarray, known: np.ndarray, merit: float, trust: float
+        self, codes: np.ndarray, known: np.ndarray, skill: float, trust: float
     ) -> _Learnt:
         """The collection is learnt as by `train`, with the old source as a slight prior."""
         counts = np.bincount(codes[codes != NO_LABEL], minlength=len(known))
         absent = ABSENT_WEIGHT * counts[counts > 0].mean()
-        totals = np.where(counts > 0, np.interp(merit, (0, 1), EXAMPLES_WEIGHT), absent)
+        totals = np.where(counts > 0, np.interp(skill, (0, 1), EXAMPLES_WEIGHT), absent)
         learner, examples = self._moved[0], self._moved_examples(known, totals)
         hints = trust * self._probabilities @ _spread(known)
         return learner, learner.learn(codes, len(known), besides=[examples], hints=hints)
 
     def _from_old_answers(self, codes: np.ndarray, known: np.ndarray, trust: float) -> _Learnt:
         """The labels cannot make the first guesses, so the old model does."""
-        totals = np.full(len(known), np.interp(UNTESTED_MERIT, (0, 1), EXAMPLES_WEIGHT))
+        totals = np.full(len(known), np.interp(UNTESTED_SKILL, (0, 1), EXAMPLES_WEIGHT))
         learner, examples = self._moved[0], self._moved_examples(known, totals)
         labels, bare = learner.labels(codes, len(known)), codes[learner.sample] == NO_LABEL
         if not bare.any():

@@ -49,7 +49,6 @@ class CollectionKernel:
     ) -> None:
         others = rows[:0] if others is None else others[: MOST_LANDMARKS // 2]
         chosen = scenes_in_turn(scenes)[: MOST_LANDMARKS - len(others)]
-        self.landmark_rows = chosen
         sample = np.vstack([rows[chosen], others])
         self.mean, self.factor = column_scales(sample)
         self.landmarks = directions(sample, self.mean, self.factor).astype(np.float16)

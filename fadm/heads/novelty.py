@@ -6,7 +6,6 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from fadm.heads.confidence import familiar_temperature
 from fadm.models.base import FLOATS, fitted_input, in_chunks
 from fadm.support.errors import check_whole
 
@@ -98,9 +97,6 @@ class NoveltyDetector(BaseEstimator):
     def rank(self, novelty: np.ndarray) -> np.ndarray:
         """The fraction of the training rows that are less novel, each against other groups."""
         return np.interp(novelty, np.sort(self.own_), np.linspace(0, 1, len(self.own_)))
-
-    def usual_sharpness(self, held_out: np.ndarray, codes: np.ndarray) -> float:
-        return 1 / familiar_temperature(held_out, codes, self.rank(self.own_))
 
     def novelty(self, X: Any) -> np.ndarray:
         """Measure new rows.

@@ -188,9 +188,3 @@ def _tune(
 def _cholesky(matrix: np.ndarray) -> np.ndarray:
     """SciPy's holds the GIL, so folds would wait for each other. NumPy's works in float64."""
     return np.linalg.cholesky(matrix)
-
-
-def calibrate(outputs: np.ndarray, codes: np.ndarray, weights: None) -> tuple[float, float]:
-    from fadm.models.calibration import fit_temperature
-
-    return fit_temperature(outputs, codes)[::-1]

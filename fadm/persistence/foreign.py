@@ -3,6 +3,7 @@
 import io
 import json
 import pickle
+import warnings
 import zipfile
 from collections.abc import Callable, Collection
 from typing import Any
@@ -18,6 +19,7 @@ from fadm.persistence.stored_types import FORMAT_2_NAMES, STORED_TYPES, Distribu
 from fadm.support.errors import InputError
 
 _TABLE_ESTIMATORS = ("fadm.models.", "fadm.heads.", "fadm.grouping.folds")
+_MAIN = "__main__."
 _ROUTING = {
     "sklearn.utils._metadata_requests.MetadataRequest",
     "sklearn.utils._metadata_requests.MethodMetadataRequest",
@@ -35,12 +37,19 @@ def pack(value: object) -> np.ndarray:
 
     try:
         data = _renamed(skops.io.dumps(_storable_copy(value)), _to_stable_name)
-        skops.io.loads(data, trusted=skops.io.get_untrusted_types(data=data))
+        skops.io.loads(data, trusted=(needed := skops.io.get_untrusted_types(data=data)))
     except Exception as error:  # Whatever a user's class raises.
         raise InputError(
             f"Cannot save {getattr(value, '__name__', type(value).__name__)} ({error}). Define "
             "your classes and functions at the top of a module, and use no lambda."
         ) from error
+    if local := [name.removeprefix(_MAIN) for name in needed if name.startswith(_MAIN)]:
+        warnings.warn(
+            f"This notebook or script defines {', '.join(local)}, and a model file holds no code. "
+            "So `fadm predict` and other programs cannot open the file. Move the code into a .py "
+            "file, import it from there, and train and save the model again.",
+            stacklevel=2,
+        )
     return np.frombuffer(data, np.uint8)
 
 
@@ -59,6 +68,9 @@ class _Simplifier(pickle.Pickler):
         if isinstance(value, ColumnTransformer):
             build, arguments, state, *_ = value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
             return build, arguments, _columns_as_lists(state)
+        if f"{type(value).__module__}.{type(value).__name__}" in _ROUTING:
+            build, arguments, state, *_ = value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
+            return build, arguments, state | {"owner": "an estimator"}  # It would be a cycle.
         return NotImplemented
 
 
@@ -139,6 +151,11 @@ def unpack(data: bytes, trusted: list[str]) -> object:
     try:
         return skops.io.loads(data, trusted=trusted)
     except (ImportError, AttributeError) as error:
+        if "'__main__'" in str(error):
+            raise InputError(
+                f"It needs code from the notebook or script that saved it ({error}). Run those "
+                "definitions before you open it, or train it again with them in a module."
+            ) from error
         raise InputError(
             f"It needs code that this program lacks ({error}). A file holds none: install or "
             "import the module, or put its folder in PYTHONPATH."

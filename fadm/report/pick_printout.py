@@ -1,13 +1,11 @@
 """What `fadm pick` prints."""
 
-from collections.abc import Sized
 from pathlib import Path
 
-from fadm.datasets.dataset import Dataset
-from fadm.datasets.partly_labelled import AT_RANDOM, LEAST_SURE, SPREAD
-from fadm.report.notes import sentences
+import pandas as pd
+
+from fadm.datasets.partly_labelled import AT_RANDOM, LEAST_SURE, PICKED, SPREAD
 from fadm.report.text import count
-from fadm.support.notes import Note
 from fadm.support.printout import Printout
 
 _PICKED = {
@@ -17,17 +15,10 @@ _PICKED = {
 }
 
 
-def pick_printout(
-    positions: Sized,
-    how: str,
-    collection: Dataset,
-    notes: list[Note],
-    for_old_model: bool,
-    file: Path,
-    sheet: Path,
-) -> Printout:
-    found = f"Picked {len(positions):,} of {count(len(collection), 'photo')}: {_PICKED[how]}."
-    blocks = [found, *sentences(notes), f"Wrote {file}, and the numbered photos to {sheet}"]
+def pick_printout(picks: pd.DataFrame, for_old_model: bool, file: Path, sheet: Path) -> Printout:
+    how, facts = picks[PICKED].iloc[0], picks.attrs
+    found = f"Picked {len(picks):,} of {count(facts['photos'], 'photo')}: {_PICKED[how]}."
+    blocks = [found, *facts["notes"], f"Wrote {file}, and the numbered photos to {sheet}"]
     if how == AT_RANDOM:
         blocks.append("Label every photo, or delete its row. Then run `fadm evaluate` on it.")
     else:
@@ -36,4 +27,4 @@ def pick_printout(
             f"{'adapt' if for_old_model else 'train'}` on it with --unlabelled, or pick again with "
             "--labelled."
         )
-    return Printout(list(blocks), collection.left_out)
+    return Printout(list(blocks), facts["left_out"])

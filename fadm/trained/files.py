@@ -2,15 +2,17 @@
 
 import copy
 from collections.abc import Collection
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from fadm.datasets.target import Target, Task
 from fadm.engine.stage import is_ours
 from fadm.engine.transformer import ImageTransformer
 from fadm.features.gist import GistFeatures
@@ -36,9 +38,19 @@ from fadm.persistence.migrations import migrate_header, migrate_model
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
 from fadm.trained.examples import Examples
-from fadm.trained.model import Adaptation, TrainedModel
+from fadm.trained.intervals import Intervals
+from fadm.trained.model import Adaptation, TrainedModel, target_of
 
-_KEPT = ("novelty", "sharpness", "examples", "fingerprints", "adaptation", "texture")
+_KEPT = (
+    "novelty",
+    "sharpness",
+    "examples",
+    "fingerprints",
+    "adaptation",
+    "texture",
+    "target",
+    "intervals",
+)
 """The fields of a `TrainedModel` that are encoded beside its pipeline."""
 Saved: TypeAlias = TrainedModel | BaseEstimator
 
@@ -60,7 +72,8 @@ def save_model(model: Saved, path: PathLike) -> None:
     Parameters
     ----------
     model : TrainedModel, or fitted estimator
-        Your own classes and functions must be defined at the top of a module.
+        Your own classes and functions must be defined at the top of a module. One from a notebook
+        or the running script gets a warning, as no other program could open the file.
     path : path
         By custom it ends in ``.fadm``.
 
@@ -74,10 +87,13 @@ def save_model(model: Saved, path: PathLike) -> None:
     """
     trained, core = model if isinstance(model, TrainedModel) else None, _core(model)
     encoder = Encoder()
+    kept = dict.fromkeys(_KEPT)
+    if trained:
+        kept = vars(trained) | {"target": astuple(trained.target)}
     header = {
         "info": trained.info if trained else None,
         "model": encoder.encode(core),
-        **{name: encoder.encode(vars(trained)[name] if trained else None) for name in _KEPT},
+        **{name: encoder.encode(kept[name]) for name in _KEPT},
     }
     try:
         check_is_fitted(core)
@@ -165,11 +181,13 @@ def _decode(archive: Archive, trusted: Collection[str]) -> Saved:
 
 
 def _trained(pipeline: Pipeline, info: dict, *kept: Any) -> TrainedModel:
-    novelty, sharpness, examples, prints, adaptation, texture = kept
+    novelty, sharpness, examples, prints, adaptation, texture, target, intervals = kept
     if adaptation:
         adaptation = Adaptation(*adaptation)._replace(taught=Examples(*adaptation[-1]))
     examples, prints = examples and Examples(*examples), prints and Fingerprints(*prints)
-    return TrainedModel(pipeline, novelty, info, sharpness, examples, prints, adaptation, texture)
+    target = Target(Task(target[0]), *target[1:]) if target else target_of(pipeline)
+    later = adaptation, texture, target, intervals and Intervals(*intervals)
+    return TrainedModel(pipeline, novelty, info, sharpness, examples, prints, *later)
 
 
 def _check_stages(model: Saved, array_bytes: int) -> None:
@@ -217,13 +235,19 @@ def _extractors_beside(model: Saved) -> list[ImageTransformer]:
 
 
 def _rehearse_additions(model: TrainedModel) -> None:
-    count = len(model.pipeline.classes_)
+    count = len(model.target.labels)
     widths = {"gist": len(GistFeatures().feature_names()), "plus": sum(BLOCKS), "scene": BLOCKS[0]}
     blanks = {name: np.zeros((1, width)) for name, width in widths.items()}
-    guess = model.pipeline.classes_[:1], np.full((1, count), 1 / count)
+    guess = model.classes_[:1], np.ones((1, count)) / count
     row = model.adjusted(model.calibrated(*guess, blanks["gist"]), blanks).probabilities[0]
     if not np.isfinite(row).all() or row.shape != model.classes_.shape:
         raise ValueError("its outputs do not match its classes")
+    if (own := learnt(model.pipeline, "classes_")) is not None and (
+        model.target.codes(model.target.decode(own)).min() < 0
+    ):
+        raise ValueError("its classes do not match its target")
+    if model.intervals and not np.isfinite(model.intervals.around(np.zeros(1), np.zeros(1))).all():
+        raise ValueError("its intervals are no numbers")
     for kept in filter(None, [model.examples, model.adaptation and model.adaptation.taught]):
         named = set(kept.labels) <= set(map(str, model.classes_))
         if not named or kept.rows.shape != (len(kept.labels), sum(BLOCKS)):
@@ -249,7 +273,9 @@ def _rehearse(model: Saved) -> None:
         blank = np.zeros(
             (1, len(extractor.feature_names()) if extractor else rest[0].n_features_in_)
         )
-    if not has_probabilities(rest):
+    if is_regressor(rest):
+        rest.predict(blank)
+    elif not has_probabilities(rest):
         rest.transform(blank)
     elif (
         not np.isfinite(row := rest.predict_proba(blank)[0]).all()

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import r2_score
 from sklearn.pipeline import Pipeline
 from sklearn.utils.extmath import softmax
 
 from fadm.datasets.labels import spelt_as
+from fadm.datasets.target import Target, Task
 from fadm.engine.extractors import FeatureExtractor
 from fadm.engine.photo import Photo, Photos, as_photos
 from fadm.engine.tables import read_blocks
@@ -25,6 +27,7 @@ from fadm.models.parts import (
     Parts,
     classify,
     has_probabilities,
+    learnt,
     live_steps,
     refuse_missing_values,
     settings_of,
@@ -35,6 +38,10 @@ from fadm.support.display import notebook_html
 from fadm.support.errors import InputError
 from fadm.support.parallel import Work
 from fadm.trained.examples import Examples
+from fadm.trained.intervals import Intervals
+
+if TYPE_CHECKING:
+    from fadm.evaluation.comparison import Comparison
 
 
 class Adaptation(NamedTuple):
@@ -46,18 +53,19 @@ class Adaptation(NamedTuple):
     taught: Examples
 
 
-class Answers(NamedTuple):
+class Diagnoses(NamedTuple):
     """A model's view of some photos, with a row for each."""
 
     predicted: np.ndarray
-    """A user's classifier may answer with what is none of its classes."""
+    """The user's own labels, or numbers. Their classifier may answer with what is no class."""
     probabilities: np.ndarray
+    """With a column for each class, and so with none for numbers."""
     novelty: np.ndarray
     rank: np.ndarray
     """The fraction of the training photos that are less novel. NaN where that is unknown."""
 
     @classmethod
-    def joined(cls, blocks: Iterable["Answers"]) -> "Answers":
+    def joined(cls, blocks: Iterable["Diagnoses"]) -> "Diagnoses":
         return cls(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
@@ -68,14 +76,15 @@ class TrainedModel:
     Attributes
     ----------
     pipeline : Pipeline
-        From paths or images to labels, as it was trained. The model's own methods add its
-        calibration and any adaptation.
+        From paths or images to labels, or to the ranks of grades, as it was trained. The model's
+        own methods add its calibration and any adaptation.
     novelty : NoveltyDetector or None
         What tells a photo of unfamiliar colours.
     info : dict
         `model`, the training `images` of each class, `validation` scores, `per_class` scores,
         the validation's `settings`, and `notes`. With several sources, `by_source` too; with a
         test part, `test`; and after `adapt`, `adaptation`. `describe_model` words it.
+        For numbers, `images` has one count, and `range` their least and greatest.
         Where the labels were too few to validate on, `validation` and `per_class` are absent.
     sharpness : float or None
         What multiplies the pipeline's log probabilities on a familiar photo. None leaves them.
@@ -87,6 +96,14 @@ class TrainedModel:
         What `adapt` has added.
     texture : TextureNovelty or None
         What tells a picture of unfamiliar texture. Files of formats 1 and 2 have none.
+    target : Target
+        What it predicts: its `task`, the column's `name`, and your `labels` in their order.
+    intervals : Intervals or None
+        What gives each predicted number its 95% interval.
+    validation, test : Comparison or None
+        From `train`, the held-out predictions behind `info`. A file does not keep them.
+    left_out : dict of str to str
+        Why each photo that was not trained on was left out. A file does not keep it either.
 
     Examples
     --------
@@ -105,9 +122,15 @@ class TrainedModel:
     fingerprints: Fingerprints | None = None
     adaptation: Adaptation | None = None
     texture: TextureNovelty | None = None
+    target: Target = field(default_factory=Target)
+    intervals: Intervals | None = None
+    validation: "Comparison | None" = None
+    test: "Comparison | None" = None
+    left_out: dict[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
-        return f"TrainedModel({self.info.get('model', 'custom')}, {len(self.classes_)} classes)"
+        count = "" if self.target.is_numeric else f"{len(self.classes_)} "
+        return f"TrainedModel({self.info.get('model', 'custom')}, {count}{self.target.task})"
 
     def _repr_html_(self) -> str:
         scores = pd.DataFrame(self.info.get("per_class", []))
@@ -115,7 +138,9 @@ class TrainedModel:
 
     @property
     def classes_(self) -> np.ndarray:
-        return self.adaptation.classes if self.adaptation else self.pipeline.classes_
+        return (
+            self.adaptation.classes if self.adaptation else pd.Series(self.target.labels).to_numpy()
+        )
 
     @property
     def has_probabilities(self) -> bool:
@@ -128,7 +153,7 @@ class TrainedModel:
         return self.novelty is not None and "own_" in vars(self.novelty)
 
     def predict(self, X: Photos) -> np.ndarray:
-        """The likeliest class of each photo.
+        """The likeliest class or grade of each photo, or its number.
 
         Parameters
         ----------
@@ -138,10 +163,10 @@ class TrainedModel:
         Returns
         -------
         ndarray of shape (n_photos,)
-            One of ``classes_`` each.
+            One of ``classes_`` each, or floats.
         """
         if self.adaptation is None:
-            return self.pipeline.predict(X)
+            return self.target.decode(self.pipeline.predict(X))
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
     def predict_proba(self, X: Photos) -> np.ndarray:
@@ -157,14 +182,16 @@ class TrainedModel:
         ndarray of shape (n_photos, n_classes)
             In the order of ``classes_``.
         """
+        if self.target.is_numeric:
+            raise InputError("A model of numbers has no probabilities. `diagnose` gives intervals.")
         if self.sharpness is None and self.adaptation is None and self.texture is None:
-            return classify(self.pipeline, X)[1]
+            return answer_with(self.pipeline, X, self.target)[1]
         settings = settings_of(live_steps(self.pipeline)[0][1])
         work = Work(settings.get("n_jobs"), bool(settings.get("cache")))  # type: ignore[arg-type]
         return self.read_and_answer(as_photos(X), work)[0].probabilities
 
     def score(self, X: Photos, y: Iterable[object]) -> float:
-        """The accuracy. `evaluate` also leaves out the photos that were trained on.
+        """The accuracy, or R² for numbers. `evaluate` also leaves out the photos trained on.
 
         Parameters
         ----------
@@ -176,8 +203,10 @@ class TrainedModel:
         Returns
         -------
         float
-            From 0 to 1.
+            At most 1.
         """
+        if self.target.is_numeric:
+            return float(r2_score(np.asarray(y, float), self.predict(X)))
         labels = spelt_as(y, self.classes_)
         if unknown := sorted(set(labels) - set(self.classes_), key=str):
             raise InputError(
@@ -197,17 +226,32 @@ class TrainedModel:
             extractors["scene"] = unmasked_scene_features()
         return extractors
 
-    def answer(self, photos: Sequence[Photo], tables: Mapping[str, np.ndarray]) -> Answers:
+    def answer(self, photos: Sequence[Photo], tables: Mapping[str, np.ndarray]) -> Diagnoses:
         """From the photos' rows of each of `extractors`."""
         if not photos:
             nothing = np.zeros(0)
-            return Answers(self.classes_[:0], np.zeros((0, len(self.classes_))), nothing, nothing)
-        predicted, probabilities = _classify(_as_fitted(self.pipeline), photos, tables.get("own"))
+            return Diagnoses(self.classes_[:0], np.zeros((0, len(self.classes_))), nothing, nothing)
+        predicted, probabilities = self._own_answers(photos, tables.get("own"))
         return self.adjusted(self.calibrated(predicted, probabilities, tables["gist"]), tables)
+
+    def _own_answers(
+        self, photos: Sequence[Photo], rows: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """From the extractor's rows or, for a pipeline that has none, from the photos."""
+        parts = _as_fitted(self.pipeline)
+        if parts.extractor is None or rows is None:
+            plain = [photo if photo.masks or photo.stages else photo.source for photo in photos]
+            return answer_with(parts.estimator, plain, self.target)
+        try:
+            return answer_with(parts.estimator, parts.as_input(rows), self.target)
+        except ValueError as error:
+            names = [photo.name(position) for position, photo in enumerate(photos)]
+            refuse_missing_values(rows, names, parts.extractor.feature_names(), error)
+            raise
 
     def read_and_answer(
         self, photos: Sequence[Photo], work: Work, skip: bool = False
-    ) -> tuple[Answers, dict[int, str]]:
+    ) -> tuple[Diagnoses, dict[int, str]]:
         """With `skip`, a photo that cannot be read gets no row, and its cause is returned."""
         extractors, blocks = self.extractors(), []
         causes: dict[int, str] = {}
@@ -216,11 +260,11 @@ class TrainedModel:
             causes |= block.causes()
             tables = dict(zip(extractors, block.tables, strict=True))
             blocks.append(self.answer([photos[row] for row in block.positions], tables))
-        return Answers.joined(blocks), causes
+        return Diagnoses.joined(blocks), causes
 
     def calibrated(
         self, predicted: np.ndarray, probabilities: np.ndarray, gist: np.ndarray
-    ) -> Answers:
+    ) -> Diagnoses:
         """The pipeline's answers, calibrated on the source that it was trained on."""
         novelty = rank = np.full(len(gist), np.nan)
         if self.novelty:
@@ -229,10 +273,10 @@ class TrainedModel:
         if self.novelty and self.sharpness:
             factor = self.sharpness * sharpness(novelty, rank)
             probabilities = softmax(logits(probabilities) * factor)
-        return Answers(predicted, probabilities, novelty, rank)
+        return Diagnoses(predicted, probabilities, novelty, rank)
 
-    def adjusted(self, calibrated: Answers, tables: Mapping[str, np.ndarray]) -> Answers:
-        """Those answers after any adaptation, and less sure the stranger a picture is."""
+    def adjusted(self, calibrated: Diagnoses, tables: Mapping[str, np.ndarray]) -> Diagnoses:
+        """Those answers after any adaptation, and less sure the more novel a picture is."""
         predicted, probabilities, novelty, rank = calibrated
         if self.adaptation:
             adapter, classes, detector, _ = self.adaptation
@@ -242,8 +286,9 @@ class TrainedModel:
             predicted = classes[probabilities.argmax(axis=1)]
         if self.texture:
             novelty = np.fmax(novelty, self.texture.novelty(tables["scene"]))
+        if self.texture and not self.target.is_numeric:
             probabilities = towards_a_guess(probabilities, novelty)
-        return Answers(predicted, probabilities, novelty, rank)
+        return Diagnoses(predicted, probabilities, novelty, rank)
 
 
 def logits(probabilities: np.ndarray) -> np.ndarray:
@@ -253,19 +298,23 @@ def logits(probabilities: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(floored.astype(float), 1e-38))
 
 
-def _classify(
-    parts: Parts, photos: Sequence[Photo], rows: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """From the extractor's rows or, for a pipeline that has none, from the photos."""
-    if parts.extractor is None or rows is None:
-        plain = [photo if photo.masks or photo.stages else photo.source for photo in photos]
-        return classify(parts.estimator, plain)
-    try:
-        return classify(parts.estimator, parts.as_input(rows))
-    except ValueError as error:
-        names = [photo.name(position) for position, photo in enumerate(photos)]
-        refuse_missing_values(rows, names, parts.extractor.feature_names(), error)
-        raise
+def target_of(pipeline: Pipeline) -> Target:
+    """For a model that did not come from `train`, or whose file is older than format 4."""
+    if (classes := learnt(pipeline, "classes_")) is None:
+        return Target(Task.NUMBERS)
+    return Target(labels=tuple(np.asarray(classes).tolist()))
+
+
+def answer_with(estimator: Pipeline, X: object, target: Target) -> tuple[np.ndarray, np.ndarray]:
+    """`classify`, in the target's own labels and order. A regressor may predict grades too."""
+    if learnt(estimator, "classes_") is None:
+        predicted = target.decode(estimator.predict(X))
+        chosen = predicted[:, None] == np.array(target.labels, object)
+        return predicted, np.exp(chosen) / (np.e + len(target.labels) - 1)
+    predicted, shares = classify(estimator, X)
+    by_label = np.zeros((len(shares), len(target.labels)), shares.dtype)
+    by_label[:, target.codes(target.decode(estimator.classes_))] = shares
+    return target.decode(predicted), by_label
 
 
 def _as_fitted(pipeline: Pipeline) -> Parts:

@@ -9,9 +9,10 @@ import numpy as np
 from fadm.datasets.dataset import Dataset
 from fadm.engine.extractors import FeatureExtractor
 from fadm.engine.photo import as_photos
-from fadm.evaluation.preparation import PreparedData, prepare
+from fadm.evaluation.preparation import prepare
+from fadm.evaluation.samples import Samples
 from fadm.support.parallel import Work
-from fadm.trained.model import Answers, TrainedModel
+from fadm.trained.model import Diagnoses, TrainedModel
 
 SAME_GIST = 0.06
 """Re-encoding or a flip moves a photo's histograms by less, and another photo lies further off."""
@@ -21,9 +22,9 @@ _ROWS_AT_ONCE = 1024
 class AnsweredData(NamedTuple):
     """Each array has a row for each readable photo."""
 
-    data: PreparedData
+    data: Samples
     """Its `tables` are that of `GistFeatures`, and those of any further extractors asked for."""
-    answers: Answers
+    answers: Diagnoses
 
 
 def answer_dataset(
@@ -38,10 +39,10 @@ def answer_dataset(
         some = {name: table.take(rows, axis=0) for name, table in tables.items()}
         blocks.append(model.answer([photos[row] for row in rows], some))
     kept = [tables["gist"], *data.tables[len(needed) :]]
-    return AnsweredData(replace(data, tables=kept), Answers.joined(blocks))
+    return AnsweredData(replace(data, tables=kept), Diagnoses.joined(blocks))
 
 
-def find_seen(model: TrainedModel, data: PreparedData) -> np.ndarray:
+def find_seen(model: TrainedModel, data: Samples) -> np.ndarray:
     """Whether the model was trained on each photo, on a copy of it, or on a shot of its scene.
 
     `data` is from `answer_dataset`.

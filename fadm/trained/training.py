@@ -2,144 +2,148 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import log_softmax
 
-from fadm.datasets.target import Target
 from fadm.engine.photo import as_photos
 from fadm.engine.tables import read_tables
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.cross_validation import FitContext, fit_rows
-from fadm.evaluation.predictions import PROBABILITY, SCORE
 from fadm.evaluation.provenance import library_versions
 from fadm.evaluation.rows import Row
 from fadm.evaluation.samples import Samples
 from fadm.evaluation.study import Study
-from fadm.evaluation.summary import summarise
 from fadm.features.plus import FAMILY_WIDTH
 from fadm.grouping.fingerprints import Fingerprints
+from fadm.heads.confidence import familiar_temperature
 from fadm.heads.novelty import NoveltyDetector
 from fadm.heads.plus import plus_features
 from fadm.heads.texture_novelty import TextureNovelty
 from fadm.heads.two_views import TwoViewClassifier
-from fadm.models.ridge import calibrate
-from fadm.models.scorers import as_scorer
 from fadm.support.parallel import Work, one_thread
 from fadm.trained.examples import Examples, choose_examples
+from fadm.trained.intervals import Intervals
 from fadm.trained.model import TrainedModel, logits
 
 MOST_KEPT_EXACTLY = 1500
 """The training photos past which `plus` keeps their features in bytes, and not in floats."""
+_STRATA = 4
+"""Of a range of numbers, from each of which some photos stand for the usual texture."""
 
 
 def fit_for_use(
-    candidate: Row,
+    row: Row,
     samples: Samples,
-    rows: np.ndarray,
+    train: np.ndarray,
     validation: Comparison | None,
-    info: dict[str, Any],
-    seed: int,
+    study: Study,
     work: Work,
 ) -> TrainedModel:
-    """On these rows of the samples, whose one further table is that of `GistFeatures`.
-
-    The classes' sizes are added to `info`.
-    """
-    rows = samples.for_training(candidate, rows)
-    data, X = samples, samples.inputs[candidate.name]
-    photos, (gist,) = rows[rows < len(data.dataset)], data.tables
-    context = FitContext.of(samples, Study(seed=seed))
+    """On these of the samples, whose one further table is that of `GistFeatures`."""
+    train, target, (gist,) = samples.for_training(row, train), samples.target, samples.tables
+    photos, context = train[train < len(samples.dataset)], FitContext.of(samples, study)
     with one_thread:  # So that the file does not depend on the number of cores.
-        (((_, fitted), _),) = fit_rows([candidate], X, rows, context, work.progress)
-        if isinstance(fitted[-1], TwoViewClassifier) and len(rows) > MOST_KEPT_EXACTLY:
+        (((_, fitted), _),) = fit_rows(
+            [row], samples.inputs[row.name], train, context, work.progress
+        )
+        is_plus = isinstance(fitted[-1], TwoViewClassifier)
+        if is_plus and len(train) > MOST_KEPT_EXACTLY:
             fitted[-1].compact()
-        novelty = NoveltyDetector().fit(gist.take(photos, axis=0), groups=data.related[photos])
-        examples, texture = _examples_and_texture(candidate, samples, photos, seed, work)
-        if isinstance(fitted[-1], TwoViewClassifier):  # That one lowers its own confidence.
-            sharpness = None
-        else:
-            sharpness = _sharpness(novelty, validation, samples, photos) if validation else 1.0
-    images = dict(sorted(Counter(samples.dataset.labels[photos]).items()))
-    assert data.signatures is not None
-    return TrainedModel(
-        candidate.pipeline(fitted),
+        novelty = NoveltyDetector().fit(gist.take(photos, axis=0), groups=samples.related[photos])
+        examples, texture = _examples_and_texture(row, samples, photos, study.seed, work)
+    assert samples.signatures is not None
+    model = TrainedModel(
+        row.pipeline(fitted),
         novelty,
-        info | {"images": images},
-        sharpness,
-        examples,
-        Fingerprints.of(data.signatures.take(photos, axis=0)),
+        _info(row, samples, photos, validation, study),
+        fingerprints=Fingerprints.of(samples.signatures.take(photos, axis=0)),
         texture=texture,
+        target=target,
+        validation=validation,
+        left_out=samples.dataset.left_out,
     )
+    if target.is_numeric:
+        return replace(model, intervals=_intervals(validation) if validation else None)
+    if is_plus:  # Its classifier has calibrated itself in the same way.
+        return replace(model, examples=examples)
+    ranks = pd.Series(novelty.rank(novelty.own_), samples.dataset.names[photos])
+    sharpness = 1 / _temperature(validation, ranks) if validation else 1.0
+    return replace(model, examples=examples, sharpness=sharpness)
 
 
-def validation_info(validation: Comparison) -> dict[str, Any]:
-    """What a model's `info` keeps of it."""
-    info = {
+def _info(
+    row: Row, samples: Samples, photos: np.ndarray, validation: Comparison | None, study: Study
+) -> dict[str, Any]:
+    counts, target = Counter(samples.dataset.labels[photos]), samples.target
+    info: dict[str, Any] = {"images": {name: counts[name] for name in target.names}}
+    if target.is_numeric:
+        span = [float(samples.y[photos].min()), float(samples.y[photos].max())]
+        info = {"images": {target.name: len(photos)}, "range": span}
+    if validation is None:
+        return {"model": row.name, "settings": plain_settings(samples, study), **info}
+    if len(validation.by_source):
+        info["by_source"] = as_records(validation.by_source)
+    return {
         "model": validation.results["model"].item(),
         "validation": as_records(validation.results)[0],
         "per_class": as_records(validation.per_class),
         "settings": validation.settings,
-        "notes": validation.notes,
+        **info,
     }
-    if len(validation.by_source):
-        info["by_source"] = as_records(validation.by_source)
-    return info
 
 
-def pooled_scores(predictions: pd.DataFrame) -> dict[str, Any]:
-    """For a model's `info`. The folds count as one, as each has too few photos for a score."""
-    results, per_class, _ = summarise(predictions.assign(fold=0), Target(), as_scorer(None))
-    return {"validation": as_records(results)[0], "per_class": as_records(per_class)}
-
-
-def plain_settings(data: Samples, seed: int) -> dict[str, Any]:
-    """In place of a study's settings, for a model that no study validated."""
+def plain_settings(samples: Samples, study: Study) -> dict[str, Any]:
+    """In place of a comparison's settings, for a model that none validated."""
     return {
-        "data": data.dataset.name or None,
-        "classes": data.dataset.class_map or None,
-        "seed": seed,
+        "data": samples.dataset.name or None,
+        "classes": samples.dataset.class_map or None,
+        "scoring": study.as_json()["scoring"],
+        "seed": study.seed,
         "versions": library_versions(),
     }
 
 
-def _sharpness(
-    novelty: NoveltyDetector, validation: Comparison, samples: Samples, photos: np.ndarray
-) -> float:
-    """What calibrates the log probabilities that the model gave to held-out photos."""
-    dataset, order = samples.dataset, samples.order
-    classes, codes = np.unique(dataset.labels[order], return_inverse=True)
-    tested = validation.predictions.drop_duplicates("path")
-    by_photo = tested.set_index("path").reindex(dataset.names[order])
-    held_out = logits(by_photo[[PROBABILITY + name for name in classes]].to_numpy())
-    if SCORE + classes[0] in by_photo:
-        held_out = log_softmax(by_photo[[SCORE + name for name in classes]].to_numpy(), axis=1)
-        held_out = np.maximum(held_out, np.log(1e-38))
-    elif np.isnan(held_out).all():  # As `classify` has it.
-        chosen = by_photo["predicted"].to_numpy(object)[:, None] == classes
-        held_out = np.where(chosen.any(axis=1, keepdims=True), chosen, np.nan)
-    if len(photos) == len(dataset):
-        return novelty.usual_sharpness(held_out, codes)
-    valid = np.isfinite(held_out).all(axis=1)
-    return 1 / calibrate(held_out[valid], codes[valid], None)[1] if valid.any() else 1.0
+def _intervals(validation: Comparison) -> Intervals:
+    (held_out,) = validation.held_out.values()
+    answers = held_out.answers
+    return Intervals.fit(answers.truth, answers.predicted, len(set(held_out.groups)))
+
+
+def _temperature(validation: Comparison, ranks: pd.Series) -> float:
+    """What calibrates the held-out answers, in the form that `answer_with` gives them."""
+    (held_out,) = validation.held_out.values()
+    answers = held_out.answers
+    if not np.isnan(answers.decisions).all():
+        outputs = np.maximum(log_softmax(answers.decisions, axis=1), np.log(1e-38))
+    elif not np.isnan(answers.probabilities).all():
+        outputs = logits(answers.probabilities)
+    else:
+        outputs = np.equal.outer(answers.predicted, range(len(answers.target.labels))).astype(float)
+    rank = ranks[~ranks.index.duplicated()].reindex(validation.predictions["path"], fill_value=0)
+    return familiar_temperature(outputs, answers.truth, rank.to_numpy())
 
 
 def _examples_and_texture(
-    candidate: Row, samples: Samples, photos: np.ndarray, seed: int, work: Work
+    row: Row, samples: Samples, photos: np.ndarray, seed: int, work: Work
 ) -> tuple[Examples, TextureNovelty]:
     """Both are made from the `plus` features of the same few photos."""
     dataset, scenes, features = samples.dataset, samples.related, plus_features()
-    chosen = photos[choose_examples(dataset.labels[photos], scenes[photos], seed)]
-    if candidate.extractor and candidate.extractor.output_identity() == features.output_identity():
-        rows = np.asarray(samples.inputs[candidate.name].take(chosen, axis=0))
+    strata = dataset.labels[photos]
+    if samples.target.is_numeric:
+        strata = samples.y[photos].argsort(kind="stable").argsort() * _STRATA // len(photos)
+    chosen = photos[choose_examples(strata, scenes[photos], seed)]
+    if row.extractor and row.extractor.output_identity() == features.output_identity():
+        table = np.asarray(samples.inputs[row.name].take(chosen, axis=0))
     else:
-        rows = read_tables(as_photos(dataset.paths[chosen]), [features.chains()], work).tables[0]
-    texture = TextureNovelty().fit(rows[:, :FAMILY_WIDTH], groups=scenes[chosen])
-    return Examples(rows.astype(np.float16), dataset.labels[chosen]), texture
+        table = read_tables(as_photos(dataset.paths[chosen]), [features.chains()], work).tables[0]
+    texture = TextureNovelty().fit(table[:, :FAMILY_WIDTH], groups=scenes[chosen])
+    return Examples(table.astype(np.float16), dataset.labels[chosen]), texture
 
 
 def as_records(table: pd.DataFrame) -> list[dict[str, object]]:
     """One model's table, as plain JSON values."""
-    return json.loads(table.drop(columns="model").to_json(orient="records"))
+    return json.loads(table.drop(columns="model").to_json(orient="records", double_precision=15))

@@ -8,9 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from fadm.datasets.classes import ClassMap
-from fadm.datasets.dataset import Dataset
 from fadm.datasets.loading import Data, load_photos
-from fadm.datasets.partly_labelled import is_picked_sample, load_labels, with_labels_of
+from fadm.datasets.partly_labelled import is_picked_sample, with_labels_of
 from fadm.evaluation.summary import accuracy_columns
 from fadm.heads.adaptation import Adapted
 from fadm.report.model_printouts import adaptation_printout
@@ -21,8 +20,8 @@ from fadm.support.outputs import claim_file
 from fadm.support.parallel import Progress, Work, silent
 from fadm.support.printout import Printout
 from fadm.support.seeds import RandomState, as_seed
-from fadm.trained.adapted_collection import AdaptedCollection
-from fadm.trained.class_names import with_model_classes
+from fadm.trained.class_names import load_labels_for
+from fadm.trained.collection import Collection
 from fadm.trained.files import load_model, save_model
 from fadm.trained.model import TrainedModel
 from fadm.trained.overlap import find_seen
@@ -53,7 +52,7 @@ def adapt(
     Parameters
     ----------
     model : TrainedModel or fitted Pipeline
-        It is not changed.
+        A model of classes or of grades. It is not changed.
     dataset : Dataset, path, DataFrame, (images, labels), or list of them
         Class folders, a flat folder, or a manifest with or without labels. At most 2,000 photos
         may have one.
@@ -88,9 +87,34 @@ def adapt(
     ['leaf_scald']
     """
     model = as_trained(model)
-    labelled = with_model_classes(model, load_labels(dataset), classes)
+    labelled = load_labels_for(model, dataset, classes)
     others = labelled if unlabelled is None else load_photos(unlabelled)
-    return _adapt(model, labelled, others, as_seed(random_state), Work(n_jobs, cache, progress))[0]
+    seed, work = as_seed(random_state), Work(n_jobs, cache, progress)
+    if np.count_nonzero(labelled.labels != "") > MOST_LABELLED:
+        raise InputError(
+            f"adapt takes at most {MOST_LABELLED:,} labelled photos. Use `fadm train`."
+        )
+    collection = Collection(with_labels_of(labelled, others), work, model)
+    labels = collection.dataset.labels
+    adapted = collection.learn(labels)[1]
+    report: dict[str, Any] = {
+        "data": labelled.name or None,
+        "images": dict(sorted(Counter(labels[labels != ""]).items())),
+        "unlabelled": int(np.sum(labels == "")),
+        "aligned": not (adapted.why_unused or all(labels)),
+        "new_classes": sorted(set(labels) - {*map(str, model.classes_), ""}),
+        "changed": adapted.adapter is not None,
+        "trust": adapted.adapter.trust if adapted.adapter else 1.0,
+    }
+    notes = _notes(model, labels, adapted)
+    if any(labels):
+        groups = collection.groups_joined_with(labelled, labelled.groups)
+        scores, score_notes = _before_and_after(collection, model, groups, seed)
+        report, notes = report | scores, notes + score_notes
+    if is_picked_sample(labelled):
+        notes.append(Note("picked_sample"))
+    report["notes"] = sentences(notes)
+    return collection.model(labels, {"adaptation": report})
 
 
 def run_adapt(
@@ -106,46 +130,17 @@ def run_adapt(
     work: Work,
 ) -> Printout:
     """`fadm adapt`."""
-    model = as_trained(load_model(model_file, trusted=trusted, n_jobs=work.n_jobs))
-    labelled = with_model_classes(model, load_labels(data), classes).with_legend(legend)
+    model = load_model(model_file, trusted=trusted, n_jobs=work.n_jobs)
+    labelled = load_photos(data, by_manifest=True).with_legend(legend)
     others = load_photos(unlabelled).with_legend(legend) if unlabelled else labelled
     inputs = [model_file, *labelled.input_files(), *others.input_files(), classes, legend]
     output = claim_file("adapt", out, inputs)
-    adapted, left_out = _adapt(model, labelled, others, seed, work)
+    adapted = adapt(
+        model, labelled, unlabelled=others, classes=classes, random_state=seed, **vars(work)
+    )
     with output.writing() as draft:
         save_model(adapted, draft / out.name)
-    return adaptation_printout(adapted.info["adaptation"], left_out, out)
-
-
-def _adapt(
-    model: TrainedModel, labelled: Dataset, others: Dataset, seed: int, work: Work
-) -> tuple[TrainedModel, dict[str, str]]:
-    """The model, and the files left out, whose names have no place in a model file."""
-    if np.count_nonzero(labelled.labels != "") > MOST_LABELLED:
-        raise InputError(
-            f"adapt takes at most {MOST_LABELLED:,} labelled photos. Use `fadm train`."
-        )
-    collection = AdaptedCollection(model, with_labels_of(labelled, others), work)
-    labels = collection.dataset.labels
-    adapted = collection.learn(labels)[1]
-    report: dict[str, Any] = {
-        "data": labelled.name or None,
-        "images": dict(sorted(Counter(labels[labels != ""]).items())),
-        "unlabelled": int(np.sum(labels == "")),
-        "aligned": not (adapted.why_unused or all(labels)),
-        "new_classes": sorted(set(labels) - {*map(str, model.classes_), ""}),
-        "changed": adapted.adapter is not None,
-        "trust": adapted.adapter.trust if adapted.adapter else 1.0,
-    }
-    notes = _notes(model, labels, adapted)
-    if any(labels):
-        groups = collection.groups_joined_with(labelled, labelled.groups)
-        scores, score_notes = _before_and_after(collection, groups, seed)
-        report, notes = report | scores, notes + score_notes
-    if is_picked_sample(labelled):
-        notes.append(Note("picked_sample"))
-    report["notes"] = sentences(notes)
-    return collection.model(labels, report), collection.dataset.left_out
+    return adaptation_printout(adapted, out)
 
 
 def _notes(model: TrainedModel, labels: np.ndarray, adapted: Adapted) -> list[Note]:
@@ -162,23 +157,24 @@ def _notes(model: TrainedModel, labels: np.ndarray, adapted: Adapted) -> list[No
 
 
 def _before_and_after(
-    collection: AdaptedCollection, groups: np.ndarray, seed: int
+    collection: Collection, old: TrainedModel, groups: np.ndarray, seed: int
 ) -> tuple[dict[str, Any], list[Note]]:
     """The accuracy on the labelled photos that the old model was not trained on."""
     labels, notes = collection.dataset.labels, []
-    seen = (labels != "") & find_seen(collection.old, collection.data)
+    seen = (labels != "") & find_seen(old, collection.data)
     tested = (labels != "") & ~seen
     if seen.any():
         notes.append(Note("photos_seen", count=int(seen.sum())))
     if len(set(groups[tested])) < 2:
         return {}, [*notes, Note("too_few_new_scenes")]
     folds = collection.folds(labels, tested, groups, FOLDS, seed)
+    rows, before = np.concatenate(folds), collection.before
+    assert before
     answers = {
-        "before": collection.before.predicted.astype(str),
-        "after": collection.held_out(labels, folds, groups),
+        "before": before.predicted[rows],
+        "after": collection.held_out(labels, folds, groups).predicted,
     }
-    rows = np.concatenate(folds)
     return {
-        when: accuracy_columns(predicted[rows] == labels[rows], groups[rows])
+        when: accuracy_columns(predicted.astype(str) == labels[rows], groups[rows])
         for when, predicted in answers.items()
     }, notes

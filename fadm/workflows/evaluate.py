@@ -2,30 +2,37 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from sklearn.base import BaseEstimator
 
 from fadm.datasets.classes import ClassMap
-from fadm.datasets.loading import Data, load_for_model
+from fadm.datasets.loading import Data
+from fadm.datasets.target_column import Order
 from fadm.evaluation.comparison import Comparison
+from fadm.models.scorers import Scoring, as_scorer
 from fadm.report.model_printouts import evaluation_printout
 from fadm.report.notes import sentences
 from fadm.report.outputs import COMPARISON_FILES, write_claimed
 from fadm.support.outputs import claim_folder
 from fadm.support.parallel import Progress, Work, silent
 from fadm.support.printout import Printout
-from fadm.trained.class_names import with_model_classes
+from fadm.trained.class_names import load_as_trained
 from fadm.trained.files import load_model
 from fadm.trained.model import TrainedModel
 from fadm.trained.overlap import answer_dataset
 from fadm.trained.prediction import as_trained
-from fadm.trained.scoring import check_labels, score_answers
+from fadm.trained.scoring import score_answers, target_to_score
 
 
 def evaluate(
     model: TrainedModel | BaseEstimator,
     dataset: Data,
     *,
+    target: str | None = None,
+    task: str | None = None,
+    order: Order = None,
+    scoring: Scoring = None,
     classes: ClassMap = None,
     n_jobs: int | None = -1,
     cache: bool = True,
@@ -42,6 +49,14 @@ def evaluate(
         From `train`, `adapt` or `load_model`.
     dataset : Dataset, path, DataFrame, (images, labels), or list of them
         Several sources are also scored one by one, in `by_source`.
+    target : str, optional
+        The column of true values. By default, the one that the model was trained on.
+    task : {"classes", "grades", "numbers"}, optional
+        By default the model's own. A model of classes can be scored as one of grades.
+    order : list or str, optional
+        Those grades, from the lowest to the highest.
+    scoring : str or scorer, optional
+        The ``score`` of the results, as for `compare`.
     classes : path or dict, optional
         A class map, as for `load_dataset`. It applies to the model's classes too.
     n_jobs : int or None, default=-1
@@ -69,10 +84,13 @@ def evaluate(
     (18, 6)
     """
     model = as_trained(model)
-    dataset = with_model_classes(model, dataset, classes)
-    check_labels(model, dataset)
+    dataset = load_as_trained(model, dataset, classes, target)
+    scored_as = target_to_score(model, dataset, task, order)
+    scorer = as_scorer(scoring, scored_as.task)
     answered = answer_dataset(model, dataset, Work(n_jobs, cache, progress))
-    comparison, notes = score_answers(model, answered)
+    comparison, notes = score_answers(model, answered, scored_as, scorer)
+    if isinstance(scoring, str):
+        comparison.settings["scoring"] = scoring
     return replace(comparison, notes=sentences(notes))
 
 
@@ -80,17 +98,19 @@ def run_evaluate(
     model_file: Path,
     data: list[Path],
     out: Path,
+    options: dict[str, Any],
     *,
     classes: Path | None,
     legend: Path | None,
     trusted: list[str],
     work: Work,
 ) -> Printout:
-    """`fadm evaluate`."""
+    """`fadm evaluate`. The `options` are those of `evaluate` that the user typed."""
     model = load_model(model_file, trusted=trusted, n_jobs=work.n_jobs)
-    dataset = load_for_model(data, classes, list(as_trained(model).classes_)).with_legend(legend)
+    dataset = load_as_trained(as_trained(model), data, classes, options.get("target"))
+    dataset = dataset.with_legend(legend)
     inputs = [*dataset.input_files(), model_file, classes, legend]
     output = claim_folder("evaluate", out, COMPARISON_FILES, inputs)
-    comparison = evaluate(model, dataset, **vars(work))
+    comparison = evaluate(model, dataset, **options, **vars(work))
     write_claimed(comparison, output, work.n_jobs)
     return evaluation_printout(comparison, out)

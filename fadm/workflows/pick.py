@@ -1,7 +1,7 @@
 """Choosing the photos of a collection that are most worth labelling."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,9 @@ from fadm.datasets.partly_labelled import (
     were_picked,
     with_labels_of,
 )
+from fadm.datasets.target import Target
 from fadm.report.contact_sheet import write_contact_sheet
+from fadm.report.notes import sentences
 from fadm.report.pick_printout import pick_printout
 from fadm.report.table_files import check_table_name, write_table
 from fadm.support.errors import InputError, check_whole
@@ -29,26 +31,15 @@ from fadm.support.outputs import claim_file
 from fadm.support.parallel import Progress, Work, silent
 from fadm.support.printout import Printout
 from fadm.support.seeds import RandomState, as_seed
-from fadm.trained.adapted_collection import AdaptedCollection
-from fadm.trained.class_names import with_model_classes
+from fadm.trained.class_names import load_labels_for
 from fadm.trained.collection import Collection
 from fadm.trained.files import load_model
 from fadm.trained.model import TrainedModel
-from fadm.trained.new_collection import NewCollection
 from fadm.trained.prediction import as_trained
 
 MOST_PICKS = 1000
 _NOT_CARRIED = ("number", "path", "label", PICKED, "split")
 """The columns that a list of picks has of its own, and one that would keep some from training."""
-
-
-class Picks(NamedTuple):
-    """The positions of the photos picked, how they were, and the collection with its labels."""
-
-    positions: np.ndarray
-    how: str
-    collection: Dataset
-    notes: list[Note]
 
 
 def pick(
@@ -98,6 +89,7 @@ def pick(
         A manifest, with the most useful photo first: ``number``, ``path``, an empty ``label``,
         ``picked``, which says how, and the collection's other columns. Its index is the photo's
         position in the collection. It is shorter than `count` if the scenes run out.
+        Its ``attrs`` have the ``notes``, the number of ``photos``, and those ``left_out``.
 
     Examples
     --------
@@ -110,12 +102,32 @@ def pick(
     >>> fadm.train(picks, unlabelled=leaves).info["unlabelled"]
     12
     """
-    trained = None if model is None else as_trained(model)
-    given = None if labelled is None else _load_labels(labelled, classes, trained)
-    seed = as_seed(random_state) if at_random else None
-    photos = load_photos(dataset)
-    picks = _pick(photos, count, given, trained, seed, Work(n_jobs, cache, progress))
-    return _manifest(photos, picks)
+    check_whole("count", count, 1, MOST_PICKS)
+    old, offered, notes = None if model is None else as_trained(model), load_photos(dataset), []
+    if labelled is None:
+        given = replace(offered.subset(np.arange(0)), declared=Target())
+        if any(offered.labels) and not at_random:
+            notes.append(Note("collection_labels_unused"))
+    else:
+        given = load_labels_for(old, labelled, classes) if old else load_labels(labelled, classes)
+    collection = Collection(with_labels_of(given, offered), Work(n_jobs, cache, progress), old)
+    photos, labels = collection.dataset, collection.dataset.labels
+    earlier, own = rows_in(photos, given)[were_picked(given)], rows_in(photos, offered)
+    passed = [*earlier[earlier >= 0], *np.setdiff1d(np.arange(len(photos)), own)]
+
+    if at_random:
+        how, taken = AT_RANDOM, [*np.flatnonzero(labels != ""), *passed]
+        rows = collection.draw(taken, count, as_seed(random_state))
+    else:
+        how = LEAST_SURE if len(set(labels) - {""}) > 1 else SPREAD
+        rows = collection.pick(labels, count, passed)
+    if not rows:
+        raise InputError("Nothing is left to pick: every scene has a labelled or skipped photo.")
+    if len(rows) < count:
+        notes.append(Note("scenes_ran_out", count=len(rows)))
+    table = _manifest(offered, np.array([np.argmax(own == row) for row in rows]), how)
+    table.attrs = {"notes": sentences(notes), "photos": len(photos), "left_out": photos.left_out}
+    return table
 
 
 def run_pick(
@@ -134,69 +146,38 @@ def run_pick(
 ) -> Printout:
     """`fadm pick`."""
     check_table_name(out)
-    model = None
-    if model_file:
-        model = as_trained(load_model(model_file, trusted=trusted, n_jobs=work.n_jobs))
+    model = load_model(model_file, trusted=trusted, n_jobs=work.n_jobs) if model_file else None
     dataset = load_photos(data).with_legend(legend)
     if dataset.temporary:
         raise InputError("A manifest cannot point to photos inside a ZIP. Unpack it first.")
-    given = _load_labels(labelled, classes, model) if labelled else None
+    given = load_photos(labelled, by_manifest=True) if labelled else None
     inputs = [*dataset.input_files(), *(given.input_files() if given else ()), model_file, classes]
     sheet = out.with_name(f"{out.stem}.sheet.jpg")
     output = claim_file("pick", out, [*inputs, legend], [sheet])
 
-    picks = _pick(dataset, count, given, model, seed if at_random else None, work)
-    with output.writing() as draft:
-        write_table(_manifest(dataset, picks, out.parent), draft / out.name)
-        write_contact_sheet(list(dataset.paths[picks.positions]), draft / sheet.name, work.n_jobs)
-    return pick_printout(*picks, model is not None, out, sheet)
-
-
-def _load_labels(labelled: Data, classes: ClassMap, model: TrainedModel | None) -> Dataset:
-    if model is None:
-        return load_labels(labelled, classes)
-    return with_model_classes(model, load_labels(labelled), classes)
-
-
-def _pick(
-    dataset: Dataset,
-    count: int,
-    labelled: Dataset | None,
-    model: TrainedModel | None,
-    seed: int | None,
-    work: Work,
-) -> Picks:
-    """With a seed, at random."""
-    check_whole("count", count, 1, MOST_PICKS)
-    notes = []
-    if labelled is None:
-        labelled = dataset.subset(np.arange(0))
-        if any(dataset.labels) and seed is None:
-            notes.append(Note("collection_labels_unused"))
-    merged = with_labels_of(labelled, dataset)
-    collection: Collection = (
-        NewCollection(merged, work) if model is None else AdaptedCollection(model, merged, work)
+    picks = pick(
+        dataset,
+        count,
+        labelled=given,
+        model=model,
+        at_random=at_random,
+        classes=classes,
+        random_state=seed,
+        **vars(work),
     )
-    photos = collection.dataset
-    offered, own = rows_in(photos, labelled)[were_picked(labelled)], rows_in(photos, dataset)
-    outside = np.setdiff1d(np.arange(len(photos)), own)
-    passed = [*offered[offered >= 0], *outside]
-
-    if seed is not None:
-        how = AT_RANDOM
-        rows = collection.draw([*np.flatnonzero(photos.labels != ""), *passed], count, seed)
-    else:
-        how = LEAST_SURE if len(set(photos.labels) - {""}) > 1 else SPREAD
-        rows = collection.pick(photos.labels, count, passed)
-    if not rows:
-        raise InputError("Nothing is left to pick: every scene has a labelled or skipped photo.")
-    if len(rows) < count:
-        notes.append(Note("scenes_ran_out", count=len(rows)))
-    return Picks(np.array([np.argmax(own == row) for row in rows]), how, photos, notes)
+    positions = picks.index.to_numpy()
+    with output.writing() as draft:
+        write_table(
+            _manifest(dataset, positions, picks[PICKED].iloc[0], out.parent), draft / out.name
+        )
+        write_contact_sheet(list(dataset.paths[positions]), draft / sheet.name, work.n_jobs)
+    return pick_printout(picks, model is not None, out, sheet)
 
 
-def _manifest(dataset: Dataset, picks: Picks, folder: Path | None = None) -> pd.DataFrame:
-    table = dataset.subset(picks.positions).manifest(folder)
+def _manifest(
+    dataset: Dataset, positions: np.ndarray, how: str, folder: Path | None = None
+) -> pd.DataFrame:
+    table = dataset.subset(positions).manifest(folder)
     others = table[[name for name in table if name.casefold() not in _NOT_CARRIED]]
-    own = {"number": table.index + 1, "path": table["path"], "label": "", PICKED: picks.how}
-    return pd.concat([pd.DataFrame(own), others], axis=1).set_axis(picks.positions)
+    own = {"number": table.index + 1, "path": table["path"], "label": "", PICKED: how}
+    return pd.concat([pd.DataFrame(own), others], axis=1).set_axis(positions)

@@ -44,7 +44,7 @@ def run_predict(
     left_out |= table.attrs["left_out"]
     if table.empty:
         name, cause = next(iter(left_out.items()))
-        raise InputError(f"No photo could be read, so there is nothing to label. {name}: {cause}")
+        raise InputError(f"No photo could be read, so there is nothing to predict. {name}: {cause}")
     if out and output:
         with output.writing() as draft:
             write_table(table, draft / out.name)

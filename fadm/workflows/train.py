@@ -2,43 +2,51 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fadm.datasets.classes import ClassMap
 from fadm.datasets.dataset import Dataset
-from fadm.datasets.loading import Data, load_dataset, load_photos
-from fadm.datasets.partly_labelled import is_part_of, load_labels, with_labels_of
+from fadm.datasets.loading import Data, load_photos
+from fadm.datasets.partly_labelled import load_labels
+from fadm.datasets.target_column import Order
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.row_building import make_rows, rows_behind
+from fadm.evaluation.rows import Row
 from fadm.evaluation.study import Model, Study, Vary
+from fadm.models.scorers import Scoring
 from fadm.persistence.settings import read_settings
-from fadm.report.model_printouts import few_labels_printout, training_printout
-from fadm.report.notes import sentence, sentences
+from fadm.report.model_printouts import training_printout
 from fadm.report.table_files import write_table
-from fadm.support.errors import InputError, check_whole
-from fadm.support.notes import Note
+from fadm.support.errors import InputError
 from fadm.support.outputs import claim_file
 from fadm.support.parallel import Progress, Work, silent
 from fadm.support.printout import Printout
 from fadm.support.seeds import RandomState, as_seed
 from fadm.trained.files import save_model
 from fadm.trained.model import TrainedModel
-from fadm.trained.new_collection import NewCollection, check_two_classes
-from fadm.trained.training import (
-    plain_settings,
-    pooled_scores,
-)
-from fadm.workflows.adapt import adapt
+from fadm.workflows.few_label_training import train_on_collection
 from fadm.workflows.repeat import changed_study, load_again
-from fadm.workflows.validated_training import sample_notes, scarcest_class, validate_and_fit
+from fadm.workflows.validated_training import validate_and_fit
+
+
+class EarlierRun(NamedTuple):
+    """As much of a `Comparison` as its `settings.json` holds."""
+
+    dataset: Dataset
+    study: Study
 
 
 def train(
-    dataset: Data | Comparison,
+    dataset: Data | Comparison | EarlierRun,
     model: Model = "plus",
     *,
     unlabelled: Data | None = None,
     vary: Vary = None,
+    target: str | None = None,
+    task: str | None = None,
+    order: Order = None,
+    scoring: Scoring = None,
+    cv: Any = None,
     classes: ClassMap = None,
     folds: int | None = None,
     split: str | None = None,
@@ -54,15 +62,26 @@ def train(
     Parameters
     ----------
     dataset : Dataset, path, DataFrame, (images, labels), list of them, or Comparison
-        A comparison brings its photos, groups, seed and augmentation.
+        A comparison brings its photos, target, groups, seed, score and augmentation.
     model : str or estimator, default="plus"
         Whatever `compare` takes as one model, or the name of one of the comparison's rows.
     unlabelled : Dataset, path, DataFrame, images, or list of them, optional
         More photos of the same source to learn from, such as the collection that `pick` chose
-        from. Their labels play no part, and those of `dataset` may then be empty. It goes with
-        "plus" alone, and with none of `vary`, `split` and `augment`.
+        from. Their labels play no part, and those of `dataset` may then be empty or -1. It goes
+        with "plus" alone, for classes or grades, and with none of `vary`, `cv`, `split` and
+        `augment`.
     vary : dict of str to list, optional
         Values of parameters to choose from, on inner folds.
+    target : str, optional
+        The column to predict, in place of ``label``.
+    task : {"classes", "grades", "numbers"}, optional
+        What that column holds. The default is "classes", or a Dataset's own.
+    order : list or str, optional
+        The grades from the lowest to the highest, or the order in which to list classes.
+    scoring : str or scorer, optional
+        What the model is measured and tuned by, as for `compare`.
+    cv : splitter or list of (train, test), optional
+        Your own splits to validate on, as for `compare`.
     classes : path or dict, optional
         A class map, as for `load_dataset`.
     folds : int, optional
@@ -98,87 +117,50 @@ def train(
     >>> fadm.train(comparison, "texture/knn")
     TrainedModel(texture/knn, 6 classes)
     """
-    work = Work(n_jobs, cache, progress)
-    study = Study(folds=folds, group_by=group_by, augment=augment, seed=as_seed(random_state))
+    work, earlier = Work(n_jobs, cache, progress), None
+    study = Study(target=target, task=task, scoring=scoring, seed=as_seed(random_state))
+    study = study.with_options(
+        vary=vary, order=order, cv=cv, folds=folds, group_by=group_by, augment=augment
+    )
+    if isinstance(dataset, Comparison | EarlierRun):
+        if (earlier := dataset.study) is None:
+            raise InputError("That result is of a saved model, and has no row to train.")
+        dataset, study = dataset.dataset, _continued(study, earlier)
     if unlabelled is not None:
-        source = dataset.dataset if isinstance(dataset, Comparison) else dataset
-        _check_unlabelled_options(model, {"vary": vary, "split": split, "augment": augment})
-        labelled = load_labels(source, classes)
-        return _train_on_collection(labelled, load_photos(unlabelled), study, work)[0]
-    if isinstance(dataset, Comparison):
-        rows = rows_behind(model, list(dataset.rows.values()))
-        assert dataset.study is not None
-        if augment is None:
-            study = replace(study, augment=dataset.study.images_a_class or None)
-        study, dataset = replace(study, seed=dataset.study.seed), dataset.dataset
+        _check_unlabelled(model, vary=vary, cv=study.cv, split=split, augment=augment)
+        labelled = load_labels(dataset, classes, target=target, task=task, order=study.order)
+        return train_on_collection(labelled, load_photos(unlabelled), study.on(labelled), work)
+    loaded = study.load(dataset, classes=classes, features=False)
+    study = study.on(loaded)
+    if earlier:
+        rows = _rows_of(earlier, model, study, loaded, work)
     else:
-        study, rows = study.with_options(models=[model], vary=vary), []
-    loaded = load_dataset(dataset, classes=classes, features=False)
-    rows = rows or make_rows(study, loaded.target, work)
-    return validate_and_fit(rows, loaded, study, split, work).model
+        rows = make_rows(study.with_options(models=[model]), loaded.target, work)
+    return validate_and_fit(rows, loaded, study, split, work)
 
 
-def run_train(
-    data: list[Path],
-    out: Path,
-    model: str,
-    options: dict[str, Any],
-    *,
-    settings: Path | None,
-    split: str | None,
-    classes: Path | None,
-    legend: Path | None,
-    work: Work,
-) -> Printout:
-    """`fadm train`. The `options` are fields of `Study`, and replace those of any `settings`."""
-    if settings is None:
-        study = Study().with_options(models=[model], **options)
-        dataset = load_dataset(data, classes=classes, features=False)
-        rows = make_rows(study, dataset.target, work)
-    else:
-        saved = read_settings(settings)
-        earlier = changed_study(saved, {k: options[k] for k in options.keys() & {"seed", "vary"}})
-        augment = earlier.images_a_class or None
-        study = Study(group_by=earlier.group_by, augment=augment, seed=earlier.seed)
-        study = study.with_options(**options)
-        dataset = load_again(saved, study, data or None, classes, features=False)
-        rows = rows_behind(model, make_rows(earlier, dataset.target, work))
-    dataset, by_source = dataset.with_legend(legend), out.with_name(f"{out.stem}.by_source.csv")
-    inputs = [*dataset.input_files(), classes, legend, settings]
-    output = claim_file("train", out, inputs, [by_source])
-
-    trained, validation, test, left_out = validate_and_fit(rows, dataset, study, split, work)
-    with output.writing() as draft:
-        save_model(trained, draft / out.name)
-        if validation and len(validation.by_source):
-            write_table(validation.by_source, draft / by_source.name)
-    if validation is None:
-        return few_labels_printout(trained, left_out, out)
-    return training_printout(trained, validation, test, left_out, out, by_source)
+def _continued(study: Study, earlier: Study) -> Study:
+    """What was left at its default is as it was then."""
+    augment = (earlier.images_a_class or None) if study.augment is None else study.augment
+    scoring = earlier.scoring if study.scoring is None and not study.task else study.scoring
+    return replace(study, seed=study.seed or earlier.seed, augment=augment, scoring=scoring)
 
 
-def run_train_with_unlabelled(
-    data: list[Path],
-    unlabelled: list[Path],
-    out: Path,
-    model: str,
-    options: dict[str, Any],
-    *,
-    classes: Path | None,
-    work: Work,
-) -> Printout:
-    """`fadm train --unlabelled`. The `options` are those that the user typed, by their names."""
-    usable = {name: options[name] for name in options.keys() & {"folds", "group_by", "seed"}}
-    _check_unlabelled_options(model, {k: v for k, v in options.items() if k not in usable})
-    labelled, collection = load_labels(data, classes), load_photos(unlabelled)
-    output = claim_file("train", out, [*labelled.input_files(), *collection.input_files(), classes])
-    trained, left_out = _train_on_collection(labelled, collection, Study(**usable), work)
-    with output.writing() as draft:
-        save_model(trained, draft / out.name)
-    return few_labels_printout(trained, left_out, out)
+def _rows_of(earlier: Study, name: Model, study: Study, dataset: Dataset, work: Work) -> list[Row]:
+    """A row of an earlier run, or the sweep behind it, with any values that are to vary now."""
+    earlier = replace(earlier, task=study.task, scoring=study.scoring, seed=study.seed)
+    rows = rows_behind(name, make_rows(earlier, dataset.target, work))
+    if study.vary and len(rows) > 1:
+        raise InputError(f"{name} is tuned already. To vary other values, name a plain row.")
+    if not study.vary:
+        return rows
+    (row,) = rows
+    sweep = make_rows(study.with_options(models={row.name: row.model}), dataset.target, work)
+    augments = (row.augment if each.augment is None else each.augment for each in sweep)
+    return [replace(r, recipe=row.recipe, augment=a) for r, a in zip(sweep, augments, strict=True)]
 
 
-def _check_unlabelled_options(model: Model, others: dict[str, Any]) -> None:
+def _check_unlabelled(model: Model, **others: object) -> None:
     if not (isinstance(model, str) and model == "plus"):
         raise InputError(
             "Only the model plus can be trained with unlabelled photos. For another, train it on "
@@ -189,42 +171,42 @@ def _check_unlabelled_options(model: Model, others: dict[str, Any]) -> None:
             raise InputError(f"Training with unlabelled photos takes no {name}. Leave one out.")
 
 
-def _train_on_collection(
-    labelled: Dataset, unlabelled: Dataset, study: Study, work: Work
-) -> tuple[TrainedModel, dict[str, str]]:
-    """The model, and the files left out, whose names have no place in a model file."""
-    if study.folds is not None:
-        check_whole("folds", study.folds, 2)
-    check_two_classes(labelled.labels)
-    given = labelled.column(study.group_by) if study.group_by else labelled.groups
-    collection = NewCollection(with_labels_of(labelled, unlabelled), work)
-    labels = collection.dataset.labels
-    check_two_classes(labels)  # Some photos may have been unreadable.
-    if not is_part_of(labelled, unlabelled) and collection.labels_lie_apart(labels):
-        return _train_and_adapt(labelled, collection.dataset, study, work)
-    groups = collection.groups_joined_with(labelled, given)
-    notes = list(collection.data.notes)
-    info = {"settings": plain_settings(collection.data, study.seed) | {"data": labelled.name}}
-    scarcest, n_groups = scarcest_class(labels[labels != ""], groups[labels != ""])
-    if n_groups < 2:
-        notes.append(Note("too_few_to_validate", label=scarcest))
+def run_train(
+    data: list[Path],
+    out: Path,
+    options: dict[str, Any],
+    *,
+    unlabelled: list[Path],
+    settings: Path | None,
+    classes: Path | None,
+    legend: Path | None,
+    work: Work,
+) -> Printout:
+    """`fadm train`. The `options` are those of `train` that the user typed."""
+    loading = {
+        name: options[name] for name in options.keys() & {"target", "task", "order", "group_by"}
+    }
+    if settings:
+        saved = read_settings(settings)
+        earlier = changed_study(
+            saved, loading | {"seed": options.get("random_state", saved.study.seed)}
+        )
+        dataset = load_again(saved, earlier, data or None, classes, features=False)
+        options, mapped = {"group_by": earlier.group_by} | options, None
+    elif unlabelled:
+        dataset, mapped = load_photos(data, by_manifest=True), classes
     else:
-        folds = collection.folds(labels, labels != "", groups, study.folds or 10, study.seed)
-        info |= pooled_scores(collection.held_out(labels, folds, groups))
-    notes += sample_notes(labelled)
-    model = collection.model(labels, info | {"notes": sentences(notes)}, study.seed)
-    return model, collection.dataset.left_out
+        study = Study().with_options(**loading)
+        dataset, mapped = study.load(data, classes=classes, features=False), None
+    dataset, others = dataset.with_legend(legend), load_photos(unlabelled) if unlabelled else None
+    inputs = [*dataset.input_files(), *(others.input_files() if others else ()), classes, legend]
+    by_source = out.with_name(f"{out.stem}.by_source.csv")
+    output = claim_file("train", out, [*inputs, settings], [by_source])
 
-
-def _train_and_adapt(
-    labelled: Dataset, collection: Dataset, study: Study, work: Work
-) -> tuple[TrainedModel, dict[str, str]]:
-    """Labels from one source say little of another, which `adapt` knows to allow for."""
-    study = study.with_options(models=["plus"])
-    labelled = labelled.subset(labelled.labels != "")
-    model = validate_and_fit(
-        make_rows(study, labelled.target, work), labelled, study, None, work
-    ).model
-    model.info["notes"].append(sentence(Note("unlabelled_another_source")))
-    others = collection.subset(collection.labels == "")
-    return adapt(model, others, random_state=study.seed, **vars(work)), collection.left_out
+    source = EarlierRun(dataset, earlier) if settings else dataset
+    trained = train(source, unlabelled=others, classes=mapped, **options, **vars(work))
+    with output.writing() as draft:
+        save_model(trained, draft / out.name)
+        if trained.validation and len(trained.validation.by_source):
+            write_table(trained.validation.by_source, draft / by_source.name)
+    return training_printout(trained, out, by_source)

@@ -13,8 +13,7 @@ from PIL import Image
 import fadm
 from fadm.datasets.synthetic import draw_leaf
 from fadm.support.parallel import Work
-from fadm.trained.adapted_collection import AdaptedCollection
-from fadm.trained.new_collection import NewCollection
+from fadm.trained.collection import Collection
 
 CLASSES = ("bacterial_leaf_blight", "brown_spot", "leaf_blast")
 SAVED = Path(__file__).parents[1] / "models" / "saved"
@@ -126,7 +125,7 @@ def test_one_label_a_class_is_enough(photos, picks, how, tmp_path):
 )
 def test_a_prepared_collection_gives_what_the_jobs_give(photos, old, with_model, count):
     work, labels = Work(1, True), np.full(36, "", object)
-    collection = AdaptedCollection(old, photos, work) if with_model else NewCollection(photos, work)
+    collection = Collection(photos, work, old if with_model else None)
     collection.sort(truth(photos.paths)[::-1])  # Labels that are then corrected leave no trace.
     rows = np.arange(36) * 5 % 36
     labels[rows[:count]] = truth(photos.paths)[rows[:count]]

@@ -11,10 +11,8 @@ from fadm.datasets.partly_labelled import rows_in
 from fadm.report.text import printable
 from fadm.support.errors import InputError, check_choice
 from fadm.support.parallel import Work
-from fadm.trained.adapted_collection import AdaptedCollection
 from fadm.trained.collection import Collection, Sorting
 from fadm.trained.model import TrainedModel
-from fadm.trained.new_collection import NewCollection
 from fadm.workflows.review.folder import ReviewFolder
 from fadm.workflows.review.labels import Answer, Labels, how_picked
 from fadm.workflows.review.photos import Photos, one_page
@@ -95,11 +93,7 @@ class Labelling:
     def _prepare(self, work: Work) -> tuple[Collection, np.ndarray]:
         """The collection, and the number of each photo that it could read."""
         dataset = self.photos.dataset
-        collection: Collection
-        if self._model:
-            collection = AdaptedCollection(self._model, dataset, work)
-        else:
-            collection = NewCollection(dataset, work)
+        collection = Collection(dataset, work, self._model)
         if len(collection.dataset) < 2:
             raise InputError("Only one photo can be read, and labelling needs at least two.")
         work.progress("Comparing the photos", 0, 0)

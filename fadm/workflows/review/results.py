@@ -18,7 +18,7 @@ from fadm.workflows.review import folder
 from fadm.workflows.review.tasks import Task
 from fadm.workflows.segment import run_segment
 from fadm.workflows.teach import run_teach
-from fadm.workflows.train import run_train_with_unlabelled
+from fadm.workflows.train import run_train
 
 _LEFT_OUT_SHOWN = 20
 
@@ -45,13 +45,14 @@ class Commands(NamedTuple):
         if (old := self.model) is None:
             return Step(
                 ["train", *words],
-                lambda work: run_train_with_unlabelled(
+                lambda work: run_train(
                     [labels],
-                    [self.data],
                     target,
-                    "plus",
-                    {"seed": self.seed},
+                    {"random_state": self.seed},
+                    unlabelled=[self.data],
+                    settings=None,
                     classes=None,
+                    legend=None,
                     work=work,
                 ),
             )
