@@ -6,18 +6,17 @@ from PIL import Image, ImageDraw, ImageFont
 
 FOR, AGAINST = (225, 35, 25), (25, 100, 225)
 PANEL, GAP, LINE = 512, 12, 24
-LEAST_SCALE = 0.05
-"""Full colour never stands for less than this, so that a model's indifference looks pale."""
 
 
-def heat_map(image: np.ndarray, effects: np.ndarray, name: str, faithfulness: float) -> Image.Image:
-    """The photo beside its map: red regions speak for the class, and blue ones against."""
+def heat_map(
+    image: np.ndarray, effects: np.ndarray, limit: float, title: str, legend: str
+) -> Image.Image:
+    """The photo beside its map, in which an effect of `limit` is full red."""
     height, width = effects.shape
     wide = width > 1.6 * height
     scale = PANEL * (2 if wide else 1) / max(height, width)
     size = max(1, round(scale * width)), max(1, round(scale * height))
     photo = cv2.resize(image, size, interpolation=cv2.INTER_CUBIC)
-    limit = max(float(np.abs(effects).max()), LEAST_SCALE)
     heat = cv2.GaussianBlur(cv2.resize(effects / limit, size), (0, 0), 2)
     grey = 90 + 0.6 * cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
 
@@ -29,13 +28,7 @@ def heat_map(image: np.ndarray, effects: np.ndarray, name: str, faithfulness: fl
     key = np.tile(np.linspace(-1, 1, 200), (LINE - 6, 1))
     page.paste(_tinted(np.full(key.shape, 220), key), (GAP, bottom + LINE))
     draw, font = ImageDraw.Draw(page), ImageFont.load_default(16)
-    # The built-in font has no other scripts.
-    name = f'"{name[:60]}"' if name.isascii() and name.isprintable() else "the class"
-    draw.text((GAP, bottom), f"Red regions speak for {name}, and blue ones against.", "black", font)
-    legend = (
-        f"-{limit:.2f} to +{limit:.2f} in log-odds. "
-        f"The map accounts for {faithfulness:.0%} of the model's reactions."
-    )
+    draw.text((GAP, bottom), title, "black", font)
     draw.text((2 * GAP + key.shape[1], bottom + LINE), legend, "black", font)
     return page
 

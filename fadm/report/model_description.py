@@ -3,12 +3,16 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from fadm.datasets.target import Target, Task
+from fadm.models.on_codes import unwrapped
 from fadm.models.parts import learnt, live_steps
+from fadm.models.scorers import as_scorer
 from fadm.report.printouts import titled
-from fadm.report.text import MISSING, MOST_LISTED, count, listed, points
+from fadm.report.text import MISSING, MOST_LISTED, count, listed, number, points
 from fadm.trained.model import TrainedModel
 
 _Blocks = Iterator[str | pd.DataFrame]
@@ -37,16 +41,16 @@ def _training_blocks(model: TrainedModel) -> _Blocks:
     info = model.info
     data = info.get("settings", {}).get("data") or "data in memory"
     lines = [f"Model: {info['model']}", f"Steps: {_steps(model.pipeline)}"]
+    if model.target != Target(labels=model.target.labels):
+        lines.append(f"Predicts: {model.target.name}, as {model.target.task}")
     yield "\n".join([*lines, f"Trained on: {training_size(info)}, from {data}"])
-    yield class_scores(model)
+    yield target_block(model)
     if scores := info.get("validation"):
-        yield (
-            f"Accuracy on held-out scenes of that data: {interval(scores)}. Balanced accuracy: "
-            f"{points(scores['balanced_accuracy'])}%."
-        )
+        yield score_sentence(model, scores, "on held-out scenes of that data")
     if scores := info.get("test"):
-        yield f"Accuracy on the data's own test part: {interval(scores)}."
-    yield from titled("On each source, when it was left out:", _by_source(info))
+        yield score_sentence(model, scores, "on the data's own test part")
+    yield from interval_blocks(model)
+    yield from titled("On each source, when it was left out:", _by_source(model))
     yield from info.get("notes", ())
 
 
@@ -55,24 +59,69 @@ def _later_blocks(model: TrainedModel) -> _Blocks:
         yield f"It was then adapted to {report.get('data') or 'other photos'}."
         yield from adaptation_findings(report)
         yield f"It now answers: {listed(model.classes_, MOST_LISTED)}."
+    remedy = "" if model.target.is_numeric else ", and `fadm pick` and `fadm adapt` fit it to them"
     yield (
         "On photos from another lab, field or camera it may be little better than a guess. `fadm "
-        "evaluate` measures that, and `fadm pick` and `fadm adapt` fit it to them."
+        f"evaluate` measures that{remedy}."
     )
     if model.novelty and not model.texture:
         yield "It may be sure of a picture that shows no leaf. A newly trained model is not."
 
 
 def _steps(estimator: BaseEstimator) -> str:
-    return ", ".join(type(step).__name__ for _, step in live_steps(estimator))
+    return ", ".join(type(unwrapped(step)).__name__ for _, step in live_steps(estimator))
 
 
-def _by_source(info: Mapping[str, Any]) -> pd.DataFrame:
-    rows = [
-        (row["source"], f"{row['n_tested']:,}", _percent(row["accuracy"]))
-        for row in info.get("by_source", ())
-    ]
-    return pd.DataFrame(rows, columns=["Source", "Tested", "Accuracy"])
+def _by_source(model: TrainedModel) -> pd.DataFrame:
+    """By a score that one source has, even if it holds one class or a narrow range."""
+    if model.target.is_numeric:
+        title, cells = "RMSE", (amount(row["rmse"]) for row in model.info.get("by_source", ()))
+    else:
+        title, cells = (
+            "Accuracy",
+            (_percent(row["accuracy"]) for row in model.info.get("by_source", ())),
+        )
+    rows = [(row["source"], f"{row['n_tested']:,}") for row in model.info.get("by_source", ())]
+    return pd.DataFrame(rows, columns=["Source", "Tested"]).assign(**{title: list(cells)})
+
+
+def score_sentence(model: TrainedModel, scores: Mapping[str, Any], where: str) -> str:
+    """From a row of `results`. Files before format 4 have no `score`."""
+    task, scoring = model.target.task, model.info.get("settings", {}).get("scoring")
+    title = as_scorer(scoring, task).title if not isinstance(scoring, dict) else "score"
+    score, low, high = (amount(scores.get(f"score{end}")) for end in ("", "_low", "_high"))
+    title, value = title[0].upper() + title[1:], f"{score} (95% interval {low} to {high})"
+    if task == Task.NUMBERS:
+        errors = f"RMSE: {amount(scores['rmse'])}. Mean absolute error: {amount(scores['mae'])}."
+        return f"{title} {where}: {value}. {errors}"
+    text = f"Accuracy {where}: {interval(scores)}. "
+    text += f"Balanced accuracy: {_percent(scores['balanced_accuracy'])}%."
+    return text if title == "Accuracy" else f"{text} {title}: {value}."
+
+
+def amount(value: float | None) -> str:
+    """Three digits or more, and no exponent for a usual measurement.
+
+    >>> [amount(value) for value in (0.91234, 45.67, 12345.6, 0.0, None)]
+    ['0.912', '45.7', '12,346', '0', '–']
+    """
+    return MISSING if value is None else number(value, ",.0f" if abs(value) >= 100 else ".3g")
+
+
+def interval_blocks(model: TrainedModel) -> Iterator[str]:
+    if model.intervals:
+        ends = dict.fromkeys(map(amount, np.percentile(model.intervals.half_widths, [0, 100])))
+        yield (
+            f"Each prediction gets a 95% interval, from the errors on held-out groups: "
+            f"{' to '.join(ends)} on either side, and more for an unfamiliar photo."
+        )
+
+
+def target_block(model: TrainedModel) -> str | pd.DataFrame:
+    if not model.target.is_numeric:
+        return class_scores(model)
+    least, greatest = map(amount, model.info["range"])
+    return f"The training photos' values run from {least} to {greatest}."
 
 
 def training_size(info: Mapping[str, Any]) -> str:
@@ -85,8 +134,9 @@ def training_size(info: Mapping[str, Any]) -> str:
 def class_scores(model: TrainedModel) -> pd.DataFrame:
     """Each class's training photos and any held-out scores, as text."""
     sizes = model.info["images"]
-    table = pd.DataFrame({"Class": list(sizes), "Photos": [f"{n:,}" for n in sizes.values()]})
-    if by_class := {row["label"]: row for row in model.info.get("per_class", ())}:
+    noun = "Grade" if model.target.task == Task.GRADES else "Class"
+    table = pd.DataFrame({noun: list(sizes), "Photos": [f"{n:,}" for n in sizes.values()]})
+    if by_class := {str(row["label"]): row for row in model.info.get("per_class", ())}:
         for name in ("sensitivity", "precision"):
             scores = [by_class.get(label, {}).get(name) for label in sizes]
             table[name.capitalize()] = list(map(_percent, scores))

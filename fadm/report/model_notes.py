@@ -14,6 +14,8 @@ MODEL_SENTENCES = {
     "too_few_to_validate": "No accuracy was measured: that takes labelled photos of two scenes or "
     "more in each class, and {label!r} has one. To measure it, label some photos from `fadm pick "
     "--random`, and give them to `fadm evaluate`.",
+    "one_group": "No score was measured, as all of the photos are of one group or scene. For the "
+    "same reason, a predicted number has no interval.",
     "few_groups_to_validate": "There are only {folds} folds, as {label!r} has only {folds} groups. "
     "The scores are rough: add photos of other leaves or scenes to that class.",
     "unlabelled_another_source": "The unlabelled photos look like another source than the labelled "
@@ -57,6 +59,9 @@ MODEL_SENTENCES = {
     "unknown_classes": "Not scored, as the model never learnt them: {classes}.",
     "absent_classes": "{share:.1%} of the answers are classes that none of these photos has. If it "
     "could choose only among their classes, the model would score {accuracy:.1%}.",
+    "intervals_cover": "The model's 95% intervals hold {share:.1%} of the true values.",
+    "another_source_numbers": "As a whole, these photos look like another source than the model's, "
+    "where its intervals may not hold. Measure some of them, and train on those too.",
     "another_source": "As a whole, these photos look like another source than the model's. `fadm "
     "pick` chooses a few to label, and `fadm adapt` fits the model to them.",
 }

@@ -16,28 +16,30 @@ from fadm.datasets.labels import spelt_as
 from fadm.engine.photo import Photo, as_photo, pixels
 from fadm.imaging.heat_map import heat_map
 from fadm.imaging.preprocess import fit_within
-from fadm.models.parts import classify, declares_photos, learnt, live_steps, with_steps
+from fadm.models.parts import declares_photos, learnt, live_steps, with_steps
 from fadm.support.display import notebook_html
 from fadm.support.errors import InputError, check_whole
 from fadm.support.parallel import Progress, silent
 from fadm.support.seeds import RandomState, as_seed
-from fadm.trained.model import TrainedModel
+from fadm.trained.model import TrainedModel, answer_with
 from fadm.trained.prediction import as_trained, diagnose
 
 LONGEST_SIDE, REGION_SIDE = 768, 192
 REGIONS, HIDDEN_SHARE, BATCH = 60, 0.25, 64
+LEAST_LOG_ODDS = 0.05
+"""Full colour never stands for less than this, so that a model's indifference looks pale."""
 
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """What `explain` returns. Effects are changes in the log-odds of `label`.
+    """What `explain` returns. Effects are changes in the log-odds of `label`, or in a number.
 
     A notebook shows it as a heat map.
 
     Attributes
     ----------
-    label : str
-        The class that is explained.
+    label : object
+        The class or grade that is explained. None for a regressor, whose prediction is.
     answer : Series
         The photo's row of `diagnose`.
     image : ndarray of uint8, of shape (height, width, 3)
@@ -76,18 +78,36 @@ class Explanation:
         PIL.Image.Image
             The picture that ``fadm explain`` writes.
         """
-        return heat_map(self.image, self.heat, str(self.label), self.faithfulness)
+        limit = max(float(np.abs(self.heat).max()), 1e-12 if self.label is None else LEAST_LOG_ODDS)
+        title, scale = "Red regions raise the prediction, and blue ones lower it.", f"{limit:.2g}"
+        if self.label is not None:
+            name = str(self.label)  # The built-in font has no other scripts.
+            name = f'"{name[:60]}"' if name.isascii() and name.isprintable() else "the answer"
+            title, scale = f"Red regions speak for {name}, and blue ones against.", f"{limit:.2f}"
+        legend = f"-{scale} to +{scale}{'' if self.label is None else ' in log-odds'}. "
+        legend += f"The map accounts for {self.faithfulness:.0%} of the model's reactions."
+        return heat_map(self.image, self.heat, limit, title, legend)
+
+    def headline(self) -> str:
+        """The answer, and how sure it is."""
+        answer = self.answer.dropna()
+        if "confidence" in answer:
+            return f"{answer['predicted']}, with {answer['confidence']:.1%} confidence"
+        if "predicted_low" in answer:
+            middle, low, high = answer[["predicted", "predicted_low", "predicted_high"]]
+            return f"{middle:.4g} (95% interval {low:.4g} to {high:.4g})"
+        return str(answer["predicted"])
 
     def __repr__(self) -> str:
-        return f"Explanation({self.label}, faithfulness {self.faithfulness:.2f})"
+        return f"Explanation({self.answer['predicted'] if self.label is None else self.label}, faithfulness {self.faithfulness:.2f})"
 
     def _repr_html_(self) -> str:
-        title = f"{self.answer['predicted']}, with {self.answer['confidence']:.1%} confidence"
         self.picture().save(png := io.BytesIO(), "PNG")
         source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
         figure = f'<img src="{source}" alt="The photo and its heat map" style="max-width: 100%">'
-        effects = self.families.rename_axis("family").reset_index(name=f"effect on {self.label}")
-        return notebook_html(title, effects, figure=figure)
+        column = f"effect on {'the prediction' if self.label is None else self.label}"
+        effects = self.families.rename_axis("family").reset_index(name=column)
+        return notebook_html(self.headline(), effects, figure=figure)
 
 
 def explain(
@@ -103,16 +123,16 @@ def explain(
 
     The photo is cut into about 60 regions of like colour. In each of `samples` copies a random
     quarter of them is wiped to the median colour around it, and a linear fit shares the change
-    in log-odds among the regions, much as in LIME [1]_.
+    in log-odds, or in a number, among the regions, much as in LIME [1]_.
 
     Parameters
     ----------
     model : TrainedModel or fitted Pipeline
-        From `train`, `adapt` or `load_model`, or any pipeline that classifies photos.
+        From `train`, `adapt` or `load_model`, or any pipeline that predicts from photos.
     image : path, array, PIL image or MaskedImage
         One photo.
-    label : str, optional
-        The class to explain. By default, the predicted one.
+    label : object, optional
+        The class or grade to explain. By default, the predicted one.
     samples : int, default=320
         The copies to try, at least 120. More give a steadier map.
     random_state : int, RandomState or None, default=0
@@ -149,33 +169,44 @@ def explain(
     check_whole("samples", samples, 2 * REGIONS, 10**5)
     model = as_trained(model)
     answer = diagnose(model, [image]).iloc[0]
-    names = list(map(str, model.classes_))
-    (label,) = spelt_as([answer["predicted"] if label is None else label], model.classes_)
-    if str(label) not in names:
-        raise InputError(f"The model has no class {label!r}. It has: {', '.join(names)}.")
-    column, given = names.index(str(label)), as_photo(image)
+    column, given = _column(model, answer["predicted"], label), as_photo(image)
     photo = _within(as_rgb(pixels(given)), LONGEST_SIDE)
     regions, wiped = _regions(photo)
     random = np.random.default_rng(as_seed(random_state, None))
     hidden = random.random((samples, regions.max() + 1)) < HIDDEN_SHARE
     # Hiding regions makes a photo strange, which must not count for or against them.
     model = replace(model, sharpness=model.sharpness if model.adaptation else None, texture=None)
-    odds: list[float] = []
+    responses: list[float] = []
     for start in range(0, samples, BATCH):
         masks = (row.view(np.uint8)[regions] for row in hidden[start : start + BATCH])
         copies = [cv2.copyTo(wiped, mask, photo.copy()) for mask in masks]
-        inputs = (
-            [Photo(copy, given.masks, (), str(given), given.legend) for copy in copies]
-            if given.masks
-            else copies
-        )
-        odds.extend(_log_odds(model.predict_proba(inputs), column))
-        progress("Hiding regions", len(odds), samples)
-    effects, faithfulness = _share_out(~hidden, np.array(odds))
-    families = _families(
-        model, given, Photo(wiped, given.masks, (), str(given), given.legend), column
-    )
+        inputs = [_like(given, copy) for copy in copies]
+        if column is None:
+            responses.extend(np.ravel(model.pipeline.predict(inputs)))
+        else:
+            responses.extend(_log_odds(model.predict_proba(inputs), column))
+        progress("Hiding regions", len(responses), samples)
+    effects, faithfulness = _share_out(~hidden, np.array(responses))
+    families = _families(model, given, as_photo(_like(given, wiped)), column)
+    label = None if column is None else model.classes_.tolist()[column]
     return Explanation(label, answer, photo, effects[regions], families, faithfulness)
+
+
+def _column(model: TrainedModel, predicted: object, label: object) -> int | None:
+    """That of the label among the probabilities. None for a regressor."""
+    if learnt(model.pipeline, "classes_") is None and not model.adaptation:
+        if label is not None:
+            raise InputError("This model predicts a number, so there is no label to choose.")
+        return None
+    names, label = list(map(str, model.classes_)), predicted if label is None else label
+    if (name := spelt_as([str(label)], names)[0]) not in names:
+        raise InputError(f"The model has no label {label!r}. It has: {', '.join(names)}.")
+    return names.index(name)
+
+
+def _like(given: Photo, image: np.ndarray) -> Photo | np.ndarray:
+    """Other pixels, with the photo's masks."""
+    return Photo(image, given.masks, (), str(given), given.legend) if given.masks else image
 
 
 def _within(image: np.ndarray, side: int) -> np.ndarray:
@@ -204,7 +235,7 @@ def _share_out(shown: np.ndarray, odds: np.ndarray) -> tuple[np.ndarray, float]:
     return effects, max(0.0, 1 - unexplained / spread) if spread > 1e-12 else 0.0
 
 
-def _families(model: TrainedModel, photo: Photo, wiped: Photo, column: int) -> pd.Series:
+def _families(model: TrainedModel, photo: Photo, wiped: Photo, column: int | None) -> pd.Series:
     """What is lost when each family's features are replaced by their training means.
 
     A model that keeps no means has those of the photo with its detail wiped out instead.
@@ -225,5 +256,8 @@ def _families(model: TrainedModel, photo: Photo, wiped: Photo, column: int) -> p
     replaced = np.where(family_of == families[:, None], usual if means is None else means, row)
     rows = np.vstack([row, replaced])
     inputs = pd.DataFrame(rows, columns=names) if isinstance(table, pd.DataFrame) else rows
-    odds = _log_odds(classify(rest, inputs)[1], column)
-    return pd.Series(odds[0] - odds[1:], families).sort_values(ascending=False)
+    if column is None:
+        found = np.ravel(rest.predict(inputs))
+    else:
+        found = _log_odds(answer_with(rest, inputs, model.target)[1], column)
+    return pd.Series(found[0] - found[1:], families).sort_values(ascending=False)
