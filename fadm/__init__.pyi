@@ -15,6 +15,7 @@ from .engine.transformer import PhotoPaths as PhotoPaths
 from .evaluation.audit import Audit as Audit
 from .evaluation.comparison import Comparison as Comparison
 from .features.border import BorderFeatures as BorderFeatures
+from .features.covariates import CovariateFeatures as CovariateFeatures
 from .features.dwt import DWTFeatures as DWTFeatures
 from .features.fft import FFTFeatures as FFTFeatures
 from .features.fisher import FisherFeatures as FisherFeatures
@@ -71,6 +72,8 @@ from .report.audit import write_audit as write_audit
 from .report.figures import plot as plot
 from .report.heat_map import write_heat_map as write_heat_map
 from .report.outputs import write_comparison as write_comparison
+from .segmentation.hsv import HSVSegmenter as HSVSegmenter
+from .segmentation.kmeans import KMeansSegmenter as KMeansSegmenter
 from .segmentation.leaf import LesionSegmenter as LesionSegmenter
 from .segmentation.leaf import diseased_share as diseased_share
 from .segmentation.leaf import leaf_masks as leaf_masks

@@ -17,6 +17,7 @@ from fadm.engine.stage import result_settings
 from fadm.features.border import BorderFeatures
 from fadm.features.colour import ColourFeatures
 from fadm.features.regional import GreyLevelFeatures
+from fadm.features.segmenters import as_segmenter
 from fadm.imaging.stages import LabSegmenter
 from fadm.models.families import FamilyScaler
 from fadm.models.parts import is_estimator, live_steps
@@ -46,7 +47,8 @@ class _Declares(Protocol):
 def with_settings(model: BaseEstimator, settings: Mapping[str, Any], stage: str) -> BaseEstimator:
     """A clone with these settings, which `own_grids` has passed."""
     changed = clone(model)
-    for name, value in settings.items():
+    # A segmenter comes first, as it brings parameters of its own.
+    for name, value in sorted(settings.items(), key=lambda item: not item[0].endswith("segmenter")):
         if isinstance(value, str) and value == TUNED:
             raise InputError(
                 f"To tune {name}, give its values with --vary, or the run with --from."
@@ -136,6 +138,10 @@ def _parameters(model: BaseEstimator) -> dict[str, Any]:
     for path, value in every.items():
         owner, _, name = path.rpartition("__")
         part = every.get(owner, model)
+        if owner.endswith("segmenter"):
+            if name == "keep":  # The region says what is kept.
+                continue
+            part = as_segmenter(part) if isinstance(part, str) else part
         is_step = is_estimator(value) and name not in ("segmenter", "segment", "preprocess")
         if not is_step and name not in _PLUMBING and name in result_settings(part):
             found[path] = part

@@ -7,7 +7,8 @@ import numpy as np
 
 from fadm.datasets.images import as_rgb
 from fadm.features.regional import RegionalFeatures
-from fadm.features.regions import DEFAULT_SEGMENTER, Region, Segmenter
+from fadm.features.regions import Region
+from fadm.features.segmenters import DEFAULT_SEGMENTER, AnySegmenter
 from fadm.imaging.lab import to_lab
 from fadm.support.errors import check_whole
 from fadm.support.kernels import fast_kernel, helper
@@ -67,8 +68,9 @@ class ColourFeatures(RegionalFeatures):
         Those of each channel's histogram, up to 64.
     region : {"photo", "leaf", "lesion"}, default="photo"
         The pixels that are described. An empty region gives zeros.
-    segmenter : int or TaughtSegmenter, default=the newest method
-        Finds the masks that a photo does not come with. A number is a method of `LesionSegmenter`.
+    segmenter : str, int, function or object, default=the newest method
+        Finds the masks that a photo does not come with: "kmeans", "hsv", "otsu", a segmenter, a
+        function from a photo to ``(leaf, lesion)``, or the number of a method of `LesionSegmenter`.
     size : int, optional
         Resize each photo first, keeping its shape, to the area of a square of this side.
     n_jobs : int or None, default=-1
@@ -99,7 +101,7 @@ class ColourFeatures(RegionalFeatures):
         bins: int = 16,
         *,
         region: str = "photo",
-        segmenter: int | Segmenter = DEFAULT_SEGMENTER,
+        segmenter: AnySegmenter = DEFAULT_SEGMENTER,
         size: int | None = None,
         n_jobs: int | None = -1,
         cache: bool = True,

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from fadm.imaging.channels import GREY, Channels
 from fadm.imaging.statistics import Described, describe, describe_counted, names_for
 from fadm.support.errors import check_choice, check_whole
 from fadm.support.kernels import helper, kernel
@@ -25,6 +26,9 @@ class DWTFeatures(Described):
         Any discrete wavelet of PyWavelets.
     levels : int, default=2
         How often the approximation is split, from 1 to 12.
+    channels : str or sequence of str, default="grey"
+        Or "RGB", "Lab", "HSV", or single channels of those, such as "a" or "ab". Each is described
+        as grey would be, and its letter follows the family in its columns' names.
     skip_zeros : bool, default=True
         Whether to leave each array's zeros out of its statistics, so that a masked background
         does not swamp the lesion.
@@ -62,11 +66,12 @@ class DWTFeatures(Described):
         wavelet: str = "haar",
         levels: int = 2,
         *,
+        channels: Channels = GREY,
         skip_zeros: bool = True,
         bins: int = 256,
         n_jobs: int | None = -1,
     ) -> None:
-        super().__init__(skip_zeros=skip_zeros, bins=bins, n_jobs=n_jobs)
+        super().__init__(channels=channels, skip_zeros=skip_zeros, bins=bins, n_jobs=n_jobs)
         self.wavelet = wavelet
         self.levels = levels
 
@@ -80,9 +85,9 @@ class DWTFeatures(Described):
 
     def phrase(self) -> str:
         transform = f"a {self.levels}-level {self.wavelet} wavelet transform"
-        return f"14 statistics of each band of {transform} (Mallat 1989)"
+        return f"14 statistics of each band of {transform}{self.on_channels()} (Mallat 1989)"
 
-    def feature_names(self) -> list[str]:
+    def grey_names(self) -> list[str]:
         return dwt_names(self.levels)
 
     def measure(self, greys: np.ndarray) -> np.ndarray:

@@ -21,6 +21,9 @@ class FFTFeatures(Described):
 
     Parameters
     ----------
+    channels : str or sequence of str, default="grey"
+        Or "RGB", "Lab", "HSV", or single channels of those, such as "a" or "ab". Each is described
+        as grey would be, and its letter follows the family in its columns' names.
     skip_zeros : bool, default=True
         Whether to leave each array's zeros out of its statistics, so that a masked background
         does not swamp the lesion.
@@ -50,9 +53,9 @@ class FFTFeatures(Described):
     """
 
     def phrase(self) -> str:
-        return "14 statistics of the log Fourier spectrum (Prity et al. 2025)"
+        return f"14 statistics of the log Fourier spectrum{self.on_channels()} (Prity et al. 2025)"
 
-    def feature_names(self) -> list[str]:
+    def grey_names(self) -> list[str]:
         return FFT_NAMES
 
     def measure(self, greys: np.ndarray) -> np.ndarray:

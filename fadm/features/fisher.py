@@ -9,7 +9,8 @@ import numpy as np
 
 from fadm.datasets.images import as_rgb
 from fadm.features.regional import RegionalFeatures
-from fadm.features.regions import DEFAULT_SEGMENTER, Region, Segmenter
+from fadm.features.regions import Region
+from fadm.features.segmenters import DEFAULT_SEGMENTER, AnySegmenter
 from fadm.features.survey import SCALES, SIDE
 from fadm.imaging.local_texture import MEASURES, local_texture
 from fadm.support.errors import InputError
@@ -56,8 +57,9 @@ class FisherFeatures(RegionalFeatures):
         or lesion is always weighted evenly.
     region : {"photo", "leaf", "lesion"}, default="photo"
         The pixels that are described. An empty region gives zeros.
-    segmenter : int or TaughtSegmenter, default=the newest method
-        Finds the masks that a photo does not come with. A number is a method of `LesionSegmenter`.
+    segmenter : str, int, function or object, default=the newest method
+        Finds the masks that a photo does not come with: "kmeans", "hsv", "otsu", a segmenter, a
+        function from a photo to ``(leaf, lesion)``, or the number of a method of `LesionSegmenter`.
     size : int or None, default=224
         Resize each photo first, keeping its shape, to the area of a square of this side.
     n_jobs : int or None, default=-1
@@ -85,7 +87,7 @@ class FisherFeatures(RegionalFeatures):
         *,
         centred: bool = True,
         region: str = "photo",
-        segmenter: int | Segmenter = DEFAULT_SEGMENTER,
+        segmenter: AnySegmenter = DEFAULT_SEGMENTER,
         size: int | None = SIDE,
         n_jobs: int | None = -1,
         cache: bool = True,

@@ -9,8 +9,10 @@ import cv2
 import numpy as np
 from numba.extending import register_jitable
 
-from fadm.features.regional import RegionalFeatures, as_values, check_values, listed
-from fadm.features.regions import DEFAULT_SEGMENTER, Region, Segmenter
+from fadm.features.regional import RegionalTexture, as_values, check_values, listed
+from fadm.features.regions import Region
+from fadm.features.segmenters import DEFAULT_SEGMENTER, AnySegmenter
+from fadm.imaging.channels import GREY, Channels
 from fadm.support.errors import InputError, check_whole
 from fadm.support.kernels import fast_kernel, helper
 
@@ -24,7 +26,7 @@ _STRIP = 4096
 """About this many pixels are filtered at a time, which is few enough to stay in the cache."""
 
 
-class GaborFeatures(RegionalFeatures):
+class GaborFeatures(RegionalTexture):
     """The responses to stripes of four frequencies at four angles: 32 columns.
 
     A filter is a complex wave under a round Gaussian [1]_, as OpenCV's ``getGaborKernel`` makes it:
@@ -41,10 +43,14 @@ class GaborFeatures(RegionalFeatures):
         In cycles a pixel, from 0.01 to 0.5.
     angles : int, default=4
         The equal steps from 0° to 180°, up to 36.
+    channels : str or sequence of str, default="grey"
+        Or "RGB", "Lab", "HSV", or single channels of those, such as "a" or "ab". Each is described
+        as grey would be, and its letter follows the family in its columns' names.
     region : {"photo", "leaf", "lesion"}, default="photo"
         The pixels that are described. An empty region gives zeros.
-    segmenter : int or TaughtSegmenter, default=the newest method
-        Finds the masks that a photo does not come with. A number is a method of `LesionSegmenter`.
+    segmenter : str, int, function or object, default=the newest method
+        Finds the masks that a photo does not come with: "kmeans", "hsv", "otsu", a segmenter, a
+        function from a photo to ``(leaf, lesion)``, or the number of a method of `LesionSegmenter`.
     size : int, optional
         Resize each photo first, keeping its shape, to the area of a square of this side.
     n_jobs : int or None, default=-1
@@ -77,13 +83,21 @@ class GaborFeatures(RegionalFeatures):
         frequencies: float | Sequence[float] = (0.05, 0.1, 0.2, 0.4),
         angles: int = 4,
         *,
+        channels: Channels = GREY,
         region: str = "photo",
-        segmenter: int | Segmenter = DEFAULT_SEGMENTER,
+        segmenter: AnySegmenter = DEFAULT_SEGMENTER,
         size: int | None = None,
         n_jobs: int | None = -1,
         cache: bool = True,
     ) -> None:
-        super().__init__(region=region, segmenter=segmenter, size=size, n_jobs=n_jobs, cache=cache)
+        super().__init__(
+            channels=channels,
+            region=region,
+            segmenter=segmenter,
+            size=size,
+            n_jobs=n_jobs,
+            cache=cache,
+        )
         self.frequencies = frequencies
         self.angles = angles
 
@@ -96,7 +110,7 @@ class GaborFeatures(RegionalFeatures):
         bank = f"{self.angles} angles and {listed(self.frequencies)} cycles a pixel"
         return self._in_region(f"Gabor magnitudes at {bank}", "Manjunath and Ma 1996")
 
-    def feature_names(self) -> list[str]:
+    def grey_names(self) -> list[str]:
         return [
             f"gabor_f{frequency}_{180 * step // self.angles}_{statistic}"
             for frequency in as_values(self.frequencies)

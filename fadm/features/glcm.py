@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fadm.imaging.channels import GREY, Channels
 from fadm.imaging.pairs import ANGLES, pair_blocks
 from fadm.imaging.statistics import Described, describe_counted, names_for
 from fadm.support.errors import check_whole
@@ -27,6 +28,9 @@ class GLCMFeatures(Described):
     ----------
     distance : int, default=1
         What multiplies those steps, in pixels.
+    channels : str or sequence of str, default="grey"
+        Or "RGB", "Lab", "HSV", or single channels of those, such as "a" or "ab". Each is described
+        as grey would be, and its letter follows the family in its columns' names.
     skip_zeros : bool, default=True
         Whether to leave each array's zeros out of its statistics, so that a masked background
         does not swamp the lesion.
@@ -63,11 +67,12 @@ class GLCMFeatures(Described):
         self,
         distance: int = 1,
         *,
+        channels: Channels = GREY,
         skip_zeros: bool = True,
         bins: int = 256,
         n_jobs: int | None = -1,
     ) -> None:
-        super().__init__(skip_zeros=skip_zeros, bins=bins, n_jobs=n_jobs)
+        super().__init__(channels=channels, skip_zeros=skip_zeros, bins=bins, n_jobs=n_jobs)
         self.distance = distance
 
     def check_params(self) -> None:
@@ -76,9 +81,11 @@ class GLCMFeatures(Described):
 
     def phrase(self) -> str:
         matrices = f"grey-level co-occurrence matrices at distance {self.distance}"
-        return f"14 statistics of each of four {matrices} (Haralick et al. 1973)"
+        return (
+            f"14 statistics of each of four {matrices}{self.on_channels()} (Haralick et al. 1973)"
+        )
 
-    def feature_names(self) -> list[str]:
+    def grey_names(self) -> list[str]:
         return GLCM_NAMES
 
     def measure(self, greys: np.ndarray) -> np.ndarray:

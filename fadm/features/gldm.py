@@ -3,6 +3,7 @@
 import numpy as np
 
 from fadm.features.texture import count_levels
+from fadm.imaging.channels import GREY, Channels
 from fadm.imaging.pairs import ANGLES, pair_blocks
 from fadm.imaging.statistics import Described, describe_counted, names_for
 from fadm.support.errors import check_whole
@@ -22,6 +23,9 @@ class GLDMFeatures(Described):
     ----------
     distance : int, default=10
         The rows or columns between the two pixels of a pair.
+    channels : str or sequence of str, default="grey"
+        Or "RGB", "Lab", "HSV", or single channels of those, such as "a" or "ab". Each is described
+        as grey would be, and its letter follows the family in its columns' names.
     skip_zeros : bool, default=True
         Whether to leave each array's zeros out of its statistics, so that a masked background
         does not swamp the lesion.
@@ -55,11 +59,12 @@ class GLDMFeatures(Described):
         self,
         distance: int = 10,
         *,
+        channels: Channels = GREY,
         skip_zeros: bool = True,
         bins: int = 256,
         n_jobs: int | None = -1,
     ) -> None:
-        super().__init__(skip_zeros=skip_zeros, bins=bins, n_jobs=n_jobs)
+        super().__init__(channels=channels, skip_zeros=skip_zeros, bins=bins, n_jobs=n_jobs)
         self.distance = distance
 
     def check_params(self) -> None:
@@ -68,9 +73,11 @@ class GLDMFeatures(Described):
 
     def phrase(self) -> str:
         histograms = f"grey-level difference histograms at distance {self.distance}"
-        return f"14 statistics of each of four {histograms} (Weszka et al. 1976)"
+        return (
+            f"14 statistics of each of four {histograms}{self.on_channels()} (Weszka et al. 1976)"
+        )
 
-    def feature_names(self) -> list[str]:
+    def grey_names(self) -> list[str]:
         return GLDM_NAMES
 
     def measure(self, greys: np.ndarray) -> np.ndarray:

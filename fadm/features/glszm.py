@@ -21,10 +21,14 @@ class GLSZMFeatures(GreyLevelFeatures):
     ----------
     levels : int, default=32
         The equal steps that grey, from 0 to 255, is cut into. They are numbered from 1.
+    channels : str or sequence of str, default="grey"
+        Or "RGB", "Lab", "HSV", or single channels of those, such as "a" or "ab". Each is described
+        as grey would be, and its letter follows the family in its columns' names.
     region : {"photo", "leaf", "lesion"}, default="photo"
         The pixels that are described. An empty region gives zeros.
-    segmenter : int or TaughtSegmenter, default=the newest method
-        Finds the masks that a photo does not come with. A number is a method of `LesionSegmenter`.
+    segmenter : str, int, function or object, default=the newest method
+        Finds the masks that a photo does not come with: "kmeans", "hsv", "otsu", a segmenter, a
+        function from a photo to ``(leaf, lesion)``, or the number of a method of `LesionSegmenter`.
     size : int, optional
         Resize each photo first, keeping its shape, to the area of a square of this side.
     n_jobs : int or None, default=-1
@@ -56,7 +60,7 @@ class GLSZMFeatures(GreyLevelFeatures):
         features = f"size-zone statistics of {self.levels} grey levels"
         return self._in_region(features, "Zwanenburg et al. 2016")
 
-    def feature_names(self) -> list[str]:
+    def grey_names(self) -> list[str]:
         return patch_names("glszm", "zone", "small", "large", "size")
 
     def measure(self, region: Region) -> np.ndarray:

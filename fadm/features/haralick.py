@@ -6,7 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from fadm.features.regional import LEVELS, GreyLevelFeatures, as_values, check_values, listed
-from fadm.features.regions import DEFAULT_SEGMENTER, Region, Segmenter
+from fadm.features.regions import Region
+from fadm.features.segmenters import DEFAULT_SEGMENTER, AnySegmenter
+from fadm.imaging.channels import GREY, Channels
 from fadm.imaging.pairs import ANGLES
 from fadm.support.errors import check_choice, check_whole
 from fadm.support.kernels import helper, kernel
@@ -42,10 +44,14 @@ class HaralickFeatures(GreyLevelFeatures):
         The equal steps that grey, from 0 to 255, is cut into. They are numbered from 0.
     directions : {"mean", "each"}, default="mean"
         Each statistic's mean over the four angles, or its value at each.
+    channels : str or sequence of str, default="grey"
+        Or "RGB", "Lab", "HSV", or single channels of those, such as "a" or "ab". Each is described
+        as grey would be, and its letter follows the family in its columns' names.
     region : {"photo", "leaf", "lesion"}, default="photo"
         The pixels that are described. An empty region gives zeros.
-    segmenter : int or TaughtSegmenter, default=the newest method
-        Finds the masks that a photo does not come with. A number is a method of `LesionSegmenter`.
+    segmenter : str, int, function or object, default=the newest method
+        Finds the masks that a photo does not come with: "kmeans", "hsv", "otsu", a segmenter, a
+        function from a photo to ``(leaf, lesion)``, or the number of a method of `LesionSegmenter`.
     size : int, optional
         Resize each photo first, keeping its shape, to the area of a square of this side.
     n_jobs : int or None, default=-1
@@ -81,14 +87,21 @@ class HaralickFeatures(GreyLevelFeatures):
         levels: int = LEVELS,
         *,
         directions: str = "mean",
+        channels: Channels = GREY,
         region: str = "photo",
-        segmenter: int | Segmenter = DEFAULT_SEGMENTER,
+        segmenter: AnySegmenter = DEFAULT_SEGMENTER,
         size: int | None = None,
         n_jobs: int | None = -1,
         cache: bool = True,
     ) -> None:
         super().__init__(
-            levels, region=region, segmenter=segmenter, size=size, n_jobs=n_jobs, cache=cache
+            levels,
+            channels=channels,
+            region=region,
+            segmenter=segmenter,
+            size=size,
+            n_jobs=n_jobs,
+            cache=cache,
         )
         self.distances = distances
         self.directions = directions
@@ -102,7 +115,7 @@ class HaralickFeatures(GreyLevelFeatures):
         matrix = f"{self.levels} grey levels at distance {listed(self.distances)}"
         return self._in_region(f"13 co-occurrence statistics of {matrix}", "Haralick et al. 1973")
 
-    def feature_names(self) -> list[str]:
+    def grey_names(self) -> list[str]:
         angles = [""] if self.directions == "mean" else [f"_{angle}" for angle in ANGLES]
         return [
             f"haralick_d{distance}{angle}_{statistic}"

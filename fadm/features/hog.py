@@ -5,8 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from fadm.features.regional import RegionalFeatures
-from fadm.features.regions import DEFAULT_SEGMENTER, Region, Segmenter
+from fadm.features.regional import RegionalTexture
+from fadm.features.regions import Region
+from fadm.features.segmenters import DEFAULT_SEGMENTER, AnySegmenter
+from fadm.imaging.channels import GREY, Channels
 from fadm.support.errors import check_whole
 from fadm.support.kernels import fast_kernel, helper
 
@@ -18,7 +20,7 @@ _STEEPEST = 255
 _SLOPES = 2 * _STEEPEST + 1
 
 
-class HOGFeatures(RegionalFeatures):
+class HOGFeatures(RegionalTexture):
     """Histograms of oriented gradients, on a grid over the frame: 1,764 columns.
 
     Each pixel adds its gradient's strength to its cell's bin for that direction [1]_. Each block of
@@ -35,10 +37,14 @@ class HOGFeatures(RegionalFeatures):
         The cells along each side of the frame, from 2 to 64.
     orientations : int, default=9
         The bins from 0° to 180°, up to 36.
+    channels : str or sequence of str, default="grey"
+        Or "RGB", "Lab", "HSV", or single channels of those, such as "a" or "ab". Each is described
+        as grey would be, and its letter follows the family in its columns' names.
     region : {"photo", "leaf", "lesion"}, default="photo"
         The pixels that are described. An empty region gives zeros.
-    segmenter : int or TaughtSegmenter, default=the newest method
-        Finds the masks that a photo does not come with. A number is a method of `LesionSegmenter`.
+    segmenter : str, int, function or object, default=the newest method
+        Finds the masks that a photo does not come with: "kmeans", "hsv", "otsu", a segmenter, a
+        function from a photo to ``(leaf, lesion)``, or the number of a method of `LesionSegmenter`.
     size : int, optional
         Resize each photo first, keeping its shape, to the area of a square of this side.
     n_jobs : int or None, default=-1
@@ -69,13 +75,21 @@ class HOGFeatures(RegionalFeatures):
         cells: int = 8,
         orientations: int = 9,
         *,
+        channels: Channels = GREY,
         region: str = "photo",
-        segmenter: int | Segmenter = DEFAULT_SEGMENTER,
+        segmenter: AnySegmenter = DEFAULT_SEGMENTER,
         size: int | None = None,
         n_jobs: int | None = -1,
         cache: bool = True,
     ) -> None:
-        super().__init__(region=region, segmenter=segmenter, size=size, n_jobs=n_jobs, cache=cache)
+        super().__init__(
+            channels=channels,
+            region=region,
+            segmenter=segmenter,
+            size=size,
+            n_jobs=n_jobs,
+            cache=cache,
+        )
         self.cells = cells
         self.orientations = orientations
 
@@ -93,7 +107,7 @@ class HOGFeatures(RegionalFeatures):
     def footprint(self) -> int:
         return 80 * self.cells**2 * BLOCK**2 * self.orientations  # Its names.
 
-    def feature_names(self) -> list[str]:
+    def grey_names(self) -> list[str]:
         return list(_names(self.cells, self.orientations))
 
     def measure(self, region: Region) -> np.ndarray:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from fadm.features.regional import RegionalFeatures
+from fadm.features.regional import RegionalTexture
 from fadm.features.regions import Region
 from fadm.support.kernels import fast_kernel, helper
 
@@ -13,7 +13,7 @@ _LENGTH = 5
 _PAIRS = np.triu_indices(len(VECTORS))
 
 
-class LawsFeatures(RegionalFeatures):
+class LawsFeatures(RegionalTexture):
     """Laws' texture energies, for masks of 5 × 5 pixels: 15 columns.
 
     A mask [1]_ is one of five vectors down times one across: L (1, 4, 6, 4, 1) for level,
@@ -24,10 +24,14 @@ class LawsFeatures(RegionalFeatures):
 
     Parameters
     ----------
+    channels : str or sequence of str, default="grey"
+        Or "RGB", "Lab", "HSV", or single channels of those, such as "a" or "ab". Each is described
+        as grey would be, and its letter follows the family in its columns' names.
     region : {"photo", "leaf", "lesion"}, default="photo"
         The pixels that are described. An empty region gives zeros.
-    segmenter : int or TaughtSegmenter, default=the newest method
-        Finds the masks that a photo does not come with. A number is a method of `LesionSegmenter`.
+    segmenter : str, int, function or object, default=the newest method
+        Finds the masks that a photo does not come with: "kmeans", "hsv", "otsu", a segmenter, a
+        function from a photo to ``(leaf, lesion)``, or the number of a method of `LesionSegmenter`.
     size : int, optional
         Resize each photo first, keeping its shape, to the area of a square of this side.
     n_jobs : int or None, default=-1
@@ -56,7 +60,7 @@ class LawsFeatures(RegionalFeatures):
     def phrase(self) -> str:
         return self._in_region("texture energies of 5 × 5 masks", "Laws 1980")
 
-    def feature_names(self) -> list[str]:
+    def grey_names(self) -> list[str]:
         return [f"laws_{VECTORS[i]}{VECTORS[j]}" for i, j in zip(*_PAIRS, strict=True)]
 
     def measure(self, region: Region) -> np.ndarray:

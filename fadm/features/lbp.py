@@ -6,8 +6,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-from fadm.features.regional import RegionalFeatures, as_values, check_values, listed
-from fadm.features.regions import DEFAULT_SEGMENTER, Region, Segmenter
+from fadm.features.regional import RegionalTexture, as_values, check_values, listed
+from fadm.features.regions import Region
+from fadm.features.segmenters import DEFAULT_SEGMENTER, AnySegmenter
+from fadm.imaging.channels import GREY, Channels
 from fadm.support.errors import check_whole
 from fadm.support.kernels import count_bits, fast_kernel, helper
 
@@ -17,7 +19,7 @@ _WEIGHT_UNITS = 2**16
 """Weights are whole numbers of these parts. Their sums are exact in float32, so ties are too."""
 
 
-class LBPFeatures(RegionalFeatures):
+class LBPFeatures(RegionalTexture):
     """Local binary patterns that are uniform and do not depend on rotation: 54 columns.
 
     Each pixel is compared with points on a circle around it [1]_: 8 for each pixel of the radius,
@@ -32,10 +34,14 @@ class LBPFeatures(RegionalFeatures):
     ----------
     radii : int or sequence of int, default=(1, 2, 3)
         Those of the circles, in pixels, up to 64.
+    channels : str or sequence of str, default="grey"
+        Or "RGB", "Lab", "HSV", or single channels of those, such as "a" or "ab". Each is described
+        as grey would be, and its letter follows the family in its columns' names.
     region : {"photo", "leaf", "lesion"}, default="photo"
         The pixels that are described. An empty region gives zeros.
-    segmenter : int or TaughtSegmenter, default=the newest method
-        Finds the masks that a photo does not come with. A number is a method of `LesionSegmenter`.
+    segmenter : str, int, function or object, default=the newest method
+        Finds the masks that a photo does not come with: "kmeans", "hsv", "otsu", a segmenter, a
+        function from a photo to ``(leaf, lesion)``, or the number of a method of `LesionSegmenter`.
     size : int, optional
         Resize each photo first, keeping its shape, to the area of a square of this side.
     n_jobs : int or None, default=-1
@@ -69,13 +75,21 @@ class LBPFeatures(RegionalFeatures):
         self,
         radii: int | Sequence[int] = (1, 2, 3),
         *,
+        channels: Channels = GREY,
         region: str = "photo",
-        segmenter: int | Segmenter = DEFAULT_SEGMENTER,
+        segmenter: AnySegmenter = DEFAULT_SEGMENTER,
         size: int | None = None,
         n_jobs: int | None = -1,
         cache: bool = True,
     ) -> None:
-        super().__init__(region=region, segmenter=segmenter, size=size, n_jobs=n_jobs, cache=cache)
+        super().__init__(
+            channels=channels,
+            region=region,
+            segmenter=segmenter,
+            size=size,
+            n_jobs=n_jobs,
+            cache=cache,
+        )
         self.radii = radii
 
     def check_params(self) -> None:
@@ -86,7 +100,7 @@ class LBPFeatures(RegionalFeatures):
         patterns = f"uniform local binary patterns at radii {listed(self.radii)}"
         return self._in_region(patterns, "Ojala et al. 2002")
 
-    def feature_names(self) -> list[str]:
+    def grey_names(self) -> list[str]:
         return [
             f"lbp_r{radius}_{pattern}"
             for radius in as_values(self.radii)

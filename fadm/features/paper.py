@@ -16,6 +16,7 @@ from fadm.features.fft import FFTFeatures
 from fadm.features.glcm import GLCMFeatures
 from fadm.features.gldm import GLDMFeatures
 from fadm.features.texture import TextureFeatures
+from fadm.imaging.channels import GREY, Channels, channel_names
 from fadm.imaging.preprocess import as_grey
 from fadm.imaging.stages import LabSegmenter, Preprocessor
 from fadm.support.errors import InputError, check_choice
@@ -49,6 +50,9 @@ class PaperFeatures(CombinedFeatures):
         Any discrete wavelet of PyWavelets.
     levels : int, default=2
         The levels of the wavelet transform.
+    channels : str or sequence of str, default="grey"
+        Or "RGB", "Lab", "HSV", or single channels of those, such as "a" or "ab". Each is described
+        as grey would be, and its letter follows the family in its columns' names.
     skip_zeros : bool, default=True
         Whether to leave each array's zeros out of its statistics, so that a masked background
         does not swamp the lesion.
@@ -76,6 +80,8 @@ class PaperFeatures(CombinedFeatures):
     ['texture_area', 'glcm_0_area', 'dwt_d2_uniformity']
     """
 
+    channels: Channels = GREY  # A step that skops stored before this setting has none of its own.
+
     def __init__(
         self,
         families: Sequence[str] = FAMILIES,
@@ -84,6 +90,7 @@ class PaperFeatures(CombinedFeatures):
         gldm_distance: int = 10,
         wavelet: str = "haar",
         levels: int = 2,
+        channels: Channels = GREY,
         skip_zeros: bool = True,
         bins: int = 256,
         n_jobs: int | None = -1,
@@ -93,6 +100,7 @@ class PaperFeatures(CombinedFeatures):
         self.gldm_distance = gldm_distance
         self.wavelet = wavelet
         self.levels = levels
+        self.channels = channels
         self.skip_zeros = skip_zeros
         self.bins = bins
         self.n_jobs = n_jobs
@@ -107,14 +115,14 @@ class PaperFeatures(CombinedFeatures):
         return [name for name, family in needs.items() if family not in self.families]
 
     def before(self) -> list[ImageTransformer]:
-        return [_Grey()]
+        return [_Grey()] if channel_names(self.channels) == (GREY,) else []
 
     def parts(self) -> list[FeatureExtractor]:
         if isinstance(self.families, str) or not 0 < len(self.families) <= len(FAMILIES):
             raise InputError(f"families is a list of one to five of: {', '.join(FAMILIES)}.")
         for family in self.families:
             check_choice("family", family, FAMILIES)
-        shared: dict = {"skip_zeros": self.skip_zeros, "bins": self.bins}
+        shared: dict = {"channels": self.channels, "skip_zeros": self.skip_zeros, "bins": self.bins}
         extractors = {
             "texture": TextureFeatures(**shared),
             "glcm": GLCMFeatures(self.glcm_distance, **shared),

@@ -3,28 +3,26 @@
 import copy
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
 
 from fadm.datasets.masks import Drawing
 from fadm.engine.extractors import FeatureExtractor
 from fadm.engine.photo import OpenPhoto
 from fadm.engine.stage import ROW, Chain, Stage
 from fadm.features.regions import (
-    DEFAULT_SEGMENTER,
     REGIONS,
     FindMasks,
     Region,
     Segmented,
-    Segmenter,
     SelectRegion,
     WholePhoto,
 )
+from fadm.features.segmenters import DEFAULT_SEGMENTER, AnySegmenter, as_segmenter
+from fadm.imaging.channels import GREY, Channels, TextureFamily, channel_names
 from fadm.imaging.preprocess import check_image
-from fadm.segmentation.leaf import LesionSegmenter
+from fadm.imaging.stages import LabSegmenter
 from fadm.support.errors import InputError, check_choice, check_whole
 
 LEVELS = 32
@@ -40,7 +38,7 @@ class RegionalFeatures(FeatureExtractor):
         self,
         *,
         region: str = "photo",
-        segmenter: int | Segmenter = DEFAULT_SEGMENTER,
+        segmenter: AnySegmenter = DEFAULT_SEGMENTER,
         size: int | None = None,
         n_jobs: int | None = -1,
         cache: bool = True,
@@ -59,7 +57,9 @@ class RegionalFeatures(FeatureExtractor):
         check_choice("region", self.region, REGIONS)
         if self.size is not None:
             check_whole("size", self.size, 1, 4096)
-        self._find_masks()
+        (segmenter := as_segmenter(self.segmenter)).check_params()
+        if self.region == "leaf" and isinstance(segmenter, LabSegmenter):
+            raise InputError("The paper's mask (otsu) finds no leaf. Use it with region=lesion.")
 
     def idle_parameters(self) -> list[str]:
         return [] if isinstance(self._stages()[0], FindMasks) else ["segmenter"]
@@ -108,7 +108,8 @@ class RegionalFeatures(FeatureExtractor):
     def _in_region(self, features: str, source: str) -> str:
         """For `phrase`: these features, where they are measured, and their source."""
         where = {"photo": "of the whole photo", "leaf": "in the leaf", "lesion": "in the lesions"}
-        return f"{features} {where[self.region]} ({source})"
+        channels = self.on_channels() if isinstance(self, TextureFamily) else ""
+        return f"{features} {where[self.region]}{channels} ({source})"
 
     def row(self, region: Any) -> np.ndarray:
         """That of any region, even an empty one."""
@@ -125,18 +126,21 @@ class RegionalFeatures(FeatureExtractor):
         return [self._stages()]
 
     def _find_masks(self) -> FindMasks:
-        segmenter = self.segmenter
-        if isinstance(segmenter, FrozenEstimator):
-            segmenter = segmenter.estimator
-        if isinstance(segmenter, Integral):
-            segmenter = LesionSegmenter(method=int(segmenter))
-            segmenter.check_params()
-        elif not isinstance(segmenter, Segmenter):
-            raise InputError(
-                "segmenter must be the number of a method of LesionSegmenter, or a "
-                f"TaughtSegmenter, not {segmenter!r}."
-            )
-        return FindMasks(segmenter, self.size)
+        return FindMasks(as_segmenter(self.segmenter), self.size)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """A named segmenter has parameters too."""
+        params = super().get_params(deep)
+        if deep and isinstance(self.segmenter, str):
+            own = as_segmenter(self.segmenter).get_params()
+            params |= {f"segmenter__{name}": value for name, value in own.items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        self.segmenter = params.pop("segmenter", self.segmenter)
+        if any(name.startswith("segmenter__") for name in params):
+            self.segmenter = as_segmenter(self.segmenter)
+        return super().set_params(**params)
 
     def __sklearn_clone__(self) -> Self:
         """A taught segmenter stays taught, as nothing here fits it."""
@@ -145,20 +149,54 @@ class RegionalFeatures(FeatureExtractor):
         return clone
 
 
-class GreyLevelFeatures(RegionalFeatures):
+class RegionalTexture(TextureFamily, RegionalFeatures):
+    """One that describes the texture of each of its channels. `measure` sees that as the grey."""
+
+    def __init__(
+        self,
+        *,
+        channels: Channels = GREY,
+        region: str = "photo",
+        segmenter: AnySegmenter = DEFAULT_SEGMENTER,
+        size: int | None = None,
+        n_jobs: int | None = -1,
+        cache: bool = True,
+    ) -> None:
+        super().__init__(region=region, segmenter=segmenter, size=size, n_jobs=n_jobs, cache=cache)
+        self.channels = channels
+
+    def check_params(self) -> None:
+        super().check_params()
+        channel_names(self.channels)
+
+    def row(self, region: Region) -> np.ndarray:
+        if not region.area:
+            return super().row(region)
+        return np.concatenate([self.measure(each) for each in region.in_channels(self.channels)])
+
+
+class GreyLevelFeatures(RegionalTexture):
     """A family that counts a region's grey levels, in a few equal steps."""
 
     def __init__(
         self,
         levels: int = LEVELS,
         *,
+        channels: Channels = GREY,
         region: str = "photo",
-        segmenter: int | Segmenter = DEFAULT_SEGMENTER,
+        segmenter: AnySegmenter = DEFAULT_SEGMENTER,
         size: int | None = None,
         n_jobs: int | None = -1,
         cache: bool = True,
     ) -> None:
-        super().__init__(region=region, segmenter=segmenter, size=size, n_jobs=n_jobs, cache=cache)
+        super().__init__(
+            channels=channels,
+            region=region,
+            segmenter=segmenter,
+            size=size,
+            n_jobs=n_jobs,
+            cache=cache,
+        )
         self.levels = levels
 
     def check_params(self) -> None:

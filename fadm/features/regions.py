@@ -1,7 +1,7 @@
 """The part of a photo that a family describes, and the stages that find it once for all."""
 
+import copy
 from collections.abc import Sequence
-from typing import Protocol, runtime_checkable
 
 import cv2
 import numpy as np
@@ -10,26 +10,13 @@ from fadm.datasets.images import WORKING_SIZE, as_rgb
 from fadm.datasets.masks import Drawing, fit_mask
 from fadm.engine.photo import OpenPhoto
 from fadm.engine.stage import Stage
+from fadm.features.segmenters import Segmenter
+from fadm.imaging.channels import GREY, Channels, channel_names, split_channels
 from fadm.imaging.preprocess import as_grey, resize_to_area
-from fadm.segmentation.leaf import LesionSegmenter
 from fadm.segmentation.pieces import bounding_box
 from fadm.support.kernels import kernel
 
 REGIONS = ("photo", "leaf", "lesion")
-DEFAULT_SEGMENTER = LesionSegmenter().method
-"""A model file keeps this number, and the method's version. So its masks cannot change unseen."""
-
-
-@runtime_checkable
-class Segmenter(Protocol):
-    """What `LesionSegmenter` and `TaughtSegmenter` have in common."""
-
-    def masks(self, image: np.ndarray, leaf: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-        """The leaves, unless they are given, and their lesions."""
-
-    def decode_size(self) -> int: ...
-
-    def versions(self) -> dict[str, str]: ...
 
 
 class Segmented:
@@ -85,6 +72,22 @@ class Region:
         self.box = np.s_[0 : len(image), 0 : image.shape[1]] if mask is None else bounding_box(mask)
         self.area = self.grey.size if mask is None else int(np.count_nonzero(mask))
         self._levels: dict[tuple[int, int], np.ndarray] = {}
+        self._channels: dict[tuple[str, ...], list[Region]] = {}
+
+    def in_channels(self, channels: Channels) -> list["Region"]:
+        """The region once for each channel, with that in place of its grey."""
+        if (names := channel_names(channels)) == (GREY,):
+            return [self]
+        if names not in self._channels:
+            self._channels[names] = [
+                self._with(plane) for plane in split_channels(self.image, names)
+            ]
+        return self._channels[names]
+
+    def _with(self, grey: np.ndarray) -> "Region":
+        other = copy.copy(self)
+        other.grey, other._levels, other._channels = grey, {}, {}
+        return other
 
     def levels(self, count: int, margin: int = 1) -> np.ndarray:
         """The box in equal steps of grey from 1 to `count`, with 0 outside and in a margin.

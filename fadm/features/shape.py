@@ -8,7 +8,8 @@ import numpy as np
 
 from fadm.engine.stage import Chain
 from fadm.features.regional import MeasureRegion, RegionalFeatures
-from fadm.features.regions import DEFAULT_SEGMENTER, FindMasks, Segmented, Segmenter
+from fadm.features.regions import FindMasks, Segmented
+from fadm.features.segmenters import DEFAULT_SEGMENTER, AnySegmenter
 from fadm.segmentation.pieces import bounding_box
 from fadm.support.errors import check_whole
 from fadm.support.kernels import fast_kernel, kernel
@@ -48,8 +49,9 @@ class ShapeFeatures(RegionalFeatures):
     region : {"photo", "leaf", "lesion"}, default="photo"
         "photo" describes both the leaves and the lesions, and the others one. An empty mask gives
         zeros.
-    segmenter : int or TaughtSegmenter, default=the newest method
-        Finds the masks that a photo does not come with. A number is a method of `LesionSegmenter`.
+    segmenter : str, int, function or object, default=the newest method
+        Finds the masks that a photo does not come with: "kmeans", "hsv", "otsu", a segmenter, a
+        function from a photo to ``(leaf, lesion)``, or the number of a method of `LesionSegmenter`.
     size : int, optional
         Resize each photo first, keeping its shape, to the area of a square of this side.
     n_jobs : int or None, default=-1
@@ -84,7 +86,7 @@ class ShapeFeatures(RegionalFeatures):
         degree: int = 8,
         *,
         region: str = "photo",
-        segmenter: int | Segmenter = DEFAULT_SEGMENTER,
+        segmenter: AnySegmenter = DEFAULT_SEGMENTER,
         size: int | None = None,
         n_jobs: int | None = -1,
         cache: bool = True,

@@ -16,6 +16,9 @@ class TextureFeatures(Described):
 
     Parameters
     ----------
+    channels : str or sequence of str, default="grey"
+        Or "RGB", "Lab", "HSV", or single channels of those, such as "a" or "ab". Each is described
+        as grey would be, and its letter follows the family in its columns' names.
     skip_zeros : bool, default=True
         Whether to leave each array's zeros out of its statistics, so that a masked background
         does not swamp the lesion.
@@ -44,9 +47,9 @@ class TextureFeatures(Described):
     """
 
     def phrase(self) -> str:
-        return "14 statistics of the grey levels (Prity et al. 2025)"
+        return f"14 statistics of the grey levels{self.on_channels()} (Prity et al. 2025)"
 
-    def feature_names(self) -> list[str]:
+    def grey_names(self) -> list[str]:
         return TEXTURE_NAMES
 
     def measure(self, greys: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Seeded flips, rotations and scalings, described now and drawn when they are read."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -98,4 +97,4 @@ def augment(
 def with_stage(photo: Photo, stage: Stage) -> Photo:
     """A copy that is drawn when it is read. Masks come last, as they move with their photo."""
     stages = sorted([*photo.stages, stage], key=lambda each: bool(each.mask_columns()))
-    return replace(photo, stages=tuple(stages))
+    return Photo(**vars(photo) | {"stages": tuple(stages)})  # Not `replace`: it may be a subclass.

@@ -139,6 +139,15 @@ class LabSegmenter(ImageTransformer):
     def check_params(self) -> None:
         check_threshold(self.threshold)
 
+    def masks(
+        self, image: np.ndarray, leaf: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """As a family's segmenter. It finds no outline, so the leaf is the whole frame."""
+        leaf = np.ones(image.shape[:2], bool) if leaf is None else leaf
+        return leaf, self._mask(as_rgb(image)) & leaf
+
     def transform_one(self, image: np.ndarray) -> np.ndarray:
-        rgb = as_rgb(image)
-        return overlay(rgb, lab_mask(enhance(rgb) if self.enhance else rgb, self.threshold))
+        return overlay(rgb := as_rgb(image), self._mask(rgb))
+
+    def _mask(self, rgb: np.ndarray) -> np.ndarray:
+        return lab_mask(enhance(rgb) if self.enhance else rgb, self.threshold)

@@ -7,8 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
-from fadm.engine.extractors import FeatureExtractor
-from fadm.imaging.preprocess import as_grey
+from fadm.imaging.channels import GREY, Channels, TextureFamily, channel_names, keeping_black
 from fadm.support.errors import check_whole
 from fadm.support.kernels import helper, kernel, nonzero_span
 
@@ -205,17 +204,24 @@ def _moments(values: np.ndarray, times: np.ndarray | None) -> tuple[float, ...]:
     return area, mean, energy, first / area, second / area, third / area, fourth / area
 
 
-class Described(FeatureExtractor):
+class Described(TextureFamily):
     """A family that gives these statistics for arrays made from the grey levels as they come."""
 
     def __init__(
-        self, *, skip_zeros: bool = True, bins: int = 256, n_jobs: int | None = -1
+        self,
+        *,
+        channels: Channels = GREY,
+        skip_zeros: bool = True,
+        bins: int = 256,
+        n_jobs: int | None = -1,
     ) -> None:
+        self.channels = channels
         self.skip_zeros = skip_zeros
         self.bins = bins
         self.n_jobs = n_jobs
 
     def check_params(self) -> None:
+        channel_names(self.channels)
         check_whole("bins", self.bins, 1, 2**16)
 
     @abstractmethod
@@ -223,11 +229,13 @@ class Described(FeatureExtractor):
         """A row for each of a stack of grey images."""
 
     def transform_one(self, image: np.ndarray) -> np.ndarray:
-        return self.measure(np.array([as_grey(image)]))[0]
+        return self.measure(np.array(keeping_black(image, self.channels))).ravel()
 
     def transform_many(self, images: Sequence[np.ndarray]) -> np.ndarray:
         rows = []
         for start in range(0, len(images), _STACKED):
-            for _, alike in groupby(map(as_grey, images[start : start + _STACKED]), np.shape):
+            some = images[start : start + _STACKED]
+            planes = (plane for image in some for plane in keeping_black(image, self.channels))
+            for _, alike in groupby(planes, np.shape):
                 rows.append(self.measure(np.array(list(alike))))
-        return np.concatenate(rows)
+        return np.concatenate(rows).reshape(len(images), -1)

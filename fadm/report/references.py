@@ -62,6 +62,10 @@ REFERENCES = {
         "Lin, L. I. (1989). A concordance correlation coefficient to evaluate reproducibility. "
         "Biometrics 45, 255–268."
     ),
+    "Lloyd 1982": (
+        "Lloyd, S. P. (1982). Least squares quantization in PCM. IEEE Transactions on Information "
+        "Theory 28, 129–137."
+    ),
     "Mallat 1989": (
         "Mallat, S. G. (1989). A theory for multiresolution signal decomposition: the wavelet "
         "representation. IEEE Transactions on Pattern Analysis and Machine Intelligence 11, "

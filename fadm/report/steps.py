@@ -12,6 +12,7 @@ from fadm.engine.transformer import ImageReader, PhotoPaths
 from fadm.features.paper import PaperFeatures
 from fadm.features.regional import RegionalFeatures
 from fadm.features.regions import FindMasks
+from fadm.features.segmenters import OwnSegmenter
 from fadm.heads.two_views import TwoViewClassifier
 from fadm.imaging.grain import BilateralDenoiser, GrainCropper, NonLocalMeansDenoiser
 from fadm.imaging.masks import MaskedFeatures
@@ -28,7 +29,7 @@ from fadm.models.svm import SVMClassifier
 from fadm.networks.classifier import CNNClassifier, DenseClassifier
 from fadm.networks.pretrained import PretrainedFeatures
 from fadm.report.text import listed
-from fadm.segmentation.leaf import LesionSegmenter
+from fadm.segmentation.leaf import LesionSegmenter, MaskingSegmenter
 from fadm.severity.taught import TaughtSegmenter
 
 _PHRASES: dict[type, str] = {
@@ -117,7 +118,7 @@ def _masked_steps(model: MaskedFeatures) -> Iterator[object]:
     stages = [stage for chain in model.chains() for stage in chain]
     yield from (stage for stage in stages if isinstance(stage, Preprocessor | LabSegmenter))
     yield from _segmenters(model)
-    replaced = Preprocessor | LabSegmenter | LesionSegmenter | TaughtSegmenter
+    replaced = Preprocessor | LabSegmenter | MaskingSegmenter | OwnSegmenter
     yield from (step for step in steps_of(model.extractor) if not isinstance(step, replaced))
 
 

@@ -286,7 +286,7 @@ def test_a_family_is_a_transformer_with_its_own_names(name):
         (fadm.HaralickFeatures(()), "distances takes"),
         (fadm.GLRLMFeatures(257), "levels must"),
         (fadm.ColourFeatures(0), "bins must"),
-        (fadm.ShapeFeatures(segmenter=fadm.LabSegmenter()), "segmenter must"),
+        (fadm.ShapeFeatures(segmenter=fadm.Preprocessor()), "segmenter must"),
         (fadm.LawsFeatures(segmenter=9), "Unknown method"),
         (fadm.LawsFeatures(size=0), "size must"),
     ],
