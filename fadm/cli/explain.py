@@ -35,6 +35,14 @@ def explain(
             help="The leaves, for a model that was trained on those.", rich_help_panel=DATA
         ),
     ] = None,
+    covariates: Annotated[
+        str,
+        typer.Option(
+            metavar="COL=VALUE,…",
+            help="The photo's values, for a model that was trained with covariates.",
+            rich_help_panel=DATA,
+        ),
+    ] = "",
     seed: Seed = 0,
     legend: Legend = None,
     trust: Trust = "",
@@ -52,6 +60,7 @@ def explain(
             out,
             label=label,
             masks=masks,
+            covariates=covariates,
             legend=legend,
             trusted=trust.split(","),
             seed=seed,

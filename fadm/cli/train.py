@@ -12,6 +12,7 @@ from fadm.cli.options import (
     SPLITS,
     Augment,
     Classes,
+    Covariates,
     Folds,
     From,
     GroupBy,
@@ -41,6 +42,7 @@ def train(
     target: Target = None,
     task: Task = None,
     order: Order = None,
+    covariates: Covariates = None,
     scoring: Scoring = None,
     vary: Vary = None,
     from_: From = None,
@@ -68,7 +70,15 @@ def train(
         raise typer.BadParameter(NO_DATA)
     from fadm.workflows.train import run_train
 
-    options = typed(context, model=model, target=target, task=task, order=order, scoring=scoring)
+    options = typed(
+        context,
+        model=model,
+        target=target,
+        task=task,
+        order=order,
+        scoring=scoring,
+        covariates=covariates,
+    )
     options |= typed(
         context, vary=vary, folds=folds, split=split, group_by=group_by, augment=augment
     )

@@ -8,7 +8,7 @@ MODEL_SENTENCES = {
     "train_and_valid": "The data's own split: trained on train alone, and validated on valid.",
     "valid_photos_seen": "Not scored: {count:#valid photo} whose scene is in train too.",
     "setting_chosen": "The setting chosen on the training photos is {row}.",
-    "needs_masks": "New photos need their {columns} too. For a model of plain photos, train "
+    "needs_columns": "New photos need their {columns} too. For a model of plain photos, train "
     "without those columns.",
     "test_not_scored": "The test part is not scored. {cause}",
     "too_few_to_validate": "No accuracy was measured: that takes labelled photos of two scenes or "

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import cv2
@@ -99,7 +100,8 @@ class Explanation:
         return str(answer["predicted"])
 
     def __repr__(self) -> str:
-        return f"Explanation({self.answer['predicted'] if self.label is None else self.label}, faithfulness {self.faithfulness:.2f})"
+        name = self.answer["predicted"] if self.label is None else self.label
+        return f"Explanation({name}, faithfulness {self.faithfulness:.2f})"
 
     def _repr_html_(self) -> str:
         self.picture().save(png := io.BytesIO(), "PNG")
@@ -114,6 +116,7 @@ def explain(
     model: TrainedModel | BaseEstimator,
     image: ImageLike | Photo,
     *,
+    covariates: Mapping[str, object] | None = None,
     label: object = None,
     samples: int = 320,
     random_state: RandomState = 0,
@@ -131,6 +134,8 @@ def explain(
         From `train`, `adapt` or `load_model`, or any pipeline that predicts from photos.
     image : path, array, PIL image or MaskedImage
         One photo.
+    covariates : dict, optional
+        Its value in each column, for a model that was trained with covariates.
     label : object, optional
         The class or grade to explain. By default, the predicted one.
     samples : int, default=320
@@ -168,6 +173,14 @@ def explain(
     """
     check_whole("samples", samples, 2 * REGIONS, 10**5)
     model = as_trained(model)
+    if covariates or model.covariates:
+        cells = {name.casefold(): str(value) for name, value in (covariates or {}).items()}
+        if cells.keys() != set(map(str.casefold, model.covariates)):
+            wanted = ",".join(f"{name}=VALUE" for name in model.covariates)
+            raise InputError(
+                f"Give --covariates {wanted}." if wanted else "The model has no covariates."
+            )
+        image = replace(as_photo(image), cells=cells)
     answer = diagnose(model, [image]).iloc[0]
     column, given = _column(model, answer["predicted"], label), as_photo(image)
     photo = _within(as_rgb(pixels(given)), LONGEST_SIDE)
@@ -205,8 +218,9 @@ def _column(model: TrainedModel, predicted: object, label: object) -> int | None
 
 
 def _like(given: Photo, image: np.ndarray) -> Photo | np.ndarray:
-    """Other pixels, with the photo's masks."""
-    return Photo(image, given.masks, (), str(given), given.legend) if given.masks else image
+    """Other pixels, with the photo's masks and covariates."""
+    own = replace(given, source=image, stages=(), shown=str(given))
+    return own if given.masks or given.cells else image
 
 
 def _within(image: np.ndarray, side: int) -> np.ndarray:

@@ -15,6 +15,7 @@ from fadm.datasets.target import Target, Task
 from fadm.engine.extractors import FeatureExtractor
 from fadm.engine.photo import Photo, Photos, as_photos
 from fadm.engine.tables import read_blocks
+from fadm.features.covariates import CovariateFeatures
 from fadm.features.gist import GistFeatures
 from fadm.features.plus import unmasked_scene_features
 from fadm.grouping.fingerprints import Fingerprints
@@ -25,6 +26,7 @@ from fadm.heads.plus import plus_features
 from fadm.heads.texture_novelty import TextureNovelty
 from fadm.models.parts import (
     Parts,
+    all_parts,
     classify,
     has_probabilities,
     learnt,
@@ -143,6 +145,12 @@ class TrainedModel:
         )
 
     @property
+    def covariates(self) -> list[str]:
+        """The manifest's columns that it needs with each photo."""
+        parts = (part for part in all_parts(self.pipeline) if isinstance(part, CovariateFeatures))
+        return [column for part in parts for column in part.columns]
+
+    @property
     def has_probabilities(self) -> bool:
         """False for a classifier without them that `train` or `adapt` has not calibrated."""
         return bool(self.sharpness or self.adaptation) or has_probabilities(self.pipeline)
@@ -241,7 +249,7 @@ class TrainedModel:
         parts = _as_fitted(self.pipeline)
         if parts.extractor is None or rows is None:
             plain = [photo if photo.masks or photo.stages else photo.source for photo in photos]
-            return answer_with(parts.estimator, plain, self.target)
+            return answer_with(parts.estimator, photos if self.covariates else plain, self.target)
         try:
             return answer_with(parts.estimator, parts.as_input(rows), self.target)
         except ValueError as error:

@@ -79,9 +79,7 @@ def diagnose(
 
     Examples
     --------
-    >>> from contextlib import suppress
-
-    import numpy as np
+    >>> import numpy as np
     >>> import fadm
     >>> model = fadm.train(fadm.write_leaves("leaves", per_class=2), "texture", folds=2)
     >>> sky = np.full((64, 64, 3), (90, 150, 250), np.uint8)

@@ -21,6 +21,7 @@ def run_explain(
     *,
     label: str | None,
     masks: dict[str, str],
+    covariates: str,
     legend: Path | None,
     trusted: list[str],
     seed: int,
@@ -32,7 +33,11 @@ def run_explain(
         raise InputError(f"The heat map is a PNG, so --out must end in .png, unlike {out}.")
     model = load_model(model_file, trusted=trusted, n_jobs=work.n_jobs)
     photo = Photo(image, masks, legend=read_legend(legend))
-    explanation = explain(model, photo, label=label, random_state=seed, progress=work.progress)
+    pairs = (pair.partition("=") for pair in covariates.split(",") if pair)
+    cells = {name.strip(): value.strip() for name, _, value in pairs}
+    explanation = explain(
+        model, photo, covariates=cells, label=label, random_state=seed, progress=work.progress
+    )
     with output.writing() as draft:
         write_heat_map(explanation, draft / out.name)
     return explanation_printout(explanation, image, out)

@@ -1,5 +1,6 @@
 """Training a model for use, from labelled photos and any unlabelled ones."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -45,6 +46,7 @@ def train(
     target: str | None = None,
     task: str | None = None,
     order: Order = None,
+    covariates: str | Sequence[str] | None = None,
     scoring: Scoring = None,
     cv: Any = None,
     classes: ClassMap = None,
@@ -62,14 +64,14 @@ def train(
     Parameters
     ----------
     dataset : Dataset, path, DataFrame, (images, labels), list of them, or Comparison
-        A comparison brings its photos, target, groups, seed, score and augmentation.
+        A comparison brings its photos, target, covariates, groups, seed, score and augmentation.
     model : str or estimator, default="plus"
         Whatever `compare` takes as one model, or the name of one of the comparison's rows.
     unlabelled : Dataset, path, DataFrame, images, or list of them, optional
         More photos of the same source to learn from, such as the collection that `pick` chose
         from. Their labels play no part, and those of `dataset` may then be empty or -1. It goes
-        with "plus" alone, for classes or grades, and with none of `vary`, `cv`, `split` and
-        `augment`.
+        with "plus" alone, for classes or grades, and with none of `vary`, `covariates`, `cv`,
+        `split` and `augment`.
     vary : dict of str to list, optional
         Values of parameters to choose from, on inner folds.
     target : str, optional
@@ -78,6 +80,8 @@ def train(
         What that column holds. The default is "classes", or a Dataset's own.
     order : list or str, optional
         The grades from the lowest to the highest, or the order in which to list classes.
+    covariates : list of str, optional
+        Columns of the manifest that join the features. New photos then need them too.
     scoring : str or scorer, optional
         What the model is measured and tuned by, as for `compare`.
     cv : splitter or list of (train, test), optional
@@ -120,14 +124,22 @@ def train(
     work, earlier = Work(n_jobs, cache, progress), None
     study = Study(target=target, task=task, scoring=scoring, seed=as_seed(random_state))
     study = study.with_options(
-        vary=vary, order=order, cv=cv, folds=folds, group_by=group_by, augment=augment
+        vary=vary,
+        order=order,
+        covariates=covariates,
+        cv=cv,
+        folds=folds,
+        group_by=group_by,
+        augment=augment,
     )
     if isinstance(dataset, Comparison | EarlierRun):
         if (earlier := dataset.study) is None:
             raise InputError("That result is of a saved model, and has no row to train.")
         dataset, study = dataset.dataset, _continued(study, earlier)
     if unlabelled is not None:
-        _check_unlabelled(model, vary=vary, cv=study.cv, split=split, augment=augment)
+        _check_unlabelled(
+            model, vary=vary, cv=study.cv, split=split, augment=augment, covariates=covariates
+        )
         labelled = load_labels(dataset, classes, target=target, task=task, order=study.order)
         return train_on_collection(labelled, load_photos(unlabelled), study.on(labelled), work)
     loaded = study.load(dataset, classes=classes, features=False)
@@ -143,7 +155,8 @@ def _continued(study: Study, earlier: Study) -> Study:
     """What was left at its default is as it was then."""
     augment = (earlier.images_a_class or None) if study.augment is None else study.augment
     scoring = earlier.scoring if study.scoring is None and not study.task else study.scoring
-    return replace(study, seed=study.seed or earlier.seed, augment=augment, scoring=scoring)
+    seed, covariates = study.seed or earlier.seed, study.covariates or earlier.covariates
+    return replace(study, seed=seed, augment=augment, scoring=scoring, covariates=covariates)
 
 
 def _rows_of(earlier: Study, name: Model, study: Study, dataset: Dataset, work: Work) -> list[Row]:
@@ -184,7 +197,8 @@ def run_train(
 ) -> Printout:
     """`fadm train`. The `options` are those of `train` that the user typed."""
     loading = {
-        name: options[name] for name in options.keys() & {"target", "task", "order", "group_by"}
+        name: options[name]
+        for name in options.keys() & {"target", "task", "order", "covariates", "group_by"}
     }
     if settings:
         saved = read_settings(settings)

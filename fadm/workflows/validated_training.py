@@ -50,7 +50,7 @@ def validate_and_fit(
     must_validate = bool(
         asked or study.split == "given" or len(rows) > 1 or not all(dataset.labels)
     )
-    rows = with_inputs(rows, dataset, work)
+    rows = with_inputs(rows, dataset, work, study.covariates)
     if must_validate:
         check_splits(study, dataset)
     check_two_labels(dataset.labels)
@@ -62,8 +62,8 @@ def validate_and_fit(
     plan = study if must_validate else _as_far_as_groups_allow(study, samples, notes)
     if plan:
         best, train, validation = _validate(rows, samples, plan, notes, work)
-    if columns := best.mask_columns():
-        notes.append(Note("needs_masks", columns=sorted(columns)))
+    if columns := [*sorted(best.mask_columns()), *study.covariates]:
+        notes.append(Note("needs_columns", columns=columns))
     validation = validation and replace(validation, notes=sentences(notes))
     model = fit_for_use(best, samples, train, validation, study, work)
     model.info["notes"] = sentences(notes)
