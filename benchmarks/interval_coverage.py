@@ -1,6 +1,6 @@
 """How often the intervals hold the truth, and how often the tests are wrong, by simulation.
 
-python benchmarks/interval_coverage.py [RUNS]
+python benchmarks/interval_coverage.py [RUNS] [accuracy|scores]
 """
 
 import sys
@@ -8,7 +8,11 @@ import sys
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from fadm.evaluation.uncertainty import ALPHA, GroupScores, accuracy_interval, holm, paired_test
+from fadm.datasets.target import Target, Task
+from fadm.evaluation.predictions import Predictions
+from fadm.evaluation.uncertainty import ALPHA, holm, paired_test
+from fadm.grouping.folds import deal_groups, strata
+from fadm.models.scorers import Answers, as_scorer
 
 FOLDS = 10
 SIZES = {
@@ -74,6 +78,13 @@ def neighbour_models(rng, groups, accuracy, count=2):
     return correct, folds, groups, truth
 
 
+def accuracy_of(correct, folds, groups):
+    """The truth alternates between two classes, so that guessing gets half right."""
+    truth, nothing = np.arange(len(correct)) % 2, np.full((len(correct), 2), np.nan)
+    answers = Answers(Target(labels=(0, 1)), truth, truth ^ ~correct, nothing, nothing)
+    return Predictions.of(answers, folds, folds // FOLDS, groups).estimate(as_scorer("accuracy"))
+
+
 def simulate(draw, sizes, accuracy, runs, **options):
     """Coverage, and how often any of three models as good as a baseline is called better."""
     rng = np.random.default_rng(0)
@@ -81,8 +92,8 @@ def simulate(draw, sizes, accuracy, runs, **options):
     for _ in range(runs):
         groups = np.repeat(np.arange(len(sizes)), sizes)
         correct, folds, groups, truth = draw(rng, groups, accuracy, count=4, **options)
-        baseline, *others = (GroupScores.of(row, folds, groups) for row in correct)
-        low, high = accuracy_interval(baseline, sizes.sum())
+        baseline, *others = (accuracy_of(row, folds, groups) for row in correct)
+        low, high = baseline.interval()
         differences, _, _, p_values = np.array([paired_test(row, baseline) for row in others]).T
         better = (holm(p_values) < ALPHA) & (differences > 0)
         tally.append((low <= truth[0] <= high, better.any()))
@@ -96,14 +107,95 @@ def false_leaks(sizes, accuracy, runs, width=60):
     for _ in range(runs):
         rows = shift + rng.normal(size=(1, len(groups), width))
         draws = rng.permutation(len(groups)) % FOLDS, rng.permutation(len(sizes))[groups] % FOLDS
-        scores = [GroupScores.of(nearest_mean(rows, f, shift)[0][0], f, groups) for f in draws]
+        scores = [accuracy_of(nearest_mean(rows, f, shift)[0][0], f, groups) for f in draws]
         gain, _, _, p_value = paired_test(*scores)
         found += gain > 0 and p_value < ALPHA
     return found / runs
 
 
-if __name__ == "__main__":
-    runs = int(sys.argv[1]) if sys.argv[1:] else 1000
+def draw_rows(rng, target, shares, groups, signal, width=5):
+    """Classes lie apart along their own axes, and numbers along one. Groups share most noise."""
+    n = groups.max() + 1
+    noise = 0.8**0.5 * rng.normal(size=(n, width))[groups]
+    noise += 0.2**0.5 * rng.normal(size=noise.shape)
+    if target.is_numeric:
+        y = rng.normal(size=n)[groups]
+        return noise + signal * np.outer(y, np.eye(width)[0]), y
+    counts = np.maximum(np.round(np.array(shares) * n).astype(int), 3)
+    y = np.resize(rng.permutation(np.repeat(np.arange(len(shares)), counts)), n)[groups]
+    return noise + signal * np.eye(width)[y], y
+
+
+def fitted_rule(X, y, target):
+    """Least squares for numbers, and the nearest mean for classes."""
+    if target.is_numeric:
+        weights = np.linalg.lstsq(np.c_[X, np.ones(len(X))], y)[0]
+        return lambda rows: rows @ weights[:-1] + weights[-1]
+    means = np.array(
+        [X[y == label].mean(0) if (y == label).any() else X[0] + 99 for label in target.labels]
+    )
+    return lambda rows: (rows @ means.T - (means**2).sum(1) / 2).argmax(1)
+
+
+def answers_of(target, truth, predicted):
+    nothing = np.full((len(truth), len(target.labels)), np.nan)
+    return Answers(target, truth, predicted, nothing, nothing)
+
+
+def score_coverage(names, sizes, shares, signal, runs):
+    """For each score. The truth is that of the folds' rules on 5,000 new groups."""
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
+    task = Task.CLASSES if shares else Task.NUMBERS
+    target, hits = Target(task, labels=tuple(range(len(shares)))), []
+    scorers = [as_scorer(name, task) for name in names]
+    for _ in range(runs):
+        X, y = draw_rows(rng, target, shares, groups, signal)
+        new_X, new_y = draw_rows(rng, target, shares, np.arange(5000), signal)
+        folds = deal_groups(
+            strata(y, groups, FOLDS, task), groups, np.ones(FOLDS), rng.integers(2**31)
+        )
+        predicted, on_new = np.zeros_like(y), np.zeros_like(new_y)
+        for fold in np.unique(folds):
+            rule = fitted_rule(X[folds != fold], y[folds != fold], target)
+            predicted[folds == fold], on_new[fold::FOLDS] = (
+                rule(X[folds == fold]),
+                rule(new_X[fold::FOLDS]),
+            )
+        found = Predictions.of(answers_of(target, y, predicted), folds, 0 * folds, groups)
+        truths = [scorer.score(answers_of(target, new_y, on_new)) for scorer in scorers]
+        ends = [found.estimate(scorer).interval() for scorer in scorers]
+        hits.append([low <= truth <= high for truth, (low, high) in zip(truths, ends, strict=True)])
+    return np.mean(hits, axis=0)
+
+
+def print_scores(runs):
+    even, uneven = (0.25,) * 4, (0.6, 0.3, 0.07, 0.03)
+    of_classes, of_numbers = (
+        ("f1_macro", "balanced_accuracy", "kappa"),
+        ("r2", "rmse", "concordance"),
+    )
+    cases = {
+        "even classes, no signal": (of_classes, even, 0),
+        "even classes, about 70% right": (of_classes, even, 1.6),
+        "even classes, about 95% right": (of_classes, even, 3),
+        "uneven classes, about 70% right": (of_classes, uneven, 1.6),
+        "uneven classes, about 95% right": (of_classes, uneven, 3),
+        "numbers, R² about 0.5": (of_numbers, (), 1),
+        "numbers, R² about 0.95": (of_numbers, (), 4.5),
+    }
+    print("coverage in percent of", " / ".join(of_classes), "or of", " / ".join(of_numbers))
+    print("| study |", " | ".join(SIZES), "|")
+    for name, (names, shares, signal) in cases.items():
+        rates = [100 * score_coverage(names, s, shares, signal, runs) for s in SIZES.values()]
+        print(
+            f"| {name} |",
+            " | ".join(" / ".join(f"{r:.1f}" for r in cell) for cell in rates),
+            "|",
+            flush=True,
+        )
+
+
+def print_accuracy(runs):
     cases = {
         "fixed, 60%": (fixed_models, 0.6, {}),
         "fixed, 95%": (fixed_models, 0.95, {}),
@@ -122,3 +214,9 @@ if __name__ == "__main__":
     for accuracy in (0.5, 0.85):
         rates = [100 * false_leaks(sizes, accuracy, runs) for sizes in SIZES.values()]
         print(f"| false leaks, {accuracy:.0%} |", " | ".join(f"{r:.1f}" for r in rates), "|")
+
+
+if __name__ == "__main__":
+    for name, print_table in {"accuracy": print_accuracy, "scores": print_scores}.items():
+        if sys.argv[2:] in ([], [name]):
+            print_table(int(sys.argv[1]) if sys.argv[1:] else 1000)

@@ -9,6 +9,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline
 
 from fadm.catalogue.named import PAPER_MODELS
@@ -106,10 +107,13 @@ class Study:
         """With the target that the dataset has, which it may have been loaded with."""
         target = dataset.target
         is_ordered = bool(dataset.declared.labels)
+        # For the labels 0 and 1, scikit-learn's scorer of that name is not the mean of the classes.
+        is_binary = self.scoring == "precision" and target.labels == (0, 1)
         return replace(
             self,
             target=None if target.name == "label" else target.name,
             task=str(target.task),
+            scoring=get_scorer("precision") if is_binary else self.scoring,
             order=target.names if is_ordered else None,
         )
 

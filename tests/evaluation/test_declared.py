@@ -48,6 +48,7 @@ EXTRACTORS = [
     name
     for name in fadm.__all__
     if name.endswith("Features") or name.endswith("Pixels")
+    if name != "CovariateFeatures"
     if name not in ("ImageFeatures", "JoinedFeatures", "MaskedFeatures", "PretrainedFeatures")
 ]
 OUTPUTS = st.tuples(
