@@ -123,7 +123,7 @@ def _load(
     loaded = [with_task(with_classes(one, classes), task, order, labelled) for one in loaded]
     dataset = join_sources(loaded)
     if dataset.declared.task == Task.GRADES:
-        if not dataset.declared.labels:
+        if order is None:
             check_classes(dataset.labels)
         return replace(dataset, declared=dataset.target)  # So that a subset keeps every step.
     if labelled and not dataset.declared.is_numeric:

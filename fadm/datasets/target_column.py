@@ -10,7 +10,7 @@ import pandas as pd
 
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.labels import one_spelling, spelling_key
-from fadm.datasets.tables import SPREADSHEET_ERROR, Origin, name_columns, parse_numbers
+from fadm.datasets.tables import Origin, name_columns, parse_numbers
 from fadm.datasets.target import Label, Target, Task
 from fadm.support.errors import InputError, check_choice
 
@@ -99,12 +99,7 @@ def _in_order(declared: Target, order: str | Iterable[Label]) -> Target:
 def _without_missing_values(dataset: Dataset, labelled: bool) -> Dataset:
     """A declared grade is never a missing value, whatever it is called."""
     no_value = NO_VALUE - set(map(spelling_key, dataset.declared.labels))
-    missing = np.array(
-        [
-            spelling_key(text) in no_value or bool(SPREADSHEET_ERROR.fullmatch(text))
-            for text in map(str, dataset.labels)
-        ]
-    )
+    missing = pd.Series(dataset.labels).map(spelling_key).isin(no_value).to_numpy()
     if not labelled:
         return replace(dataset, labels=np.where(missing, "", dataset.labels))
     if missing.all():

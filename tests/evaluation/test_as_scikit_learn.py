@@ -189,7 +189,7 @@ def test_a_repeated_splitter_tests_each_row_once_a_repeat():
     found = fadm.compare(table(), SVC(), cv=cv.split(X, CODES))
     assert found.predictions["repeat"].value_counts().tolist() == [72] * 3
     assert found.per_class["n_tested"].tolist() == [24] * 3
-    expected = cross_val_score(SVC(), X, CODES, cv=cv.split(X, CODES)).mean()
+    expected = cross_val_score(SVC(), X, LABELS["words"], cv=cv.split(X, CODES)).mean()
     assert found.results["score"].item() == pytest.approx(expected)
 
 
@@ -289,8 +289,8 @@ def test_a_users_step_gets_its_groups_under_the_callers_own_settings(place, rout
 
 def test_a_fitted_step_has_the_users_own_class_again(leaves):
     data = fadm.load_dataset(leaves).subset(np.r_[:6, 12:18])
-    inner = GridSearchCV(make_pipeline(BestColumn(), GaussianNB()), {}, cv=2)
-    search = fadm.train(data, make_pipeline(fadm.TextureFeatures(), inner), folds=3).pipeline[-1]
+    inner = GridSearchCV(make_pipeline(BestColumn(), SVC()), {}, cv=2)
+    search = fadm.train(data, make_pipeline(fadm.NGTDMFeatures(), inner), folds=3).pipeline[-1]
     assert type(search.estimator[0]) is type(search.best_estimator_[0]) is BestColumn
 
 

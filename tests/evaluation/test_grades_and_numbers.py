@@ -32,7 +32,7 @@ def loaded(tmp_path, cells, **options):
         (["1,5", "2,25", "3"], [1.5, 2.25, 3]),
         (["12%", "7,5 %", "0", "40"], [12, 7.5, 0, 40]),
         (["1e-3", "-2", "+4.0"], [0.001, -2, 4]),
-        (["1.5", "", "n/a", "NA", "#N/A", "-", "2"], [1.5, 2]),
+        (["1.5", "", "n/a", "NA", "n.d.", "-", "2"], [1.5, 2]),
     ],
 )
 def test_numbers_are_read_as_people_save_them(tmp_path, cells, values):
@@ -75,6 +75,7 @@ def test_grades_get_their_order(tmp_path, cells, order, grades):
     [
         (X.assign(label=NUMBERS), {}, "--task numbers"),
         (X.assign(label=NUMBERS), {"task": "grades"}, "--task numbers"),
+        (X.assign(label=NUMBERS // 5), {}, "--task grades or --task numbers"),
         (X.assign(label=GRADES.astype(str)), {"task": "grades"}, "--order"),
         (
             X.assign(label=GRADES),
@@ -171,7 +172,7 @@ def test_every_further_result_follows_the_numbers():
         {"knn": KNeighborsRegressor()},
         task="numbers",
         scoring="rmse",
-        vary={"n_neighbors": [3, 6]},
+        vary={"n_neighbors": [2, 3]},
         hold_out="site",
         learning_curve=True,
         baseline="all-features",
