@@ -6,6 +6,7 @@ A file names each as an attribute of this module, so the classes themselves are 
 from typing import Any
 
 from fadm.evaluation.routing import FinalEstimator, InnerFolds, TakesGroups
+from fadm.models.on_codes import OnCodes
 from fadm.persistence.frozen.segmenters import LesionSegmenterV1, TaughtSegmenterV1
 
 
@@ -28,7 +29,7 @@ class Distribution:
 FROZEN = {kind.__name__: kind for kind in (LesionSegmenterV1, TaughtSegmenterV1)}
 """Estimators that only older files hold. They have no public name, but can be saved again."""
 STORED_TYPES = FROZEN | {
-    kind.__name__: kind for kind in (Distribution, FinalEstimator, InnerFolds, TakesGroups)
+    kind.__name__: kind for kind in (Distribution, FinalEstimator, InnerFolds, OnCodes, TakesGroups)
 }
 FORMAT_2_NAMES = {
     f"fadm.evaluation.fitting._{name}": name
