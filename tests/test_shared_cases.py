@@ -72,17 +72,27 @@ TRIALS = ["timestamps", "six_digit_dates", "missed_plot", "unequal_plots", "shou
 FILES = ["imagej_mask", "labelme_beside", "float_labels"]
 
 
-@pytest.mark.parametrize("name", [*TRIALS, "scale_column", *FILES, "copies_across_groups"])
-def test_more_cases(name, shared, tmp_path, monkeypatch, capsys):
+@pytest.fixture
+def is_right(shared, tmp_path, monkeypatch, capsys):
     """Each command runs in this process, which saves its start-up."""
 
-    def run(words, cwd, **options):
+    def run(words, cwd=None, **options):
+        if words[0] != "fadm":
+            return subprocess.run(words, cwd=cwd, **options)
         monkeypatch.chdir(cwd)
         monkeypatch.setattr(sys, "argv", words)
         with pytest.raises(SystemExit) as ended:
             main()
         return subprocess.CompletedProcess(words, ended.value.code, *capsys.readouterr())
 
-    script = runpy.run_path(str(shared / "more_cases.py"))
-    monkeypatch.setitem(script["is_right"].__globals__, "subprocess", SimpleNamespace(run=run))
-    assert script["is_right"](script[name], tmp_path / name)
+    def is_right(file, name):
+        script = runpy.run_path(str(shared / file))
+        monkeypatch.setitem(script["is_right"].__globals__, "subprocess", SimpleNamespace(run=run))
+        return script["is_right"](script[name], tmp_path / name)
+
+    return is_right
+
+
+@pytest.mark.parametrize("name", [*TRIALS, "scale_column", *FILES, "copies_across_groups"])
+def test_more_cases(name, is_right):
+    assert is_right("more_cases.py", name)

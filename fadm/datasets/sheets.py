@@ -40,11 +40,19 @@ def read_rows(path: Path, is_header: HeaderTest) -> Rows:
         for start, line in enumerate(lines[:LINES_ABOVE_HEADER]):
             # The likeliest first, as a header of one cell fits them all.
             for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
-                if is_header(next(csv.reader([line], delimiter=separator, skipinitialspace=True))):
+                if is_header(_first_row(lines[start:], separator)):
                     return dict(_csv_rows(lines, start, separator, path))
     except (UnicodeDecodeError, csv.Error) as error:
         raise InputError(f"{path} is not a UTF-8 table. Save it as 'CSV UTF-8'.") from error
     return {}
+
+
+def _first_row(lines: list[str], separator: str) -> list[str]:
+    """A spreadsheet saves a wrapped title as a cell of several lines."""
+    try:
+        return next(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    except csv.Error:  # A stray quote, which runs on past the limit of a cell.
+        return []
 
 
 def first_rows(path: Path) -> list[list[str]]:

@@ -146,7 +146,7 @@ def _cell_name(origin: Origin, line: int, column: int) -> str:
 
 def name_columns(cells: Sequence[str]) -> list[str]:
     """A header, with our name for each of the `HEADER_NAMES` that it has, and for "Leaf Mask"."""
-    cells = [_plain(cell) for cell in cells]
+    cells = [re.sub(r"\s*\n\s*", " ", _plain(cell)) for cell in cells]
     folded = [cell.casefold() for cell in cells]
     loose = [re.sub(r"[\s_-]", "", name) for name in folded]
     for meaning, names in (HEADER_NAMES | {"leaf_mask": ("leaf_mask",)}).items():

@@ -216,3 +216,13 @@ def test_a_notebook_shows_each_classs_photos_and_groups_as_text(tmp_path):
 def test_a_header_in_words_is_understood(tmp_path):
     data = load_dataset(table(tmp_path, "File Name,Class,Leaf Mask\n1.jpg,a,1.png\n"))
     assert (data.names[0], data.mask_paths("leaf_mask")) == ("1.jpg", [str(tmp_path / "1.png")])
+
+
+@pytest.mark.parametrize("separator", ",;")
+def test_titles_that_a_spreadsheet_wrapped_are_one_header(tmp_path, separator):
+    titles = [f'"band\r\n{k}"' for k in range(30)] + ['"plant\nheight"', "label"]
+    rows = [titles, *([f"{k}.5"] * 31 + ["xy"[k]] for k in range(2))]
+    (tmp_path / "t.csv").write_bytes("\r\n".join(map(separator.join, rows)).encode())
+    data = load_dataset(tmp_path / "t.csv", target="plant height", task="numbers")
+    assert list(data.features) == [f"band {k}" for k in range(30)]
+    assert list(data.labels) == ["0.5", "1.5"]

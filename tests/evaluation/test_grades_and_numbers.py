@@ -179,7 +179,7 @@ def test_every_further_result_follows_the_numbers():
     )
     assert found.ranking()[0] == "all-features" and (found.paired["difference"] > 0).all()
     curve = found.learning_curve.query("model == 'knn:n_neighbors=3'")["score"]
-    assert curve.iloc[0] > curve.iloc[-1] == pytest.approx(found.results["rmse"][1])
+    assert curve.iloc[0] > curve.iloc[-1] == pytest.approx(found.results["rmse"][2])
     assert found.by_source["n_tested"].tolist() == [30] * 12
 
 
