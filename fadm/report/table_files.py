@@ -1,10 +1,13 @@
 """Writing tables as CSV files or workbooks, in which no text can run as a formula."""
 
+import codecs
 import csv
 import io
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,12 +17,13 @@ import pandas as pd
 
 from fadm.datasets.sheets import TABLE_SUFFIXES
 from fadm.datasets.tables import as_text
+from fadm.support.drafts import atomic
 from fadm.support.errors import InputError
 
 if TYPE_CHECKING:
     from xlsxwriter.worksheet import Worksheet
 
-_ROWS_AT_ONCE = 50_000
+_ROWS_AT_ONCE, _BYTES_AT_ONCE = 50_000, 2**20
 _MARKUP = re.compile(r"(_)(x)(?=[0-9A-Fa-f]{4}_)|^(<)(r)(?=>)")
 """Text that a workbook takes for a character's code, such as _x1000_, or for rich text.
 
@@ -58,6 +62,17 @@ def write_blocks(header: Sequence[str], blocks: Iterable[Block], target: Path) -
             for row, values in zip(rows, np.ascontiguousarray(features), strict=True):
                 csv.writer(line := io.StringIO(), delimiter=separator).writerow(row)
                 file.write(f"{line.getvalue()[:-2]}{separator}{_numbers(values, separator)}\n")
+    _mark_as_utf8(target)
+
+
+def _mark_as_utf8(file: Path) -> None:
+    """Without a byte order mark Excel garbles accents. A file of plain ASCII needs none."""
+    with file.open("rb") as text:
+        if all(map(bytes.isascii, iter(partial(text.read, _BYTES_AT_ONCE), b""))):
+            return
+    with atomic(file) as marked, file.open("rb") as text, marked.open("wb") as copy:
+        copy.write(codecs.BOM_UTF8)
+        shutil.copyfileobj(text, copy)
 
 
 def _numbers(values: np.ndarray, separator: str) -> str:
