@@ -23,7 +23,7 @@ from photos import sample
 import fadm
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from reviewing import Client, chromium, drag, place_on
+from reviewing import Client, drag, launched, place_on
 
 LABELS, PAINTED_PHOTOS = 24, 4
 LOOKING_MILLISECONDS = 500
@@ -50,7 +50,7 @@ def opened(data, out, screen, model=None):
         if screen == "label" and not client.overview()["classes"]:
             client.add_classes(*"abc")
         print(f"{client('about')['photos']:,} photos, ready in {time.perf_counter() - start:.1f} s")
-        with chromium() as browser:
+        with launched() as browser:
             page = browser.new_page(viewport={"width": 1366, "height": 680})
             page.goto(f"{review.url}#{screen}")
             page.wait_for_selector(f"#{screen}-name:not(:empty)")

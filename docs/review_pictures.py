@@ -15,7 +15,7 @@ import fadm
 
 DOCS = Path(__file__).resolve().parent
 sys.path.append(str(DOCS.parent / "tests"))
-from reviewing import Client, chromium, drag, place_on  # noqa: E402
+from reviewing import Client, drag, launched, place_on  # noqa: E402
 
 CLASSES = {"brown_spot": "Brown spot", "leaf_blast": "Blast", "healthy": "Healthy"}
 PHOTOS, LABELS = 48, 8
@@ -57,5 +57,5 @@ def main(page):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), chromium() as browser:
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), launched() as browser:
         main(browser.new_page(viewport={"width": 1200, "height": 640}))

@@ -7,17 +7,22 @@ import shutil
 import time
 import uuid
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
+import pandas as pd
 from PIL import Image
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
 ]
+FIREFOX_PREFERENCES = {"network.proxy.type": 0, "network.dns.disabled": True}
+SEEN_MILLISECONDS, PAGE_SEEN_MILLISECONDS = 220, 620
 NO_ANSWER = {"label": "", "picked": ""}
 
 
@@ -51,18 +56,35 @@ class Client:
         return json.loads(content)
 
     def overview(self):
+        """With the next pick, once the photos are ready."""
         while (overview := self("label/overview"))["preparation"]["state"] == "running":
             time.sleep(0.02)
-        return overview
+        is_ready = overview["preparation"]["state"] == "done"
+        return overview | {"next": is_ready and self("label/next")["photo"]}
 
     def add_classes(self, *names):
         for name in names:
-            self("label/classes/add", "POST", name=name)
+            self("label/classes", "POST", name=name)
+
+    def edit_classes(self, renamed=(), merged=()):
+        """Returns the path that undoes it."""
+        edit = self("label/classes", "PATCH", renamed=dict(renamed), merged=dict(merged))["edit"]
+        return f"label/edits/{edit}"
 
     def label(self, number, label, picked="", was=NO_ANSWER):
-        answer = {"label": label, "picked": picked}
-        self(f"label/photos/{number}/answer", "PUT", answer=answer, was=was)
-        return answer
+        self.label_all({number: label}, picked, was)
+
+    def label_all(self, labels, picked="", was=NO_ANSWER):
+        changes = [
+            {"number": number, "answer": {"label": label, "picked": picked}, "was": was}
+            for number, label in labels.items()
+        ]
+        self("label/answers", "PUT", changes=changes)
+
+    def survey(self):
+        while (strip := self("measure/strip?survey"))["checked"] < strip["all"]:
+            pass
+        return strip
 
     def paint(self, number, brush, *points, width=0.02):
         """Returns the stroke's path, which undoes it."""
@@ -82,12 +104,66 @@ class Client:
 
 
 @contextmanager
-def chromium():
-    """The one on PATH, kept from making any request of its own."""
+def launched(name="chromium"):
+    """The browser on PATH, kept from making any request of its own."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+        if name == "chromium":
+            yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+        else:  # That channel speaks WebDriver BiDi, so it needs no patched build of Firefox.
+            yield playwright.firefox.launch(
+                channel="moz-firefox",
+                executable_path=FIREFOX,
+                firefox_user_prefs=FIREFOX_PREFERENCES,
+            )
+
+
+def saved_labels(out):
+    """By the names of the photos' files."""
+    if not (out / "labels.csv").exists():
+        return {}
+    table = pd.read_csv(out / "labels.csv", keep_default_na=False)
+    return dict(zip((Path(path).name for path in table["path"]), table["label"], strict=True))
+
+
+def look(page):
+    """As a user does before a key, in Label. Returns the photo's name."""
+    page.wait_for_selector("#label-name:not(:empty)")
+    page.wait_for_timeout(SEEN_MILLISECONDS)
+    return page.inner_text("#label-name")
+
+
+def answer(page, key):
+    """Presses a key in Label, waits for the next photo, and returns the name of the one before."""
+    name = look(page)
+    page.keyboard.press(key)
+    page.wait_for_function(
+        "name => document.querySelector('#label-name').innerText != name", arg=name
+    )
+    return name
+
+
+def listed(page, which=""):
+    """The names in the list of Label or Check, once it has loaded."""
+    page.wait_for_selector("#pile[aria-busy='false']")
+    return page.eval_on_selector_all(f"#pile button{which}", "all => all.map((one) => one.title)")
+
+
+def look_over(page):
+    """As a user does before confirming, in Check. Returns the names."""
+    page.wait_for_selector("#pile[aria-busy='false']:not(:has(button:not([data-picture])))")
+    page.wait_for_timeout(PAGE_SEEN_MILLISECONDS)
+    return listed(page)
+
+
+def confirm(page):
+    """Presses C in Check, and waits for the next page."""
+    first = look_over(page)[0]
+    page.keyboard.press("c")
+    page.wait_for_function(
+        "name => document.querySelector('#pile button')?.title != name", arg=first
+    )
 
 
 def drag(page, shape, *places):

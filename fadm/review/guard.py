@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from werkzeug.utils import redirect
@@ -18,8 +18,8 @@ class Guard:
     The token is in the path, and not in a cookie, which a browser would send to every port.
     """
 
-    def __init__(self, app: WSGIApplication) -> None:
-        self._app, self.token = app, secrets.token_urlsafe(24)
+    def __init__(self, app: WSGIApplication, on_visit: Callable[[], None]) -> None:
+        self._app, self._on_visit, self.token = app, on_visit, secrets.token_urlsafe(24)
         self._is_closed, self._busy, self._change = False, 0, threading.Condition()
 
     def __call__(self, environ: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
@@ -27,6 +27,8 @@ class Guard:
         has_token = secrets.compare_digest(token.encode(), self.token.encode())
         if not (has_token and _is_from_the_page(environ)):
             return Response(_REFUSAL, 403)(environ, respond)
+        if not rest:
+            self._on_visit()
         if not slash:
             return redirect(f"/{self.token}/")(environ, respond)
         inner = environ | {"SCRIPT_NAME": f"/{self.token}", "PATH_INFO": f"/{rest}"}

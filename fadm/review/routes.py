@@ -1,5 +1,6 @@
 """Each request of the page, as one call into the workspace. No path comes from a request."""
 
+import io
 from pathlib import Path
 from typing import Any
 
@@ -7,11 +8,15 @@ from flask import Blueprint, Flask, Response, abort, request, send_file
 from werkzeug.exceptions import HTTPException
 
 from fadm.support.errors import ImageError, InputError
+from fadm.workflows.review.downloads import as_workbook, table_file
+from fadm.workflows.review.jobs import REPORT
 from fadm.workflows.review.labelling import Labelling
-from fadm.workflows.review.labels import Answer
+from fadm.workflows.review.labels import Answer, Change
 from fadm.workflows.review.measuring import Measuring
+from fadm.workflows.review.options import NUMBERS, TEXTS
+from fadm.workflows.review.photos import PAGE
 from fadm.workflows.review.strokes import Stroke
-from fadm.workflows.review.workspace import REPORT, Workspace
+from fadm.workflows.review.workspace import Workspace
 
 Json = dict[str, Any]
 _STATIC = Path(__file__).with_name("static")
@@ -23,7 +28,7 @@ _PAGE_POLICY = (
     "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'"
 )
-_REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_REPORT_POLICY = "default-src 'none'; img-src 'self' data:; style-src 'unsafe-inline'"
 
 
 def make_app(workspace: Workspace) -> Flask:
@@ -69,36 +74,44 @@ def _page(workspace: Workspace) -> Blueprint:
 
 def _labelling(labelling: Labelling) -> Blueprint:
     routes, labels = Blueprint("label", __name__), labelling.labels
+    routes.get("/next")(labelling.next_pick)
 
     @routes.get("/overview")
     def overview() -> Json:
-        return labelling.overview(request.args.get("chosen", type=int))
+        return labelling.overview(request.args.getlist("shown", type=int))
 
     @routes.get("/pile/<kind>")
     def pile(kind: str) -> Json:
-        return labelling.pile(kind, request.args.get("class", ""), _start())
+        name, text = request.args.get("class", ""), request.args.get("name", "")
+        return labelling.pile(kind, name, text, _start(), request.args.get("size", PAGE, type=int))
 
     @routes.get("/photos/<int:number>/<size>.jpg")
     def picture(number: int, size: str) -> Response:
         return _jpeg(labelling.photos.picture(number, size))
 
-    @routes.put("/photos/<int:number>/answer")
-    def answer(number: int) -> Json:
-        labels.give(number, _answer("answer"), _answer("was"))
-        return {}
+    @routes.get("/answers.<any(csv, xlsx):suffix>")
+    def table(suffix: str) -> Response:
+        return _download(table_file(labelling.table(), f".{suffix}"), f"answers.{suffix}")
 
-    @routes.post("/classes/add")
+    @routes.put("/answers")
+    def give() -> Json:
+        changes = {
+            _field("number", int, one): Change(_answer("answer", one), _answer("was", one))
+            for one in _items("changes", dict)
+        }
+        return {"edit": labels.give(changes)}
+
+    @routes.post("/classes")
     def add() -> Json:
-        return {"name": labels.add_class(_field("name", str))}
+        return {"edit": labels.add_class(_field("name", str))}
 
-    @routes.post("/classes/rename")
-    def rename() -> Json:
-        return {"name": labels.rename_class(_field("name", str), _field("to", str))}
+    @routes.patch("/classes")
+    def edit() -> Json:
+        return {"edit": labels.edit_classes(_names("renamed"), _names("merged"))}
 
-    @routes.post("/classes/remove")
-    def remove() -> Json:
-        labels.remove_class(_field("name", str))
-        return {}
+    @routes.delete("/edits/<int:edit>")
+    def undo(edit: int) -> Json:
+        return {"edit": labels.undo(edit)}
 
     return routes
 
@@ -106,6 +119,7 @@ def _labelling(labelling: Labelling) -> Blueprint:
 def _measuring(measuring: Measuring) -> Blueprint:
     routes = Blueprint("measure", __name__)
     routes.get("/photos/<int:number>/overlay")(measuring.overlay)
+    routes.get("/options")(measuring.options.form)
 
     @routes.get("/strip")
     def strip() -> Json:
@@ -137,6 +151,20 @@ def _measuring(measuring: Measuring) -> Blueprint:
         measuring.undo(number, name)
         return {}
 
+    @routes.put("/photos/<int:number>/accepted")
+    def accept(number: int) -> Json:
+        measuring.accept(number, _items("areas", int))
+        return {}
+
+    @routes.patch("/options")
+    def change() -> Json:
+        kinds = dict.fromkeys(NUMBERS, int | float | None) | dict.fromkeys(TEXTS, str | None)
+        values = _field("options", dict)
+        measuring.options.change(
+            {name: _field(name, kinds.get(name, ()), values) for name in values}
+        )
+        return {}
+
     return routes
 
 
@@ -160,9 +188,11 @@ def _results(workspace: Workspace) -> Blueprint:
 
     @routes.get(f"/{job_name}/files/<path:wanted>")
     def file(name: str, wanted: str) -> Response:
-        offered = {own: workspace.out.absolute() / own for own in jobs[name].files()}
-        path = offered.get(wanted) or abort(404)
-        response = send_file(path, as_attachment=wanted != REPORT, conditional=False)
+        path = jobs[name].file(wanted) or abort(404)
+        if path.suffix == ".csv" and "excel" in request.args:
+            return _download(as_workbook(path), f"{path.stem}.xlsx")
+        is_shown = wanted == REPORT or path.suffix in (".jpg", ".png")
+        response = send_file(path, as_attachment=not is_shown, conditional=False)
         response.headers["Content-Security-Policy"] = _REPORT_POLICY
         return response
 
@@ -177,21 +207,31 @@ def _field(name: str, kind: Any, within: object = None) -> Any:
     return values[name]
 
 
-def _answer(name: str) -> Answer:
-    cells = _field(name, dict)
+def _items(name: str, kind: Any) -> list[Any]:
+    return [_field(name, kind, {name: item}) for item in _field(name, list)]
+
+
+def _names(name: str) -> dict[str, str]:
+    names = _field(name, dict)
+    return {old: _field(old, str, names) for old in names}
+
+
+def _answer(name: str, change: Json) -> Answer:
+    cells = _field(name, dict, change)
     return Answer(_field("label", str, cells), _field("picked", str, cells))
 
 
 def _points() -> list[list[float]]:
-    points = _field("points", list)
-    for point in points:
-        if not isinstance(point, list) or not all(isinstance(at, int | float) for at in point):
-            raise InputError("The request has no usable 'points'.")
-    return points
+    points = _items("points", list)
+    return [[_field("points", int | float, {"points": at}) for at in point] for point in points]
 
 
 def _start() -> int:
     return request.args.get("start", 0, type=int)
+
+
+def _download(content: bytes, name: str) -> Response:
+    return send_file(io.BytesIO(content), as_attachment=True, download_name=name)
 
 
 def _jpeg(content: bytes) -> Response:

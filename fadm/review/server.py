@@ -4,7 +4,6 @@ import errno
 import os
 import socket
 import threading
-import webbrowser
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Self
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from fadm.review.guard import HOST, Guard
+from fadm.review.launcher import Launcher
 from fadm.review.routes import make_app
 from fadm.support.errors import InputError, check_whole
 from fadm.support.files import PathLike
@@ -34,7 +34,8 @@ class Review:
     """A page that is being served, at `url`. A ``with`` block closes it."""
 
     def __init__(self, listening: socket.socket, workspace: Workspace) -> None:
-        guard, port = Guard(make_app(workspace)), listening.getsockname()[1]
+        self._launcher = Launcher()
+        guard, port = Guard(make_app(workspace), self._launcher.remove), listening.getsockname()[1]
         self.url = f"http://{HOST}:{port}/{guard.token}/"
         self._guard, self._workspace = guard, workspace
         self._server = make_server(
@@ -46,8 +47,7 @@ class Review:
         self._serving.start()
 
     def open_browser(self) -> None:
-        # A browser may not return until it is closed.
-        threading.Thread(target=webbrowser.open, args=[self.url], daemon=True).start()
+        self._launcher.open(self.url)
 
     def wait(self) -> None:
         """Until Ctrl-C, or until another thread calls `close`."""
@@ -60,6 +60,7 @@ class Review:
         self._server.shutdown()
         self._serving.join()
         self._guard.close()
+        self._launcher.remove()
         self._workspace.close()
 
     def __enter__(self) -> Self:

@@ -43,4 +43,4 @@ def read_options(folder: Path) -> dict[str, Any]:
 def names_a_file(option: str, value: object) -> bool:
     if not isinstance(value, str | os.PathLike):
         return False
-    return option == "legend" or (option == "grades" and str(value).casefold() not in GRADE_SCALES)
+    return option == "legend" or (option == "grades" and str(value) not in GRADE_SCALES)

@@ -46,7 +46,7 @@ def assert_sorted_as(client, predictions):
 def test_labelling_is_pick_and_train(serve, photos, run, tmp_path):
     out = tmp_path / "it's out"
     client = serve(out=out, random_state=3)
-    assert client.run("model")["error"] == "Label some photos first."
+    assert client.run("model")["error"] == "Label some photos of at least two classes first."
     assert client.overview()["next"]["number"] == fadm.pick(photos, 1, n_jobs=1).index[0]
     client.add_classes(*CLASSES)
     client.label(client.overview()["next"]["number"], "", "spread")
@@ -58,31 +58,27 @@ def test_labelling_is_pick_and_train(serve, photos, run, tmp_path):
     status = client.run("model")
     assert status["files"] == ["model.fadm", "predictions.csv", "labels.csv"]
     shown = assert_sorted_as(client, out / "predictions.csv")
-    assert len(shown) == 12
+    assert len(shown) == 11
     healthy = client("label/pile/predicted?class=healthy")["photos"]
     assert [photo["name"] for photo in healthy] == list(shown.index[shown.predicted == "healthy"])
     repeat(run, status, out)
 
-    assert not client("results/model")["isOutdated"]
+    assert client("results/model")["outdated"] == []
     label_picks(client, 1)
-    assert client("results/model")["isOutdated"]
+    assert client("results/model")["outdated"] == ["labels"]
 
 
-def test_with_a_model_it_is_adapt(serve, photos, run, tmp_path):
-    old = fadm.write_leaves(tmp_path / "old", per_class=3, random_state=5)
-    old = fadm.load_dataset(old)
-    model = fadm.train(old.subset(np.isin(old.labels, CLASSES[:2])), folds=2, n_jobs=1)
-    fadm.save_model(model, file := tmp_path / "old.fadm")
-    client, out = serve(model=file), tmp_path / "out"
+def test_with_a_model_it_is_adapt(serve, photos, old_model, run, tmp_path):
+    client, out, model = serve(model=old_model), tmp_path / "out", fadm.load_model(old_model)
     assert [one["name"] for one in client.overview()["classes"]] == CLASSES[:2]
     assert {p["predicted"] for p in client("label/pile/predicted")["photos"]} == set(CLASSES[:2])
-    for path, body, message in (
-        ("add", {"name": "Brown Spot"}, "already"),
-        ("add", {"name": "brown_spots"}, "looks like the model's"),
-        ("rename", {"name": "healthy", "to": "well"}, "class of the model"),
+    for method, body, message in (
+        ("POST", {"name": "Brown Spot"}, "already"),
+        ("POST", {"name": "brown_spots"}, "looks like the model's"),
+        ("PATCH", {"renamed": {"healthy": "well"}, "merged": {}}, "class of the model"),
     ):
         with pytest.raises(Refused, match=message):
-            client(f"label/classes/{path}", "POST", **body)
+            client("label/classes", method, **body)
     client.add_classes("leaf_blast")
     label_picks(client, 5)
 
@@ -126,7 +122,7 @@ def test_measuring_is_teach_and_segment(serve, run, tmp_path):
             for place in places[len(places) // 6 :: len(places) // 3].tolist():
                 client.paint(number, brush, place)
         assert client(f"measure/photos/{number}/overlay")["isTaught"]
-    assert client("results/severity")["isOutdated"]
+    assert client("results/severity")["outdated"] == ["strokes"]
     status, taught = assert_measured_as_shown()
     assert taught != default
     repeat(run, status, out)
@@ -138,10 +134,9 @@ def test_doubtful_photos_come_first_and_unreadable_ones_last(serve, tmp_path):
     Image.fromarray(fadm.draw_leaf("brown_spot", backdrop="white").image).save(data / "b.png")
     Image.new("RGB", (200, 150), "white").save(data / "c.png")
     client = serve(data)
-    while (strip := client("measure/strip?survey"))["checked"] < 3:
-        pass
+    strip = client.survey()
     assert [photo["name"] for photo in strip["photos"]] == ["c.png", "b.png", "a.jpg"]
-    assert strip["doubtful"] == 1
+    assert (strip["doubtful"], strip["leafless"]) == (0, 1)
     assert client("measure/photos/2/overlay")["diseasedShare"] is None
     with pytest.raises(Refused, match="not a JPEG"):
         client.paint(0, "lesion", (0.5, 0.5))
@@ -162,11 +157,11 @@ def test_a_name_is_saved_only_if_the_commands_read_it_back(serve, tmp_path):
         client.label(number, name)
     assert fadm.load_dataset(tmp_path / "out/labels.csv").labels.tolist() == names
     assert ",'=1+1," in (tmp_path / "out/labels.csv").read_text("utf-8")
-    for name in ("", " _ ", "x" * 101, "#N/A", "a\0b", "\ud800", "na", "1.0"):
+    for name in ("", " _ ", "x" * 101, "#N/A", "a\0b", "\ud800", "na", "1.0", "?"):
         with pytest.raises(Refused):
             client.add_classes(name)
-    with pytest.raises(Refused, match="Change their labels first"):
-        client("label/classes/remove", "POST", name="NA")
+    with pytest.raises(Refused, match="Some photos are labelled 'NA'"):
+        client.edit_classes(merged={"NA": ""})
 
 
 def test_bad_input_is_refused_before_anything_is_written(serve, photos, tmp_path):
@@ -194,6 +189,6 @@ def test_a_collection_is_labelled_to_its_last_photo(serve, photos, tmp_path):
     client.add_classes("healthy")
     label_picks(client, 3)
     assert client.overview()["next"] is None
-    assert "only one class" in client.run("model")["error"]
+    assert "at least two classes" in client.run("model")["error"]
     alone = serve(data / "healthy-0.png", tmp_path / "alone").overview()["preparation"]
     assert alone["error"].startswith("Only one photo")

@@ -1,10 +1,18 @@
 """Each request goes to the test's own server on 127.0.0.1. A foreign name is only in a header."""
 
 import json
+import os
+import queue
+import webbrowser
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import psutil
 import pytest
-from reviewing import Refused
+from reviewing import Client, Refused
+
+from fadm.review.server import review
 
 READS = ["", "static/main.js", "about", "label/photos/0/large.jpg", "measure/strip"]
 
@@ -21,7 +29,7 @@ def test_only_the_page_itself_is_answered(serve, tmp_path):
     prefixes = ["/", f"/{token[:-1]}/", f"/{token}x/", "/%C3%A9/", f"/x/{token}/"]
     requests = [
         *(("GET", path, None) for path in READS),
-        ("POST", "label/classes/add", {"name": "a"}),
+        ("POST", "label/classes", {"name": "a"}),
     ]
     for method, path, body in requests:
         refused = [client.send(method, path, body, headers) for headers in foreign]
@@ -53,6 +61,7 @@ def test_no_path_comes_from_a_request(serve, tmp_path):
     for path in (
         *("static/../server.py", "static/..%2Fserver.py", "static/..%5Cserver.py"),
         *("results/model/files/notes.txt", "results/model/files/../out/notes.txt"),
+        *("results/severity/files/severity/../notes.txt", "results/severity/files/severity/%00"),
         *("label/photos/-1/large.jpg", "label/photos/healthy-0000.png/large.jpg"),
     ):
         assert client.send("GET", path)[0].status == 404, path
@@ -71,6 +80,27 @@ def test_a_malformed_edit_is_refused_and_saves_nothing(serve, tmp_path):
     ]
     for body in ([], {}, *(stroke | fault for fault in faults)):
         assert client.send("PUT", "measure/photos/0/strokes/a", body)[0].status == 400, body
-    for body in ({}, {"answer": {"label": 1}, "was": {}}):
-        assert client.send("PUT", "label/photos/0/answer", body)[0].status == 400
+    for body in ({}, {"changes": [1]}, {"changes": [{"number": 0, "answer": {"label": 1}}]}):
+        assert client.send("PUT", "label/answers", body)[0].status == 400
+    for options in (
+        *({"dpi": value} for value in ("300", 0, -1, float("nan"))),
+        *({"grades": str(tmp_path)}, {"legend": "a.csv"}, {"count": "some"}, {"time": "day"}),
+    ):
+        assert client.send("PATCH", "measure/options", {"options": options})[0].status == 400
+    assert not (tmp_path / "out/options.json").exists()
     assert not list((tmp_path / "out").glob("*.csv"))
+
+
+def test_the_browser_is_started_without_the_token(photos, tmp_path, monkeypatch, open_tab):
+    given = queue.Queue()
+    monkeypatch.setattr(webbrowser, "open", given.put)
+    with review(photos, tmp_path / "out", wait=False) as served:
+        address, token = given.get(timeout=60), Client(served.url).prefix.strip("/")
+        file = Path(url2pathname(urlsplit(address).path))
+        assert token not in address
+        if os.name == "posix":
+            assert [place.stat().st_mode & 0o077 for place in (file, file.parent)] == [0, 0]
+        page = open_tab(Client(address))
+        page.wait_for_selector("#start-photos:text('18 photos')")
+        assert page.url == served.url
+        assert not file.parent.exists()

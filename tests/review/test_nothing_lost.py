@@ -11,17 +11,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from reviewing import Client, Refused
+from reviewing import Client, Refused, saved_labels
 
 import fadm
 from fadm.support.errors import InputError
 
 RED, GREEN = [255, 0, 0, 255], [0, 255, 0, 255]
-
-
-def saved_labels(out):
-    table = pd.read_csv(out / "labels.csv", keep_default_na=False)
-    return dict(zip((Path(path).name for path in table["path"]), table["label"], strict=True))
 
 
 def colour_at(layer, x, y):
@@ -55,7 +50,7 @@ def test_the_disk_holds_each_action_once_it_is_confirmed(serve, photos, tmp_path
         lambda: client.add_classes("spot", "unused"),
         lambda: client.label(0, "spot", "spread"),
         lambda: client.label(1, "", "spread"),
-        lambda: client("label/classes/rename", "POST", name="spot", to="=brown, spot"),
+        lambda: client.edit_classes({"spot": "=brown, spot"}),
         lambda: client.label(1, "", "", was={"label": "", "picked": "spread"}),
         lambda: strokes.append(client.paint(0, "lesion", (0.2, 0.2), (0.8, 0.2))),
         lambda: client.paint(2, "healthy", (0.5, 0.5)),
@@ -120,7 +115,7 @@ def test_an_outdated_tab_undoes_nothing_of_another(serve, tmp_path):
     client.label(0, "a")
     with pytest.raises(Refused, match="labelled 'a' elsewhere"):
         client.label(0, "b")
-    client("label/classes/rename", "POST", name="a", to="c")
+    client.edit_classes({"a": "c"})
     with pytest.raises(Refused, match="no class 'a'"):
         client.label(1, "a")
     assert saved_labels(tmp_path / "out") == {"brown_spot-0000.png": "c"}

@@ -1,19 +1,16 @@
-"""Both jobs from start to finish, in Chromium, on a small laptop's screen."""
+"""Each job from start to finish, in a browser."""
 
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from reviewing import CHROMIUM, chromium, drag, place_on
+from reviewing import answer, confirm, drag, listed, look, look_over, place_on, saved_labels
 
 import fadm
 
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=120_000)  # The first run compiles the kernels.
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
 
 CLASSES = ["brown_spot", "healthy", "<img src=x>leaf_blast"]
 HAS_COLOUR = """([r, g, b]) => {
@@ -22,48 +19,10 @@ HAS_COLOUR = """([r, g, b]) => {
   const matches = (at) => data[at] === r && data[at + 1] === g && data[at + 2] === b;
   return data.some((value, at) => at % 4 === 0 && matches(at));
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def open_tab(browser):
-    """No tab may raise an error, spill out of its window, or ask anything of another address."""
-    context, errors = browser.new_context(viewport={"width": 1280, "height": 620}), []
-
-    def open_tab(client, screen=""):
-        page = context.new_page()
-        page.asked = []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: page.asked.append(request.url.removeprefix(client.url)))
-        page.goto(client.url + screen)
-        return page
-
-    yield open_tab
-    assert errors == []
-    for page in context.pages:
-        assert [url for url in page.asked if "://" in url] == []
-        assert page.eval_on_selector(
-            "main", "m => m.scrollWidth <= m.clientWidth && m.scrollHeight <= m.clientHeight"
-        )
-    context.close()
-
-
-def saved(out):
-    table = pd.read_csv(out / "labels.csv", keep_default_na=False)
-    return dict(zip((Path(path).name for path in table["path"]), table["label"], strict=True))
-
-
-def answer(page, key):
-    """Presses a key, and returns the name of the photo that it was for."""
-    name = page.inner_text("#label-name")
-    page.keyboard.press(key)
-    expect(page.locator("#label-name")).not_to_have_text(name)
-    return name
+FILLS_THE_WIDTH = """(screen) => {
+  const canvas = document.querySelector(`#${screen}-viewer canvas`);
+  return canvas.width && canvas.getContext("2d").getImageData(1, 1, 1, 1).data[3] > 0;
+}"""
 
 
 def settle(page, status):
@@ -75,17 +34,16 @@ def test_labelling_from_start_to_finish(serve, open_tab, tmp_path):
     page, out, given = open_tab(serve()), tmp_path / "out", {}
     page.click("a.card[href='#label']")
     expect(page.locator("#label-name")).not_to_be_empty()
-    for name in ("spot", *CLASSES[1:]):
-        page.keyboard.press("n")
-        page.keyboard.type(f"{name}\n")
-        expect(page.locator("#classes")).to_contain_text(name)
+    page.keyboard.press("n")
+    page.keyboard.type("\n".join(["spot", *CLASSES[1:], ""]))
+    expect(page.locator("#classes button")).to_have_count(3)
     page.click("#edit-classes")
-    page.fill("dialog input >> nth=0", "Healthy")
+    page.fill("#class-rows input >> nth=0", "Healthy")
     page.keyboard.press("Enter")
     expect(page.locator("#class-problem")).to_contain_text("already")
-    page.fill("dialog input >> nth=0", CLASSES[0])
+    page.fill("#class-rows input >> nth=0", CLASSES[0])
     page.keyboard.press("Enter")
-    expect(page.locator("dialog")).to_be_hidden()
+    expect(page.locator("#class-dialog")).to_be_hidden()
 
     for _ in range(5):
         truth = page.inner_text("#label-name").split("-")[0]
@@ -95,22 +53,22 @@ def test_labelling_from_start_to_finish(serve, open_tab, tmp_path):
     mistake = answer(page, "1")
     answer(page, "u")
     assert page.inner_text("#label-name") == mistake
-    assert saved(out) == given
+    assert saved_labels(out) == given
 
     # A correction, in the photos that are sorted as healthy.
     page.click("#pile-classes button[value='healthy']")
     expect(page.locator("#pile-classes [aria-pressed='true']")).to_contain_text("healthy")
-    page.click("#pile button >> nth=-1")
+    page.click(f"#pile [title='{listed(page)[-1]}']")
     expect(page.locator("#label-why")).to_contain_text("Sorted as healthy")
-    corrected = page.inner_text("#label-name")
+    corrected = look(page)
     page.fill("#class-name", "rust")
     page.keyboard.press("Enter")
     page.dblclick("#classes button[value='rust']", delay=100)
     given[corrected] = "rust"
     page.click("#save-model")
     expect(page.locator("#job-model")).to_have_attribute("data-state", "done")
-    assert saved(out) == given
-    assert page.inner_text("#job-model pre").startswith("fadm train ")
+    assert saved_labels(out) == given
+    assert "fadm " not in page.inner_text("#results")
     with page.expect_download() as download:
         page.click("#job-model a:text('model.fadm')")
     assert set(fadm.load_model(download.value.path()).classes_) == set(given.values()) - {""}
@@ -166,22 +124,107 @@ def test_measuring_from_start_to_finish(serve, open_tab, tmp_path):
     assert shown == f"{share:.1%} diseased"
 
 
-def test_two_tabs_and_a_server_that_stops(serve, open_tab, tmp_path):
-    client = serve()
-    client.add_classes("a", "b")
-    first, second = open_tab(client, "#label"), open_tab(client, "#label")
-    for page in (first, second):
-        expect(page.locator("#label-name")).not_to_be_empty()
-    given = {answer(first, "1"): "a"}
-    answer(second, "2")
-    expect(second.locator("#problem")).to_contain_text("That was kept")
-    given[answer(second, "2")] = "b"
+def test_checking_from_start_to_finish(sorted_review, open_tab, tmp_path):
+    page, out = open_tab(sorted_review, "#check"), tmp_path / "out"
+    given, tile = saved_labels(out), page.locator("#pile button").nth
+    page.wait_for_selector("#pile button")
+    page.keyboard.press("1")
+    expect(page.locator("#hint")).to_contain_text("Click some photos first")
+    names = look_over(page)
+    pile = sorted_review("label/pile/predicted?class=brown_spot")["photos"]
+    assert names == [photo["name"] for photo in pile]
 
-    client.close()
-    second.keyboard.press("1")
-    expect(second.locator("#problem")).to_contain_text("The review has stopped")
-    expect(second.locator("#status")).to_have_text("Not saved")
-    assert saved(tmp_path / "out") == given
+    # Two are corrected, of which one wrongly; a range is accepted; and one is skipped.
+    for at in (0, 5, 1, 5):
+        tile(at).click()
+    page.keyboard.press("c")
+    expect(page.locator("#hint")).to_contain_text("some photos are selected")
+    page.keyboard.press("2")
+    tile(2).click()
+    tile(4).click(modifiers=["Shift"])
+    page.keyboard.press("a")
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("Enter")
+    expect(page.locator("#enlarged")).to_contain_text(names[5])
+    page.keyboard.press("s")
+    expect(page.locator("#pile .answered")).to_have_count(6)
+    given |= dict(zip(names, [*["healthy"] * 2, *["brown_spot"] * 3, ""], strict=False))
+    assert (listed(page), saved_labels(out)) == (names, given)
+
+    expect(page.locator("#confirm")).to_contain_text(f"these {len(names) - 6} as brown_spot")
+    confirm(page)
+    assert saved_labels(out) == dict.fromkeys(names, "brown_spot") | given
+    page.keyboard.press("u")
+    expect(tile(0)).to_have_attribute("title", names[0])
+    assert saved_labels(out) == given
+    while listed(page):
+        confirm(page)
+    labels = saved_labels(out)
+    assert len(labels) == 36
+
+    page.click("#pile-kinds [value='disputed']")
+    expect(page.locator("#pile-note")).to_contain_text("takes these for another class")
+    wrong = {name for name, label in labels.items() if label and not name.startswith(label)}
+    assert set(look_over(page)) == wrong != set()
+    page.keyboard.press("Control+a")
+    page.keyboard.press("a")
+    expect(page.locator("#pile .answered")).to_have_count(len(wrong))
+    assert all(name.startswith(label) for name, label in saved_labels(out).items())
+
+    page.keyboard.press("/")
+    page.keyboard.type("BLAST 0011")
+    expect(page.locator("#pile button")).to_have_count(1)
+    assert listed(page) == ["leaf_blast-0011.png"]
+
+
+def test_a_colleague_downloads_a_models_answers(serve, open_tab, old_model, photos, run, tmp_path):
+    page = open_tab(serve(model=old_model))
+    page.click("a.card[href='#check']")
+    assert listed(page)
+    run("predict", old_model, photos, "--out", "expected.csv", "--jobs", 1)
+    expected = pd.read_csv(tmp_path / "expected.csv")
+    for link, read in (("Excel", pd.read_excel), ("CSV", pd.read_csv)):
+        with page.expect_download() as download:
+            page.click(f"#pile-foot a:text('{link}')")
+        table = read(download.value.path())
+        assert table["answer"].tolist() == expected["predicted"].tolist()
+        np.testing.assert_allclose(table["confidence"], expected["confidence"], atol=1e-3)
+    page.click("nav a[href='#results']")
+    page.click("#job-model .start")
+    expect(page.locator("#job-model .files")).to_have_text("predictions.csv (Excel)")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out/predictions.csv"), expected)
+
+
+def test_a_reload_keeps_the_photo_and_the_zoom(sorted_review, open_tab):
+    for screen, tiles in (("label", "#pile"), ("measure", "#strip")):
+        page = open_tab(sorted_review, f"#{screen}")
+        page.wait_for_selector(f"#{screen}-name:not(:empty)")
+        page.fill(f"{tiles}-name", "healthy-0007")
+        page.click(f"{tiles} [title='healthy-0007.png']:only-child")
+        expect(page.locator(f"#{screen}-viewer .message")).to_be_hidden()
+        for key in "++":
+            page.keyboard.press(key)
+        page.wait_for_function(FILLS_THE_WIDTH, arg=screen)
+        page.reload()
+        expect(page.locator(f"#{screen}-name")).to_have_text("healthy-0007.png")
+        page.wait_for_function(FILLS_THE_WIDTH, arg=screen)
+
+
+def test_long_names_stay_distinguishable(serve, open_tab, photos, tmp_path):
+    stem = "2026-06-01_trial_of_varieties_{}_upper_leaves_photographed_in_the_morning_{}.png"
+    names = [
+        *(f"{month}/{stem.format('north', 1)}" for month in ("june", "july")),
+        *(f"june/{stem.format(block, n)}" for block in ("south", "sough") for n in (1, 2, 12)),
+        *(f"june/{'x' * 40}{middle}{'x' * 40}.png" for middle in "ab"),
+    ]
+    for name, photo in zip(names, photos.iterdir(), strict=False):
+        (tmp_path / "data" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(photo, tmp_path / "data" / name)
+    page = open_tab(serve(tmp_path / "data"), "#label")
+    assert sorted(listed(page)) == sorted(names)
+    shown = page.locator("#pile span:last-child")
+    assert len(set(shown.all_text_contents())) == len(names)
+    assert shown.evaluate_all("all => all.every((one) => one.scrollWidth <= one.clientWidth)")
 
 
 def test_a_large_collection_loads_only_what_is_shown(serve, open_tab, photos, tmp_path):

@@ -8,6 +8,7 @@ from fadm.datasets.loading import load_photos
 from fadm.support.parallel import Work
 from fadm.workflows.review.folder import ReviewFolder
 from fadm.workflows.review.photos import Photos
+from fadm.workflows.review.places import Places
 from fadm.workflows.review.strokes import Stroke, StrokeFiles
 from fadm.workflows.review.tasks import Task
 
@@ -26,7 +27,7 @@ def test_a_stroke_covers_the_pixels_under_it():
 @given(st.lists(st.tuples(BRUSHES, st.floats(0.01, 0.5), POINTS, st.booleans()), max_size=5))
 def test_undone_strokes_leave_what_the_others_alone_would(photos, tmp_path_factory, drawn):
     folder = ReviewFolder(tmp_path_factory.mktemp("undo"), [])
-    files = StrokeFiles(folder, Photos(load_photos(photos)))
+    files = StrokeFiles(Places(folder, Photos(load_photos(photos))))
     strokes = {str(at): (Stroke(str(at), *one[:3]), one[3]) for at, one in enumerate(drawn)}
     for stroke, _ in strokes.values():
         files.add(0, stroke, SHAPE)

@@ -18,17 +18,23 @@ LABELS = {
 STROKES = {0: "strokes/0.png", 4: "strokes/0-2.png"}
 
 
+def unpacked(folder, made_in):
+    """As if it had been made in that folder."""
+    shutil.unpack_archive(Path(__file__).parent / "saved/0.3.1.zip", folder)
+    for table in (folder / "study/work/labels.csv", folder / "study/work/strokes.csv"):
+        table.write_bytes(table.read_bytes().replace(b"/srv/study", made_in.encode()))
+    return folder / "study"
+
+
 @pytest.fixture
 def study(tmp_path):
-    """As if it had been made where it now is."""
-    shutil.unpack_archive(Path(__file__).parent / "saved/0.3.1.zip", tmp_path)
-    study = tmp_path / "study"
-    for table in (study / "work/labels.csv", study / "work/strokes.csv"):
-        table.write_bytes(table.read_bytes().replace(b"/srv/study", bytes(study)))
-    return study
+    return unpacked(tmp_path, "/srv/study")
 
 
-def test_it_opens_whole(serve, study):
+@pytest.mark.parametrize("made_in", ["{}/study", "/srv/study", r"C:\Users\a\study", "{}/original"])
+def test_it_opens_whole_where_it_was_or_moved_or_copied(serve, tmp_path, made_in):
+    study = unpacked(tmp_path, made_in.format(tmp_path))
+    shutil.copytree(study / "photos", tmp_path / "original/photos")
     client, work = serve(study / "photos", study / "work"), study / "work"
     classes = [(one["name"], one["labels"]) for one in client.overview()["classes"]]
     assert classes == [(SPOT, 3), ("healthy", 1), ("blast", 2), ("unused", 0)]
@@ -45,6 +51,7 @@ def test_it_opens_whole(serve, study):
         for name in names:
             sent = client.send("GET", f"results/{job}/files/{name}")[1]
             assert sent == (work / name).read_bytes()
+        assert client(f"results/{job}")["outdated"] == ["unknown"]
 
 
 def test_its_model_and_its_segmenter_give_the_results_beside_them(study):
@@ -59,4 +66,13 @@ def test_its_model_and_its_segmenter_give_the_results_beside_them(study):
 
 def test_its_results_can_be_made_again(serve, study):
     client = serve(study / "photos", study / "work")
-    assert [client.run(job)["error"] for job in ("model", "severity")] == ["", ""]
+    for job in ("model", "severity"):
+        assert [(status := client.run(job))["error"], status["outdated"]] == ["", []]
+    assert sum(fadm.load_model(study / "work/model.fadm").info["images"].values()) == len(LABELS)
+
+
+def test_a_scale_that_its_tables_were_made_with_is_kept(serve, study):
+    file = study / "work/severity/leaves.csv"
+    pd.read_csv(file).assign(mm_per_pixel=0.25).to_csv(file, index=False)
+    options = serve(study / "photos", study / "work")("measure/options")["options"]
+    assert options["mm_per_pixel"] == 0.25

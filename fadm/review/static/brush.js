@@ -3,12 +3,13 @@
 import { ARROWS } from "./dom.js";
 import { clamp } from "./viewer.js";
 
-const COLOURS = { background: "#00f", healthy: "#0f0", lesion: "#f00", eraser: "#fff" };
+const COLOURS = { background: "#00f", healthy: "#0f0", lesion: "#f00", eraser: "#fff", ruler: "#ff0" };
+const RULER_PIXELS = 2;
 const KEY_PIXELS = 8;
 const KEY_PIXELS_WITH_SHIFT = 40;
 
 export class Brush {
-  /** A part of the photo, "eraser" or "move". */
+  /** A part of the photo, "eraser", "ruler" or "move". */
   kind = "lesion";
   /** In the screen's pixels, so zooming in gives a finer stroke. */
   size = 10;
@@ -67,7 +68,7 @@ export class Brush {
   draw(context) {
     const { picture, scale } = this.viewer;
     if (this.#stroke) drawStroke(context, picture, this.#stroke);
-    if (!this.#point || this.kind === "move") return;
+    if (!this.#point || ["move", "ruler"].includes(this.kind)) return;
     const [x, y] = this.viewer.placeAt(this.#point);
     context.beginPath();
     context.arc(x * picture.width, y * picture.height, this.size / 2 / scale, 0, 2 * Math.PI);
@@ -84,7 +85,7 @@ export class Brush {
   #begin() {
     if (!this.viewer.picture) return;
     this.end();
-    const width = Math.min(1, this.size / Math.max(...this.viewer.shownSize));
+    const width = Math.min(1, (this.kind === "ruler" ? RULER_PIXELS : this.size) / Math.max(...this.viewer.shownSize));
     this.#stroke = { brush: this.kind, width, points: [] };
     this.#moveTo(this.#point);
   }
@@ -93,6 +94,7 @@ export class Brush {
     this.#point = point;
     if (point && this.#stroke) {
       const place = this.viewer.placeAt(point);
+      if (this.#stroke.brush === "ruler") this.#stroke.points.splice(1);
       this.#stroke.points.push(place.map((at) => Number(clamp(at, -1, 2).toFixed(5))));
     }
     this.viewer.redraw();

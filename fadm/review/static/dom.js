@@ -1,5 +1,7 @@
 // Building the page. Text is only ever added as text, and never read as HTML.
 
+const HINT_MILLISECONDS = 5000;
+
 export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export function byId(id) {
@@ -41,11 +43,54 @@ export function onChoice(group, choose) {
 /** Replaces a group's buttons, and keeps the keyboard on the one with the same value. */
 export function replaceButtons(group, buttons) {
   // Buttons that were replaced halfway through a click would lose it.
-  const text = (elements) => JSON.stringify([...elements].map((element) => element.textContent));
-  if (text(buttons) === text(group.children)) return;
+  const values = (elements) => JSON.stringify([...elements].map((element) => element.value ?? null));
+  if (values(buttons) === values(group.children)) return;
   const focused = group.contains(document.activeElement) ? document.activeElement.value : null;
   group.replaceChildren(...buttons);
   buttons.find((button) => button.value === focused)?.focus({ preventScroll: true });
+}
+
+let hintTimer = null;
+
+/** Says for a few seconds why a key or a click did nothing. With "", it stops saying so. */
+export function hint(text) {
+  Object.assign(byId("hint"), { textContent: text, hidden: !text });
+  clearTimeout(hintTimer);
+  if (text) hintTimer = setTimeout(() => hint(""), HINT_MILLISECONDS);
+}
+
+/** The dialog closes once `action` has succeeded. It covers the page, so it shows any error itself. */
+export function onSubmit(dialog, action) {
+  const [form, problem] = [dialog.querySelector("form"), dialog.querySelector(".warning")];
+  dialog.querySelector(".cancel").onclick = () => dialog.close();
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    if (form.ariaBusy === "true") return;
+    form.ariaBusy = "true";
+    try {
+      await action();
+      dialog.close();
+    } catch (error) {
+      Object.assign(problem, { textContent: error.message, hidden: false });
+    } finally {
+      form.ariaBusy = "false";
+    }
+  };
+}
+
+/** Tells of a manifest's rows that match no photo, and of photos that were found elsewhere. */
+export function showPaths(details, { file, movedFrom, strayCount, strays }, noun) {
+  const [summary, note, list] = details.children;
+  details.hidden = !strayCount && !movedFrom;
+  details.classList.toggle("flagged", strayCount > 0);
+  const match = strayCount === 1 ? "matches" : "match";
+  summary.textContent = strayCount ? `${count(strayCount, noun)} in ${file} ${match} no photo` : "The photos have moved";
+  const notes = [];
+  if (movedFrom) notes.push(`${file} had the photos in ${movedFrom}. They were found here by their names.`);
+  if (strayCount) notes.push("The rows below stay in the file. Correct their paths there, or delete them.");
+  note.textContent = notes.join(" ");
+  const more = strayCount > strays.length ? [`and ${number(strayCount - strays.length)} more`] : [];
+  list.replaceChildren(...[...strays, ...more].map((path) => make("li", {}, path)));
 }
 
 export function showProgress(element, { stage = "Starting", done, total }) {

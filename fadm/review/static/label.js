@@ -1,178 +1,226 @@
-// Label: the photo that is most worth a label, and the buttons that give it one.
+// Label: one photo at a time. It is either the next pick, or one of the list beside it.
 
-import { ClassEditor } from "./classes.js";
-import { byId, count, make, percent, press, replaceButtons, showProgress } from "./dom.js";
-import { Piles } from "./piles.js";
-import { Stopped, coalesced, get, getPicture, inTurn, pause, save } from "./server.js";
+import { byId, hint, percent, press } from "./dom.js";
+import { keptOverReload } from "./memory.js";
+import { Stopped, getPicture, inTurn, request } from "./server.js";
 import { Viewer } from "./viewer.js";
 
-const CLASS_KEYS = [..."1234567890"];
-const POLL_MILLISECONDS = 250;
+/** Nobody answers a picture faster than this. An earlier key was meant for the one before. */
+const SEEN_MILLISECONDS = 200;
+const LIST_SIZE = 60;
+const ALL_DONE = "Every photo has a label or was skipped. You can now save the model.";
+const LIST_DONE = "That was the last photo of this list. Press Esc to go on with the picks.";
 
+/**
+ * There is one current photo. The viewer shows it, the list marks it, and a key labels it.
+ * Only the user's own actions change it: no refresh does, nor an edit that fails.
+ */
 export class LabelScreen {
-  #overview = null;
-  /** The photo on the screen. It is null from an answer until the next photo can be seen. */
-  #shown = null;
-  /** A photo that the user chose, in place of the next pick. */
-  #chosen = null;
-  #lastAsked = null;
-  #hasDetail = false;
-  /** Functions that each take back one edit. */
-  #undos = [];
+  section = "label";
+  /** Its `photo`, null at the end of a list; `isPick`; and `readyAt`, from when a key may label it. */
+  #current = null;
+  /** The photos of the list that the user has been past. */
+  #walked = new Set();
+  #kept = keptOverReload("label", () => this.#current?.photo && { ...this.#current, view: this.viewer.view });
 
-  constructor(about) {
+  constructor(desk) {
+    Object.assign(this, { desk, pile: desk.pile });
     this.viewer = new Viewer(byId("label-viewer"), byId("label-zoom"));
     this.viewer.onZoom = () => this.#loadDetail();
-    this.piles = new Piles(about, (photo) => this.#choose(photo));
-    this.classes = new ClassEditor(async (undo) => {
-      this.#undos.push(undo);
-      await this.refresh();
-    });
-    this.refresh = coalesced(() => this.#refresh());
-    byId("skip").onclick = (event) => this.#answerClick(event, "");
-    byId("label-undo").onclick = () => this.undo();
-    byId("label-back").onclick = () => this.#choose(null);
+    byId("label-back").onclick = () => this.#backToPicks();
+  }
+
+  async enter() {
+    this.desk.screen = this;
+    byId("labelling").dataset.mode = "label";
+    this.pile.arrange({ size: () => LIST_SIZE, picture: () => "small" });
+    const current = this.#current ?? this.#kept;
+    if (!(await this.desk.refresh()) || this.desk.screen !== this) return;
+    const isSpent = !current?.photo || (current.isPick && this.desk.answerOf(current.photo).label);
+    if (isSpent) await this.#showNextPick();
+    else if (!this.#current) await this.#show(current.photo, current.isPick, { view: current.view });
+    await this.pile.load();
+  }
+
+  refresh() {
+    if (this.#current) this.desk.refresh();
   }
 
   key(event) {
-    const key = event.key.toLowerCase();
-    if (!this.#overview) return false;
-    if (this.viewer.key(event)) return true;
-    if (event.repeat) return false;
-    // By its place too, as some keyboards need Shift for a digit.
-    const digit = CLASS_KEYS.includes(key) ? key : event.code.replace("Digit", "");
-    const keyed = this.#overview.classes[CLASS_KEYS.indexOf(digit)];
-    if (keyed) this.#answer(keyed.name);
-    else if (key === "s") this.#answer("");
-    else if (key === "u") this.undo();
-    else if (key === "n") byId("class-name").focus();
-    else if (key === "escape") this.#choose(null);
-    else return false;
+    if (!this.#current) return false;
+    if (this.viewer.key(event) || this.desk.key(event)) return true;
+    if (event.key !== "Escape") return false;
+    this.#backToPicks();
     return true;
   }
 
   undo() {
+    this.desk.undo();
+  }
+
+  shown() {
+    return [(this.#current ?? this.#kept)?.photo, ...this.pile.photos].filter(Boolean);
+  }
+
+  /** After a change of the classes, which outdates every guess. */
+  async reopen() {
+    await this.desk.refresh();
+    await this.pile.load();
+    const current = this.#current;
+    if (!current?.photo || current.isPick) return;
+    const { number, name, answer } = current.photo;
+    current.photo = this.pile.photos.find((photo) => photo.number === number) ?? { number, name, answer };
+    this.redraw();
+  }
+
+  /** The user has clicked a photo of the list, or has moved the keyboard onto it. */
+  choose(photo) {
+    if (photo.number === this.#current?.photo?.number && !this.#current.isPick && !this.#current.isAnswered) return;
+    this.pile.freeze();
+    this.#show(photo, false, { isChosen: true });
+  }
+
+  /** The user has asked for another list. */
+  listed() {
+    this.#walked.clear();
+    if (this.#current?.isPick === false) this.#show(this.pile.photos[0] ?? null, false, { end: "There are no such photos." });
+  }
+
+  answer(labelOf, event) {
+    const current = this.#current;
+    const photo = current?.photo;
+    if (!photo) return hint("Nothing was labelled, as no photo is open.");
+    if (current.isAnswered || event.timeStamp < current.readyAt) {
+      return hint("That key came before the next photo could be seen, so it labelled nothing.");
+    }
+    if (labelOf(photo) === undefined) {
+      return hint(current.isPick ? "A picked photo comes without a guess. Give it a class." : "This photo has no guess to accept.");
+    }
+    if (current.isUnreadable && labelOf(photo)) return hint("This photo cannot be shown, so it can only be skipped.");
+    current.isAnswered = true;
+    const list = this.pile.snapshot();
+    const restore = async () => {
+      this.#walked.delete(photo.number);
+      if (!current.isPick) this.pile.restore(list);
+      await Promise.all([this.#show(photo, current.isPick), this.desk.refresh()]);
+      if (current.isPick) this.pile.load();
+    };
     inTurn(async () => {
       try {
-        await this.#undos.pop()?.();
-      } finally {
-        await this.refresh();
+        await this.desk.give([photo], labelOf, { isPick: current.isPick, restore });
+      } catch (error) {
+        await this.desk.refresh().finally(() => (current.isAnswered = false));
+        throw error;
       }
+      // Not in turn, so that the next edit does not wait for a picture.
+      this.#goOn(current);
     });
   }
 
-  /** The second half of a double click would label a photo that the user has not seen. */
-  #answerClick(event, label) {
-    if (event.detail < 2) this.#answer(label);
-  }
-
-  /** With no label, the photo is skipped. */
-  #answer(label) {
-    const photo = this.#shown;
-    if (!photo) return;
-    const was = photo.answer;
-    const picked = was.picked || (this.#chosen && label ? "" : this.#overview.picked);
-    const answer = { label, picked };
-    const path = `label/photos/${photo.number}/answer`;
-    this.#shown = null;
-    inTurn(async () => {
-      try {
-        await save("PUT", path, { answer, was }, `${photo.name} is ${label || "skipped"}`);
-        this.#undos.push(async () => {
-          await save("PUT", path, { answer: was, was: answer }, `${photo.name} is as before`);
-          this.#chosen = photo;
-        });
-      } finally {
-        this.#chosen = null;
-        await this.refresh();
-      }
-    });
-  }
-
-  #choose(photo) {
-    this.#chosen = photo;
-    this.#show(photo ?? this.#overview.next);
-  }
-
-  async #refresh() {
-    const chosen = this.#chosen;
-    const overview = await this.#whenPrepared(chosen);
-    if (!overview) return;
-    this.#overview = overview;
-    if (this.#chosen === chosen) this.#chosen = overview.chosen;
-    if (this.#chosen?.number === overview.next?.number) this.#chosen = null;
-    this.#showClasses();
-    this.classes.show(overview.classes);
-    byId("label-undo").disabled = !this.#undos.length;
-    await this.#show(this.#chosen ?? overview.next);
-    // After the photo, which must not wait for it.
-    this.piles.refresh(overview);
-  }
-
-  /** Null if the photos cannot be used. */
-  async #whenPrepared(chosen) {
-    for (;;) {
-      const overview = await get(`label/overview?chosen=${chosen?.number ?? ""}`);
-      const { state, error } = overview.preparation;
-      byId("preparing").hidden = state === "done";
-      byId("labelling").hidden = state !== "done";
-      if (state === "done") return overview;
-      if (state !== "running") {
-        byId("preparing-progress").replaceChildren(make("p", { className: "warning" }, error));
-        return null;
-      }
-      showProgress(byId("preparing-progress"), overview.preparation);
-      await pause(POLL_MILLISECONDS);
-    }
-  }
-
-  #showClasses() {
-    const buttons = this.#overview.classes.map(({ name, labels }, at) => {
-      const key = at < CLASS_KEYS.length ? [make("kbd", {}, CLASS_KEYS[at]), " "] : [];
-      const tally = make("small", { title: count(labels, "label") }, `(${labels})`);
-      const onclick = (event) => this.#answerClick(event, name);
-      return make("button", { value: name, onclick }, ...key, make("bdi", {}, name), " ", tally);
-    });
-    const hint = make("p", { className: "soft" }, "Add a class for each disease that you expect, and one for healthy leaves.");
-    replaceButtons(byId("classes"), buttons.length ? buttons : [hint]);
-  }
-
-  async #show(photo) {
-    const isOnScreen = photo && photo.number === this.#shown?.number;
-    this.#lastAsked = photo;
-    if (!photo) {
-      this.viewer.say("Every photo has a label or was skipped. You can now save the model.");
-    } else if (!isOnScreen) {
-      this.#shown = null;
-      const picture = await getPicture(`label/photos/${photo.number}/large.jpg`).catch((error) => error);
-      if (picture instanceof Stopped) throw picture;
-      if (this.#lastAsked !== photo) return;
-      if (picture instanceof Error) this.viewer.say(`This photo cannot be shown: ${picture.message}.`);
-      else this.viewer.show(picture);
-      this.#hasDetail = false;
-    }
-    this.#shown = photo;
-    byId("label-name").textContent = byId("label-name").title = photo?.name ?? "";
-    byId("label-why").textContent = photo ? this.#why(photo) : "";
-    byId("label-back").hidden = !this.#chosen;
+  redraw() {
+    const { photo, isPick } = this.#current?.isPresented ? this.#current : {};
+    if (photo === undefined) return this.pile.redraw();
+    byId("label-name").textContent = photo?.name ?? "";
+    byId("label-why").textContent = photo ? this.#why(photo, isPick) : "";
+    byId("label-back").hidden = isPick;
     byId("skip").disabled = !photo;
-    press(byId("classes"), photo?.answer.label);
-    this.piles.mark(photo?.number);
+    byId("accept").disabled = !photo?.predicted;
+    press(byId("classes"), photo && this.desk.answerOf(photo).label);
+    this.pile.redraw();
+    this.pile.thumbnails.markOne(photo && !isPick ? photo.number : null, this.viewer.canvas);
+  }
+
+  async #goOn(answered) {
+    const counted = this.desk.refresh();
+    this.#walked.add(answered.photo.number);
+    // The user may have opened another photo while this one was saved.
+    if (this.#current === answered && answered.isPick) await this.#showNextPick();
+    else if (this.#current === answered) await this.#showNextInList();
+    await counted;
+    // After the photo, which must not wait for it.
+    if (this.#current.isPick && this.desk.screen === this) this.pile.load();
+  }
+
+  async #showNextPick() {
+    const before = this.#current;
+    const { photo } = await this.desk.fetch("label/next", ({ photo }) => (photo ? [photo] : []));
+    if (this.#current === before) await this.#show(photo, true, { end: ALL_DONE });
+  }
+
+  /** The list stays as it is, and is sorted anew only when the user comes to the end of its page. */
+  async #showNextInList() {
+    const before = this.#current;
+    const isNew = (photo) => !this.#walked.has(photo.number);
+    const at = this.pile.photos.findIndex(({ number }) => number === before.photo.number);
+    let [next, afterNext] = this.pile.photos.slice(at + 1).filter(isNew);
+    if (!next) {
+      for (const { number } of this.pile.photos) this.#walked.add(number);
+      next = await this.pile.turnTo(isNew, () => this.#current === before && this.desk.screen === this);
+    }
+    if (this.#current !== before) return;
+    await this.#show(next, false, { end: LIST_DONE });
+    // Into the browser's cache.
+    if (afterNext) request("GET", pictureOf(afterNext, "large")).then((response) => response.blob(), () => {});
+  }
+
+  async #backToPicks() {
+    if (this.#current?.isPick !== false) return;
+    this.#current = { ...this.#current, isAnswered: true };
+    this.#walked.clear();
+    await this.#showNextPick();
+    if (this.#current.isPick) this.pile.load();
+  }
+
+  /** `end` is what to say if there is no photo. A photo that `isChosen` was seen in the list. */
+  async #show(photo, isPick, { isChosen = false, view, end } = {}) {
+    const thumbnail = isChosen ? this.pile.thumbnails.pictureOf(photo.number) : null;
+    const current = (this.#current = { photo, isPick, readyAt: thumbnail ? 0 : Infinity });
+    const present = () => {
+      current.isPresented = true;
+      if (this.desk.screen === this) this.redraw();
+    };
+    if (!photo) {
+      this.viewer.say(end);
+      return present();
+    }
+    if (isChosen) {
+      if (thumbnail) this.viewer.show(thumbnail);
+      else this.viewer.say("Reading the photo…");
+      present();
+    }
+    const picture = await getPicture(pictureOf(photo, "large")).catch((error) => error);
+    if (picture instanceof Stopped) throw picture;
+    if (this.#current !== current) return;
+    current.isUnreadable = picture instanceof Error;
+    if (current.isUnreadable) this.viewer.say(`This photo cannot be shown: ${picture.message}.`);
+    else if (thumbnail) this.viewer.replace(picture);
+    else this.viewer.show(picture, view);
+    current.readyAt = Math.min(current.readyAt, performance.now() + SEEN_MILLISECONDS);
+    present();
+    this.#loadDetail();
   }
 
   /** A pick comes without the model's guess, which would sway the label. */
-  #why({ answer, predicted, confidence }) {
-    if (answer.label) return `You labelled it ${answer.label}.`;
-    if (answer.picked) return "You skipped it.";
-    if (predicted) return `Sorted as ${predicted}, ${percent(confidence)} sure. Which class is it?`;
-    return "Which class is it?";
+  #why(photo, isPick) {
+    const { label, picked } = this.desk.answerOf(photo);
+    const guess = photo.predicted && `${photo.predicted}, ${percent(photo.confidence)} sure`;
+    if (label && guess && photo.predicted !== label) return `It is labelled ${label}. The model says ${guess}.`;
+    if (label) return `It is labelled ${label}.`;
+    if (picked) return "It was skipped.";
+    return guess ? `Sorted as ${guess}. Which class is it?` : `${isPick ? "Picked for you. " : ""}Which class is it?`;
   }
 
   async #loadDetail() {
-    const photo = this.#shown;
-    if (!photo || this.#hasDetail || this.viewer.scale * devicePixelRatio <= 1) return;
-    this.#hasDetail = true;
-    const picture = await getPicture(`label/photos/${photo.number}/full.jpg`);
-    if (this.#shown?.number === photo.number) this.viewer.replace(picture);
+    const current = this.#current;
+    const { picture, zoom } = this.viewer;
+    if (!picture || !current.isPresented || current.hasDetail || zoom === 1) return;
+    if (this.viewer.scale * devicePixelRatio <= 1) return;
+    current.hasDetail = true;
+    const detailed = await getPicture(pictureOf(current.photo, "full"));
+    if (this.#current === current) this.viewer.replace(detailed);
   }
+}
+
+function pictureOf(photo, size) {
+  return `label/photos/${photo.number}/${size}.jpg`;
 }

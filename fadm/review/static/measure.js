@@ -1,45 +1,57 @@
 // Measure: a photo with its outlines and its severity, which follow the user's strokes.
 
 import { Brush, drawStroke } from "./brush.js";
-import { byId, count, make, onChoice, percent, press } from "./dom.js";
+import { byId, hint, onChoice, press } from "./dom.js";
+import { keptOverReload } from "./memory.js";
+import { drawOverlay, showOverlayText, showSeverity, withPaths } from "./outlines.js";
 import { Stopped, coalesced, get, getPicture, inTurn, save } from "./server.js";
 import { Strip } from "./strip.js";
 import { Viewer } from "./viewer.js";
 
-const BRUSH_KEYS = { 1: "background", 2: "healthy", 3: "lesion", e: "eraser", m: "move" };
+const BRUSH_KEYS = { 1: "background", 2: "healthy", 3: "lesion", e: "eraser", m: "move", r: "ruler" };
 const SIZE_STEP = 1.3;
 const STROKE_OPACITY = 0.6;
-const LESION_TINT = 0.3;
-const LEAVES_LISTED = 12;
+/** A line of fewer pixels is a slip, and would give a scale that is far off. */
+const SHORTEST_RULER = 20;
 
 export class MeasureScreen {
+  section = "measure";
   #photo = null;
+  #kept = keptOverReload("measure", () => this.#photo && { photo: this.#photo, view: this.viewer.view });
   #earlier = [];
   #visited = new Set();
   #overlay = null;
   /** The strokes that the server has saved, as a picture, and those that it does not show yet. */
   #layer = null;
   #fresh = [];
+  /** Each has its `photo`, and the request that takes the edit back. */
   #undoable = [];
   #update = coalesced(() => this.#fetchOverlay());
 
-  constructor() {
+  constructor(options) {
+    this.options = options;
     this.viewer = new Viewer(byId("measure-viewer"), byId("measure-zoom"));
     this.viewer.drawOver = (context) => this.#draw(context);
-    this.brush = new Brush(this.viewer, (stroke) => this.#paint(stroke));
+    this.brush = new Brush(this.viewer, (stroke) => (stroke.brush === "ruler" ? this.#rule(stroke) : this.#paint(stroke)));
     this.strip = new Strip((photo) => this.#goTo(photo), () => this.#isBusy);
     onChoice(byId("brushes"), (kind) => this.#take(kind));
     byId("brush-size").oninput = (event) => this.#resize(event.target.valueAsNumber);
     byId("show-marks").onchange = () => this.viewer.redraw();
     byId("measure-undo").onclick = () => this.undo();
+    byId("accept-outline").onclick = (event) => event.detail < 2 && this.#accept();
     byId("next-photo").onclick = () => this.#next();
     byId("previous-photo").onclick = () => this.#previous();
     this.#take("lesion");
     this.#enableButtons();
   }
 
+  enter() {
+    return this.refresh();
+  }
+
   async refresh() {
     if (this.#photo) this.#update();
+    else if (this.#kept) this.#open(this.#kept.photo, this.#kept.view);
     else this.viewer.say("Looking for photos with doubtful outlines…");
     await this.strip.start();
     if (!this.#photo) this.#next();
@@ -53,6 +65,7 @@ export class MeasureScreen {
     else if (key === "]") this.#resize(Math.ceil(this.brush.size * SIZE_STEP));
     else if (event.repeat) return false;
     else if (kind) this.#take(kind);
+    else if (key === "a") this.#accept();
     else if (key === "o") byId("show-marks").click();
     else if (key === "u") this.undo();
     else if (key === "n") this.#next();
@@ -61,14 +74,15 @@ export class MeasureScreen {
     return true;
   }
 
-  /** Takes back this tab's last stroke, and shows the photo that it was on. */
+  /** Takes back this tab's last edit, and shows the photo that it was on. */
   undo() {
     this.brush.end();
     inTurn(async () => {
       const last = this.#undoable.pop();
       this.#enableButtons();
       if (!last) return;
-      await save("DELETE", last.path, undefined, "a stroke undone");
+      await save(...last.request);
+      this.strip.refresh();
       if (last.photo.number === this.#photo.number) this.#update();
       else this.#goTo(last.photo);
     });
@@ -102,7 +116,7 @@ export class MeasureScreen {
       try {
         await save("PUT", path, stroke, `a stroke on ${photo.name}`);
         fresh.isSaved = true;
-        this.#undoable.push({ photo, path });
+        this.#undoable.push({ photo, request: ["DELETE", path, undefined, "a stroke undone"] });
       } finally {
         // A stroke that was not saved must not stay on the screen.
         if (!fresh.isSaved) this.#fresh = this.#fresh.filter((other) => other !== fresh);
@@ -111,6 +125,37 @@ export class MeasureScreen {
         this.#update();
       }
     });
+  }
+
+  /** Only an outline that is on the screen can be accepted. */
+  #accept() {
+    const [photo, overlay] = [this.#photo, this.#overlay];
+    if (!overlay || this.#isBusy) return hint("Nothing was accepted, as the outline is not ready yet.");
+    if (byId("accept-outline").hidden) return hint("This photo has no doubtful outline to accept.");
+    const path = `measure/photos/${photo.number}/accepted`;
+    const accept = ["PUT", path, { areas: overlay.areas }, `the outline of ${photo.name} is right`];
+    const doubt = ["PUT", path, { areas: [] }, `the outline of ${photo.name} is doubtful`];
+    byId("severity").ariaBusy = "true";
+    inTurn(async () => {
+      try {
+        await save(...(overlay.isAccepted ? doubt : accept));
+        this.#undoable.push({ photo, request: overlay.isAccepted ? accept : doubt });
+      } finally {
+        this.#enableButtons();
+        this.#update();
+        this.strip.refresh();
+      }
+    });
+  }
+
+  #rule({ points }) {
+    const { width, height } = this.viewer.picture;
+    const [[x0, y0], [x1, y1]] = [points[0], points.at(-1)];
+    const pixels = Math.hypot(x1 - x0, ((y1 - y0) * height) / width) * this.#overlay?.fileWidth;
+    this.viewer.redraw();
+    if (!this.#overlay) hint("Wait until the photo has been measured.");
+    else if (pixels < SHORTEST_RULER) hint("Drag along something long whose length you know, such as a ruler.");
+    else this.options.askLength(pixels);
   }
 
   async #next() {
@@ -133,13 +178,13 @@ export class MeasureScreen {
     this.#open(photo);
   }
 
-  async #open(photo) {
+  async #open(photo, view) {
     this.brush.end();
     [this.#photo, this.#overlay, this.#layer, this.#fresh] = [photo, null, null, []];
     this.#visited.add(photo.number);
     this.#enableButtons();
     this.strip.mark(photo.number);
-    byId("measure-name").textContent = byId("measure-name").title = photo.name;
+    byId("measure-name").textContent = photo.name;
     this.viewer.say("Reading the photo…");
     showSeverity(["…"], "Finding the leaves and lesions…");
     byId("severity").ariaBusy = "true";
@@ -147,7 +192,7 @@ export class MeasureScreen {
     if (picture instanceof Stopped) throw picture;
     if (this.#photo !== photo) return;
     if (picture instanceof Error) this.viewer.say(`This photo cannot be read: ${picture.message}.`);
-    else this.viewer.show(picture);
+    else this.viewer.show(picture, view);
     this.#update();
   }
 
@@ -187,51 +232,6 @@ export class MeasureScreen {
     }
     this.brush.draw(context);
   }
-}
-
-function withPaths(overlay) {
-  const paths = (leaf) => ({ outline: new Path2D(leaf.outline), lesionOutline: new Path2D(leaf.lesionOutline) });
-  return { ...overlay, leaves: overlay.leaves.map((leaf) => ({ ...leaf, ...paths(leaf) })) };
-}
-
-function drawOverlay(context, { leaves, lesionColour }, scale) {
-  context.save();
-  // The paths run through the middles of pixels.
-  context.translate(0.5, 0.5);
-  context.lineJoin = "round";
-  for (const leaf of leaves) {
-    Object.assign(context, { globalAlpha: LESION_TINT, fillStyle: lesionColour });
-    context.fill(leaf.lesionOutline, "evenodd");
-    Object.assign(context, { globalAlpha: 1, strokeStyle: leaf.colour, lineWidth: 2 / scale });
-    context.stroke(leaf.outline);
-    Object.assign(context, { strokeStyle: lesionColour, lineWidth: 1.25 / scale });
-    context.stroke(leaf.lesionOutline);
-  }
-  context.restore();
-}
-
-function showOverlayText({ diseasedShare, leaves, doubts, problem, isTaught, isDrawn }) {
-  const notes = [];
-  if (leaves.length) {
-    const lesions = count(leaves.reduce((sum, leaf) => sum + leaf.lesions, 0), "lesion");
-    const shares = leaves.map((leaf) => percent(leaf.diseasedShare, 1));
-    const each = leaves.length > 1 && leaves.length <= LEAVES_LISTED ? ` (${shares.join(", ")})` : "";
-    notes.push(`${lesions} on ${count(leaves.length, "leaf", "leaves")}${each}.`);
-  }
-  for (const { reason, remedy } of doubts) notes.push(`Doubtful: ${reason}. ${remedy}`);
-  if (problem) notes.push(problem);
-  if (isDrawn) notes.push("Its own masks are measured, so strokes change only other photos.");
-  else if (isTaught) notes.push("Learnt from your strokes.");
-  else if (!doubts.length) notes.push("If the outlines are wrong, paint a short stroke of each kind.");
-  let answer = ["No leaf"];
-  if (leaves.length) answer = [percent(diseasedShare, 1), " ", make("small", {}, "diseased")];
-  showSeverity(answer, notes.join(" "), doubts.length > 0);
-}
-
-function showSeverity(answer, note, isFlagged = false) {
-  byId("severity-share").replaceChildren(...answer);
-  byId("severity-note").textContent = note;
-  byId("severity").classList.toggle("flagged", isFlagged);
 }
 
 function capitalised(text) {

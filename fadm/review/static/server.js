@@ -1,10 +1,10 @@
 // Requests, and what the user is told when one fails.
 
-import { byId } from "./dom.js";
+import { byId, hint } from "./dom.js";
 
 const STOPPED =
   "The review has stopped, so nothing more can be saved. Your earlier work is safe. " +
-  "Run the same command again, and open the address that it prints.";
+  "Start it again as before, and open its new address.";
 const WATCH_MILLISECONDS = 3000;
 
 export class Stopped extends Error {}
@@ -36,14 +36,16 @@ export async function getPicture(path) {
 let unsaved = 0;
 let lastEdit = Promise.resolve();
 
-/** Runs `action` after all earlier edits, so that they are saved in the order they were made. */
-export function inTurn(action) {
+/**
+ * Runs `action` after all earlier edits, so that they are saved in the order they were made.
+ * An error is shown to the user or, with `rethrow`, left to the caller.
+ */
+export function inTurn(action, { rethrow = false } = {}) {
   unsaved += 1;
-  lastEdit = lastEdit
-    .then(action)
-    .catch(showProblem)
-    .finally(() => (unsaved -= 1));
-  return lastEdit;
+  hint("");
+  const done = lastEdit.then(action).finally(() => (unsaved -= 1));
+  lastEdit = done.catch(rethrow ? () => {} : showProblem);
+  return rethrow ? done : lastEdit;
 }
 
 /** Sends an edit, and says `done` only once the server has saved it. */
@@ -61,7 +63,7 @@ export async function save(method, path, body, done) {
 }
 
 function showStatus(text) {
-  byId("status").textContent = text;
+  byId("status").textContent = byId("status").title = text;
 }
 
 export function showProblem(error) {

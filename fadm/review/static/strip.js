@@ -1,6 +1,6 @@
 // The other photos, doubtful ones first. They are checked only while this list can be seen.
 
-import { byId, count, number, onChoice, percent, press } from "./dom.js";
+import { byId, count, number, onChoice, percent, press, showPaths } from "./dom.js";
 import { coalesced, get, pause } from "./server.js";
 import { Thumbnails } from "./thumbnails.js";
 
@@ -13,19 +13,21 @@ export class Strip {
   #changes = 0;
   #isDone = false;
   #isSurveying = false;
+  #marked = null;
 
   /** The survey rests while `isBusy()`, which leaves the cores to the photo on the screen. */
   constructor(choose, isBusy) {
     this.isBusy = isBusy;
     this.refresh = coalesced(async () => this.#show(await this.#get(this.#start)));
     this.thumbnails = new Thumbnails(byId("strip"), byId("strip-pages"), {
-      folder: "measure",
+      address: (photo) => `measure/photos/${photo.number}/small.jpg`,
       describe,
       choose,
       turn: (start) => this.#open(this.#kind, start),
     });
     onChoice(byId("strip-kinds"), (kind) => this.#open(kind, 0));
     byId("strip-name").oninput = () => this.#open(this.#kind, 0);
+    this.thumbnails.followsInput(byId("strip-name"));
     press(byId("strip-kinds"), this.#kind);
   }
 
@@ -35,7 +37,8 @@ export class Strip {
   }
 
   mark(photoNumber) {
-    this.thumbnails.mark(photoNumber);
+    this.#marked = photoNumber;
+    this.thumbnails.markOne(photoNumber, byId("measure-viewer").querySelector("canvas"));
   }
 
   /** The first photo of the list that passes this test, or null. */
@@ -71,8 +74,8 @@ export class Strip {
         const changes = this.#changes;
         const page = await this.#get(this.#start, true);
         if (changes !== this.#changes) continue;
-        // The photos must not move while the user is about to click one.
-        if (byId("strip").matches(":hover")) this.#showProgress(page);
+        // The photos must not move while the user is about to choose one.
+        if (byId("strip").matches(":hover, :has(:focus-visible)")) this.#showProgress(page);
         else this.#show(page);
       }
     } finally {
@@ -83,20 +86,22 @@ export class Strip {
   #show(page) {
     this.#showProgress(page);
     this.thumbnails.show(page);
+    this.thumbnails.mark(new Set([this.#marked]));
   }
 
-  #showProgress({ checked, all, doubtful, painted }) {
+  #showProgress({ checked, all, doubtful, leafless, painted, paths }) {
     this.#isDone = checked === all;
-    const found = `${number(doubtful)} doubtful, ${number(painted)} painted.`;
+    const without = leafless ? `, ${count(leafless, "photo")} with no leaf` : "";
+    const found = `${count(doubtful, "doubtful leaf", "doubtful leaves")}${without}, ${number(painted)} painted.`;
     const progress = this.#isDone ? `${count(all, "photo")}:` : `Checked ${number(checked)} of ${number(all)}:`;
     byId("strip-note").textContent = `${progress} ${found}`;
+    showPaths(byId("measure-paths"), paths, "painted photo");
   }
 }
 
-function describe({ name, error, doubt, diseasedShare, isPainted }) {
-  const fileName = name.split("/").pop();
-  if (error) return [fileName, "cannot be read", true];
-  if (doubt) return [fileName, isPainted ? "painted, doubtful" : "doubtful", true];
-  if (isPainted) return [fileName, "painted"];
-  return [fileName, diseasedShare === null ? "" : `about ${percent(diseasedShare)}`];
+function describe({ error, isDoubtful, isAccepted, diseasedShare, isPainted }) {
+  if (error) return ["not measured", "flagged"];
+  if (isDoubtful) return [isPainted ? "painted, doubtful" : "doubtful", "flagged"];
+  const words = [diseasedShare !== null && percent(diseasedShare, 1), isAccepted && "accepted", isPainted && "painted"];
+  return [words.filter(Boolean).join(", ")];
 }

@@ -35,10 +35,16 @@ export class Viewer {
     this.#listen();
   }
 
-  show(picture) {
+  /** Fitted, or with a `view` that this viewer once had. */
+  show(picture, view) {
     this.message.hidden = true;
     this.replace(picture);
     this.fit();
+    if (view) ({ zoom: this.zoom, middle: this.#middle } = view);
+  }
+
+  get view() {
+    return { zoom: this.zoom, middle: this.#middle };
   }
 
   /** With the same photo in more detail, so the view stays. */

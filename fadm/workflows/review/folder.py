@@ -5,18 +5,21 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from fadm.datasets.folders import MARK_TEXT, OUTPUT_MARK
-from fadm.report.folder import write_files
+from fadm.report.folder import as_json, write_files
 from fadm.support.drafts import atomic, check_writable
 from fadm.support.errors import InputError
 from fadm.support.outputs import claim_folder, written_by
+from fadm.workflows.segment_options import OPTIONS_FILE
 
 LABELS, CLASSES, MODEL, PREDICTIONS = "labels.csv", "classes.json", "model.fadm", "predictions.csv"
 STROKES, STROKE_FOLDER = "strokes.csv", "strokes"
-SEGMENTER, SEVERITY = "segmenter.fadm", "severity"
+SEGMENTER, SEVERITY, ACCEPTED = "segmenter.fadm", "severity", "accepted.csv"
+PHOTOS, RESULTS = "photos.json", "results.json"
 _LOCK = ".fadm-review.lock"
 
 Stamp = tuple[int, int, int] | None
@@ -58,8 +61,25 @@ class ReviewFolder:
         return names
 
     def write_classes(self, names: list[str]) -> None:
-        with saving(self.path / CLASSES) as draft:
-            draft.write_text(json.dumps(names, ensure_ascii=False, indent=1), "utf-8")
+        self.write_text(CLASSES, json.dumps(names, ensure_ascii=False, indent=1))
+
+    def read_record(self, name: str) -> dict[str, Any]:
+        """One of the JSON files in which the review keeps track of its work."""
+        if not (file := self.path / name).exists():
+            return {}
+        try:
+            return dict(json.loads(file.read_bytes()))
+        except (ValueError, TypeError) as error:
+            raise InputError(
+                f"{file} is damaged. Delete it: your labels and strokes will stay."
+            ) from error
+
+    def write_record(self, name: str, record: dict[str, Any]) -> None:
+        self.write_text(name, as_json(record))
+
+    def write_text(self, name: str, text: str) -> None:
+        with saving(self.path / name) as draft:
+            draft.write_text(text, "utf-8", errors="replace")
 
     def _start(self, inputs: Sequence[object]) -> None:
         files = {CLASSES: "[]", f"{STROKE_FOLDER}/{OUTPUT_MARK}": MARK_TEXT}
@@ -67,6 +87,7 @@ class ReviewFolder:
         if not self.path.is_dir() or not any(self.path.iterdir()):
             files[OUTPUT_MARK] = MARK_TEXT
         names = [*files, LABELS, STROKES, f"{STROKE_FOLDER}/"]
+        names += [ACCEPTED, OPTIONS_FILE, PHOTOS, RESULTS]
         with claim_folder("review", self.path, names, inputs).writing() as draft:
             write_files(draft, files)
 

@@ -2,31 +2,33 @@
 
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
-from fadm.datasets.images import as_rgb
-from fadm.engine.photo import OpenPhoto, as_photos, pixels
-from fadm.report.overlays import DOUBT_COLOUR, LEAF_COLOUR, LESION_COLOUR
-from fadm.segmentation.found import Leaf, Leaves
+from fadm.engine.photo import OpenPhoto, as_photos
+from fadm.segmentation.found import Leaves
 from fadm.segmentation.leaf import DETAIL, at_detail, find_leaves
-from fadm.severity.examples import shrunk_to
 from fadm.severity.learning import NothingToLearn
 from fadm.severity.lessons import Lesson, TeachingPhoto
 from fadm.severity.measure import Measure, Measured, ScaledPhoto
-from fadm.severity.scales import listed_scales
+from fadm.severity.scales import given_scale, listed_scales
+from fadm.severity.specks import MinLesion
 from fadm.severity.taught import Judged, TaughtSegmenter
-from fadm.severity.teaching import CANDIDATE_AREA
-from fadm.support.errors import ImageError, InputError
-from fadm.support.parallel import one_thread
-from fadm.workflows.review.folder import ReviewFolder, Stamp, stamp
-from fadm.workflows.review.photos import Photos, as_jpeg, one_page
+from fadm.support.errors import ImageError, InputError, StageError
+from fadm.support.parallel import Progress, one_thread
+from fadm.workflows.review.accepted import Accepted
+from fadm.workflows.review.folder import Stamp, stamp
+from fadm.workflows.review.options import MeasureOptions, Options
+from fadm.workflows.review.outlines import diseased_share, drawn
+from fadm.workflows.review.photos import PAGE, as_jpeg, one_page
+from fadm.workflows.review.places import Places
 from fadm.workflows.review.strokes import Stroke, StrokeFiles
+from fadm.workflows.review.summaries import in_page_words
 
 _OPEN_PHOTOS = 4
 """Kept decoded, beside the painted ones. Each takes up to 60 MB."""
@@ -39,7 +41,6 @@ class Taught(NamedTuple):
 
     segmenter: TaughtSegmenter | None = None
     problem: str = ""
-    edition: int = 0
 
     def judge(self, photo: TeachingPhoto, leaf: np.ndarray | None = None) -> Judged:
         if self.segmenter:
@@ -66,27 +67,35 @@ class _ForOnePhoto:
         return leaves
 
 
-class _Need(NamedTuple):
-    """What an edition of the segmenter made of a photo."""
+class _Setup(NamedTuple):
+    """All that a photo's measurements depend on, besides its files."""
 
-    edition: int = -1
-    doubt: str = ""
+    taught: Taught
+    mm_per_pixel: float | None
+    legend: str | None
+    min_lesion: MinLesion
+    tissue: str
+
+
+class _Need(NamedTuple):
+    """What one setup made of a photo."""
+
+    setup: _Setup | None = None
+    areas: tuple[int, ...] = ()
+    doubtful_leaves: int = 0
     unsure: float = 0.0
     diseased_share: float | None = None
     error: str = ""
 
-    @classmethod
-    def of(cls, edition: int, leaves: Leaves, unsure: float) -> Self:
-        doubt = leaves.doubts[0].reason if leaves.doubts else ""
-        return cls(edition, doubt, unsure, _diseased_share(leaves))
-
 
 class Measuring:
-    """The segmenter is learnt from the saved files, as `teach` learns it."""
+    """Every photo is measured as `segment` would, with the segmenter that `teach` would learn."""
 
-    def __init__(self, folder: ReviewFolder, photos: Photos, seed: int) -> None:
-        self.photos, self.strokes, self._seed = photos, StrokeFiles(folder, photos), seed
-        self._scales = listed_scales(photos.dataset)
+    def __init__(self, places: Places, seed: int) -> None:
+        self.photos, self._seed = places.photos, seed
+        self.strokes, self.accepted = StrokeFiles(places), Accepted(places)
+        self.options = MeasureOptions(places.folder, self.photos.dataset)
+        self._scales = listed_scales(self.photos.dataset)
         self._opened = lru_cache(_OPEN_PHOTOS)(self._open)
         self._teaching, self._surveying = threading.Lock(), threading.Lock()
         self._taught = Taught()
@@ -95,28 +104,35 @@ class Measuring:
 
     def picture(self, number: int) -> bytes:
         """At the size that the photo is measured at."""
-        return as_jpeg(self._opened(number).teaching.rgb)
+        return as_jpeg(self._photo(number).teaching.rgb)
 
     def paint(self, number: int, stroke: Stroke) -> None:
-        self.strokes.add(number, stroke, self._opened(number).teaching.rgb.shape)
+        self.strokes.add(number, stroke, self._photo(number).teaching.rgb.shape)
 
     def undo(self, number: int, name: str) -> None:
-        self.strokes.undo(number, name, self._opened(number).teaching.rgb.shape)
+        self.strokes.undo(number, name, self._photo(number).teaching.rgb.shape)
+
+    def accept(self, number: int, areas: Sequence[int]) -> None:
+        """`areas` are those of the outlines that the user saw. With none, it is taken back."""
+        self.photos.path(number)
+        self.accepted.set(number, areas)
 
     def overlay(self, number: int) -> dict[str, Any]:
-        """The photo's leaves and lesions, as `segment` would measure them now."""
-        opened, taught = self._opened(number), self.taught()
-        segmenter = _ForOnePhoto(taught, opened.teaching)
-        with one_thread:
-            measured = Measure(segmenter).apply(opened.decoded, opened.file)
-        self._needs[number] = _Need.of(taught.edition, measured.found, segmenter.unsure)
+        """The photo's leaves and lesions, as they are now."""
+        setup = self._setup()
+        opened = self._opened(number, setup.mm_per_pixel, setup.legend)
+        measured, need = self._measure(opened, setup)
+        self._needs[number] = need
+        is_accepted = bool(need.doubtful_leaves) and self.accepted.holds(number, need.areas)
         return {
-            **_severity(measured),
-            "doubts": [doubt._asdict() for doubt in measured.found.doubts],
-            "isTaught": taught.segmenter is not None,
+            **drawn(measured, is_accepted),
+            "areas": need.areas,
+            "doubts": [] if is_accepted else [d._asdict() for d in measured.found.doubts],
+            "isAccepted": is_accepted,
+            "isTaught": setup.taught.segmenter is not None,
             "isPainted": number in self.strokes.files(),
             "isDrawn": bool(opened.file.photo.masks),
-            "problem": taught.problem,
+            "problem": setup.taught.problem,
         }
 
     def taught(self) -> Taught:
@@ -129,59 +145,107 @@ class Measuring:
             return self._taught
 
     def survey(self) -> None:
-        """Try the segmenter on small copies of a few more photos, the neediest so far first."""
-        with self._surveying, one_thread:
-            taught, end = self.taught(), time.monotonic() + _SURVEY_SECONDS
+        """Measure a few more photos, the neediest so far first."""
+        with self._surveying:
+            setup, end = self._setup(), time.monotonic() + _SURVEY_SECONDS
             for number in self._neediest_first():
-                if self._needs.get(number, _Need()).edition != taught.edition:
-                    self._needs[number] = self._need(number, taught)
-                    if time.monotonic() > end:
-                        return
+                self._need(number, setup)
+                if time.monotonic() > end:
+                    return
+
+    def drop_lapsed(self, progress: Progress) -> None:
+        """Forget each acceptance of an outline that has changed since."""
+        setup, numbers = self._setup(), list(self.accepted.manifest.rows())
+        for done, number in enumerate(numbers):
+            progress("Checking the accepted outlines", done, len(numbers))
+            if not self.accepted.holds(number, self._need(number, setup).areas):
+                self.accepted.set(number, ())
 
     def strip(self, only_painted: bool, text: str, start: int) -> dict[str, Any]:
-        """One page of the photos with `text` in their names, and how far the survey is."""
-        painted, needs = self.strokes.files(), self._needs.copy()
+        """One page of the photos with `text` in their names, and how far the survey is.
+
+        The counts are of the photos checked so far, and at the end they are the report's.
+        """
+        painted, setup = self.strokes.files(), self._setup()
         numbers = list(reversed(painted)) if only_painted else self._neediest_first()
-        if wanted := text.casefold():
-            numbers = [n for n in numbers if wanted in self.photos.dataset.names[n].casefold()]
+        if text:
+            is_wanted = self.photos.have_in_name(text)
+            numbers = [number for number in numbers if is_wanted[number]]
+        checked = {n: need for n, need in self._needs.copy().items() if need.setup == setup}
         return {
-            **one_page(numbers, start, lambda number: self._listed(number, number in painted)),
+            **one_page(numbers, start, PAGE, lambda n: self._listed(n, n in painted)),
             "all": len(self.photos),
             "painted": len(painted),
-            "checked": sum(need.edition == self._taught.edition for need in needs.values()),
-            "doubtful": sum(bool(need.doubt) for need in needs.values()),
+            "checked": len(checked),
+            "doubtful": sum(self._doubtful_leaves(*entry) for entry in checked.items()),
+            "leafless": sum(not (need.areas or need.error) for need in checked.values()),
+            "paths": self.strokes.manifest.notice(),
         }
 
     def _listed(self, number: int, is_painted: bool) -> dict[str, Any]:
         need = self._needs.get(number, _Need())
+        is_doubtful = self._is_doubtful(number, need)
         return {
             "number": number,
             "name": self.photos.name(number),
             "isPainted": is_painted,
-            "doubt": need.doubt,
+            "isDoubtful": is_doubtful,
+            "isAccepted": bool(need.doubtful_leaves) and not is_doubtful,
             "diseasedShare": need.diseased_share,
             "error": need.error,
         }
+
+    def _doubtful_leaves(self, number: int, need: _Need) -> int:
+        if need.doubtful_leaves and not self.accepted.holds(number, need.areas):
+            return need.doubtful_leaves
+        return 0
+
+    def _is_doubtful(self, number: int, need: _Need) -> bool:
+        is_leafless = need.setup is not None and not (need.areas or need.error)
+        return is_leafless or bool(self._doubtful_leaves(number, need))
 
     def _neediest_first(self) -> list[int]:
         """Photos that have not been tried come after the others, and unreadable ones last."""
         needs = self._needs.copy()
         tried = [number for number in sorted(needs) if not needs[number].error]
-        tried.sort(key=lambda n: (bool(needs[n].doubt), needs[n].unsure), reverse=True)
+        tried.sort(key=lambda n: (self._is_doubtful(n, needs[n]), needs[n].unsure), reverse=True)
         untried = [number for number in range(len(self.photos)) if number not in needs]
         return [*tried, *untried, *(number for number in sorted(needs) if needs[number].error)]
 
-    def _need(self, number: int, taught: Taught) -> _Need:
-        try:
-            rgb = shrunk_to(as_rgb(pixels(self.photos.path(number))), CANDIDATE_AREA)
-        except ImageError as error:
-            return _Need(taught.edition, error=error.cause)
-        return _Need.of(taught.edition, *taught.judge(TeachingPhoto(rgb)))
+    def _need(self, number: int, setup: _Setup) -> _Need:
+        if self._needs.get(number, _Need()).setup != setup:
+            try:
+                opened = self._open(number, setup.mm_per_pixel, setup.legend)
+                self._needs[number] = self._measure(opened, setup)[1]
+            except InputError as error:
+                cause = error.cause if isinstance(error, ImageError) else str(error)
+                self._needs[number] = _Need(setup, error=cause)
+        return self._needs[number]
 
-    def _open(self, number: int) -> _Opened:
+    def _measure(self, opened: _Opened, setup: _Setup) -> tuple[Measured, _Need]:
+        segmenter = _ForOnePhoto(setup.taught, opened.teaching)
+        measure = Measure(segmenter, setup.min_lesion, setup.tissue)
+        try:
+            with one_thread:
+                measured = measure.apply(opened.decoded, opened.file)
+        except StageError as error:
+            raise InputError(in_page_words(str(error))) from error
+        leaves = measured.found.each
+        areas, doubtful = tuple(int(leaf.area) for leaf in leaves), [x for x in leaves if x.doubt]
+        share = diseased_share(measured.found)
+        return measured, _Need(setup, areas, len(doubtful), segmenter.unsure, share)
+
+    def _setup(self) -> _Setup:
+        options = self.options.current()
+        return _Setup(self.taught(), *_reading(options), *_counting(options))
+
+    def _photo(self, number: int) -> _Opened:
+        return self._opened(number, *_reading(self.options.current()))
+
+    def _open(self, number: int, mm_per_pixel: float | None, legend: str | None) -> _Opened:
         self.photos.path(number)
-        [photo] = as_photos(self.photos.dataset.subset(np.array([number])))
-        scale = self._scales[number]
+        [photo] = as_photos(self.photos.dataset.subset(np.array([number])).with_legend(legend))
+        scale = mm_per_pixel or self._scales[number]
         file = OpenPhoto(
             ScaledPhoto(photo.source, photo.masks, legend=photo.legend, mm_per_pixel=scale)
         )
@@ -193,55 +257,25 @@ class Measuring:
         if kept and then == now:
             return now, kept
         try:
-            photo = kept.photo if isinstance(kept, Lesson) else self._opened(number).teaching
+            photo = kept.photo if isinstance(kept, Lesson) else self._photo(number).teaching
             return now, photo.painted(file)
         except ImageError as error:
             return now, error
 
     def _learn(self, read: list[Lesson | ImageError]) -> Taught:
-        edition = self._taught.edition + 1
         problem = " ".join(f"Left out {item}." for item in read if isinstance(item, InputError))
         lessons = [i for i in read if isinstance(i, Lesson) and i.strokes and i.strokes.parts.size]
         if not lessons:
-            return Taught(None, problem, edition)
+            return Taught(None, problem)
         try:
-            return Taught(TaughtSegmenter(random_state=self._seed).learn(lessons), problem, edition)
+            return Taught(TaughtSegmenter(random_state=self._seed).learn(lessons), problem)
         except NothingToLearn as error:
-            return Taught(None, str(error), edition)
+            return Taught(None, str(error))
 
 
-def _diseased_share(found: Leaves) -> float | None:
-    if not found.each:
-        return None
-    diseased = sum(int(np.count_nonzero(leaf.lesion)) for leaf in found.each)
-    return diseased / sum(leaf.area for leaf in found.each)
+def _reading(options: Options) -> tuple[float | None, str | None]:
+    return given_scale(options.get("dpi"), options.get("mm_per_pixel")), options.get("legend")
 
 
-def _severity(measured: Measured) -> dict[str, Any]:
-    return {
-        "diseasedShare": _diseased_share(measured.found),
-        "lesionColour": _css(LESION_COLOUR),
-        "leaves": [
-            {
-                "diseasedShare": row["diseased_share"],
-                "lesions": row["n_lesions"],
-                "colour": _css(DOUBT_COLOUR if leaf.doubt else LEAF_COLOUR),
-                "outline": _svg_path(leaf, leaf.mask),
-                "lesionOutline": _svg_path(leaf, leaf.lesion),
-            }
-            for leaf, row in zip(measured.found.each, measured.leaves, strict=True)
-        ],
-    }
-
-
-def _svg_path(leaf: Leaf, mask: np.ndarray) -> str:
-    """Through the middles of the edge's pixels, so that it stays sharp at any zoom."""
-    corner = leaf.box[1].start, leaf.box[0].start
-    rings, _ = cv2.findContours(
-        mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=corner
-    )
-    return "".join(f"M{' '.join(map(str, ring.ravel().tolist()))}Z" for ring in rings)
-
-
-def _css(colour: tuple[int, int, int]) -> str:
-    return f"#{bytes(colour).hex()}"
+def _counting(options: Options) -> tuple[MinLesion, str]:
+    return MinLesion.of(options.get("min_lesion")), options.get("count", "all")

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,12 @@ from fadm.engine.photo import pixels
 from fadm.imaging.preprocess import fit_within
 from fadm.report.text import printable
 from fadm.support.errors import InputError, check_choice, check_whole
+from fadm.support.files import on_any_disk
 
-SIDES = {"small": 240, "large": 1600, "full": 8192}
+SIDES = {"small": 240, "medium": 480, "large": 1600, "full": 8192}
 """The longer side of each size of picture, in pixels. A smaller photo is not enlarged."""
-PAGE = 60
-"""The most photos that are listed at a time."""
+PAGE, LARGEST_PAGE = 60, 400
+"""How many photos are listed at a time: by default, and at most."""
 _SIDE_TO_DECODED = 4
 """A JPEG is decoded to twice the size asked for, on its shorter side, which may be half as long."""
 _JPEG_QUALITY = 90
@@ -47,6 +49,15 @@ class Photos:
     def name(self, number: int) -> str:
         return printable(self.dataset.names[number])
 
+    def have_in_name(self, text: str) -> np.ndarray:
+        """Whether each photo's name holds every word of this text, in any case."""
+        words = on_any_disk(text.replace("\\", "/")).split()
+        return np.array([all(word in name for word in words) for name in self._folded_names])
+
+    @cached_property
+    def _folded_names(self) -> list[str]:
+        return list(map(on_any_disk, self.dataset.names))
+
     def numbers(self, paths: Sequence[Path]) -> list[int]:
         """Each file's number, or -1 if it is none of the photos."""
         if not paths:
@@ -62,11 +73,15 @@ class Photos:
         return as_jpeg(rgb)
 
 
-def one_page(items: Sequence[int], start: int, describe: Callable[[int], dict]) -> dict[str, Any]:
+def one_page(
+    items: Sequence[int], start: int, size: int, describe: Callable[[int], dict]
+) -> dict[str, Any]:
     """The last page, if the list has become too short for `start`."""
-    start = max(0, min(start, (len(items) - 1) // PAGE * PAGE))
-    photos = [describe(item) for item in items[start : start + PAGE]]
-    return {"photos": photos, "start": start, "pageSize": PAGE, "total": len(items)}
+    check_whole("A page's size", size, 1, LARGEST_PAGE)
+    if not 0 <= start < len(items):
+        start = max(0, min(start, (len(items) - 1) // size * size))
+    photos = [describe(item) for item in items[start : start + size]]
+    return {"photos": photos, "start": start, "pageSize": size, "total": len(items)}
 
 
 def as_jpeg(rgb: np.ndarray) -> bytes:

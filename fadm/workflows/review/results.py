@@ -1,175 +1,118 @@
-"""The commands that turn the saved labels and strokes into a model and into measurements."""
+"""A job's results, and the record of what they were made from."""
 
 import os
 import shlex
 import subprocess
-import time
-from collections.abc import Callable, Sequence
+import threading
+from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from fadm.report.text import printable
+from fadm.datasets.dataset import FILE_COLUMNS
+from fadm.datasets.loading import load_photos
 from fadm.support.errors import InputError
+from fadm.support.outputs import written_by
 from fadm.support.parallel import Work
-from fadm.support.printout import Printout
-from fadm.workflows.adapt import run_adapt
-from fadm.workflows.predict import run_predict
-from fadm.workflows.review import folder
+from fadm.workflows.review.digests import digest, file_digest, photo_digest
+from fadm.workflows.review.folder import RESULTS, SEVERITY, ReviewFolder
+from fadm.workflows.review.summaries import Block, in_page_words
 from fadm.workflows.review.tasks import Task
-from fadm.workflows.segment import run_segment
-from fadm.workflows.teach import run_teach
-from fadm.workflows.train import run_train
 
-_LEFT_OUT_SHOWN = 20
-
-
-class Step(NamedTuple):
-    """A command's words after `fadm`, and the call that the command makes."""
-
-    words: list[object]
-    run: Callable[[Work], Printout]
+UNKNOWN = "unknown"
+"""Why results are outdated that have no record: a command made them, or an earlier version did."""
+_recording = threading.Lock()
 
 
-class Commands(NamedTuple):
-    """The paths are as the user typed them, so the commands work where the review was started."""
+class Made(NamedTuple):
+    """Of a job's `outputs`, those that one run wrote; and what it has to say of them."""
 
-    data: Path
-    out: Path
-    model: Path | None
-    trusted: list[str]
-    seed: int
-
-    def fit(self) -> Step:
-        labels, target = self.out / folder.LABELS, self.out / folder.MODEL
-        words = [labels, "--unlabelled", self.data, "--out", target, *self._seed_words()]
-        if (old := self.model) is None:
-            return Step(
-                ["train", *words],
-                lambda work: run_train(
-                    [labels],
-                    target,
-                    {"random_state": self.seed},
-                    unlabelled=[self.data],
-                    settings=None,
-                    classes=None,
-                    legend=None,
-                    work=work,
-                ),
-            )
-        return Step(
-            ["adapt", old, *words, *self._trust_words()],
-            lambda work: run_adapt(
-                old,
-                [labels],
-                target,
-                unlabelled=[self.data],
-                classes=None,
-                legend=None,
-                trusted=self.trusted,
-                seed=self.seed,
-                work=work,
-            ),
-        )
-
-    def predict(self) -> Step:
-        model, target = self.out / folder.MODEL, self.out / folder.PREDICTIONS
-        return Step(
-            ["predict", model, self.data, "--out", target, *self._trust_words()],
-            lambda work: run_predict(
-                model, [self.data], target, legend=None, trusted=self.trusted, work=work
-            ),
-        )
-
-    def teach(self) -> Step:
-        strokes, target = self.out / folder.STROKES, self.out / folder.SEGMENTER
-        return Step(
-            ["teach", strokes, "--out", target, *self._seed_words()],
-            lambda work: run_teach(
-                strokes, target, samples=None, legend=None, seed=self.seed, work=work
-            ),
-        )
-
-    def segment(self, is_taught: bool) -> Step:
-        target = self.out / folder.SEVERITY
-        segmenter = self.out / folder.SEGMENTER if is_taught else None
-        words: list[object] = ["segment", self.data, "--out", target]
-        if segmenter:
-            words += ["--segmenter", segmenter]
-        return Step(
-            words,
-            lambda work: run_segment(
-                self.data,
-                target,
-                "overlay",
-                None,
-                False,
-                segmenter=segmenter,
-                n_jobs=work.n_jobs,
-                progress=work.progress,
-            ),
-        )
-
-    def _seed_words(self) -> list[object]:
-        return ["--seed", self.seed] if self.seed else []
-
-    def _trust_words(self) -> list[object]:
-        return ["--trust", ",".join(self.trusted)] if self.trusted else []
+    files: list[str]
+    summary: list[Block]
 
 
-class Job:
-    """Some commands, what they printed, and the files that the page offers.
+class Job(ABC):
+    """The work of some commands, done in the review's folder.
 
-    `edited` and `made` are names in `out`: the user's work, and what the commands make of it.
+    Results are current only while the record agrees both with their files and with `made_from`.
+    So no way of stopping a run, or of changing its inputs, lets old ones pass for new.
     """
 
-    def __init__(
-        self,
-        out: Path,
-        steps: Callable[[], list[Step]],
-        edited: Sequence[str],
-        made: Sequence[str],
-        work: Work,
-    ) -> None:
-        self._out, self._steps, self._edited, self._made = out, steps, edited, made
-        self.task = Task(self._run, work)
-        self._began: float | None = None
+    name: ClassVar[str]
+    outputs: ClassVar[tuple[str, ...]]
+    """The files that it may make, and that the page offers."""
+    inputs: ClassVar[tuple[str, ...]]
+    """The user's own work, which the page offers beside them."""
+
+    def __init__(self, folder: ReviewFolder, data: Path, work: Work) -> None:
+        self.out, self._folder, self._data = folder.path, folder, data
+        self.task = Task(self._run_and_record, work)
+        folder.read_record(RESULTS)
+
+    @abstractmethod
+    def made_from(self) -> dict[str, str]:
+        """A digest of each kind of input, by the word that the page has for it."""
+
+    @abstractmethod
+    def commands(self) -> list[list[object]]:
+        """The words after `fadm` that do the same. Paths are as the user typed them."""
+
+    @abstractmethod
+    def prepare(self, work: Work) -> None:
+        """Bring the inputs' files up to date, or refuse."""
+
+    @abstractmethod
+    def run(self, work: Work) -> Made:
+        """It replaces all of its results together, or none."""
 
     def status(self) -> dict[str, Any]:
         status = self.task.status()
-        printouts, made_at = self.task.result or [], self._last_change(self._made)
+        status["error"] = in_page_words(status["error"])
+        if status["state"] == "running":
+            return status
+        record = self._folder.read_record(RESULTS).get(self.name, {})
+        digests = {name: file_digest(self.out / name) for name in self.outputs}
+        made = [name for name in self.outputs if digests[name]]
+        if is_ours := bool(record) and record["files"].items() <= digests.items():
+            made = [name for name in made if name in record["files"]]
+            then = record["made_from"]
+            outdated = [kind for kind, now in self.made_from().items() if then.get(kind) != now]
+        else:
+            outdated = [UNKNOWN] if made else []
         return status | {
-            "commands": [_command_line(step.words) for step in self._steps()],
-            "files": self.files(),
-            "madeAt": made_at,
-            "isOutdated": 0 < (self._began or made_at) < self._last_change(self._edited),
-            "printed": [block for printout in printouts for block in _blocks(printout)],
+            "commands": [_command_line(words) for words in self.commands()],
+            "files": [*made, *(name for name in self.inputs if (self.out / name).is_file())],
+            "edition": digest(digests),
+            "outdated": outdated,
+            "summary": record["summary"] if is_ours else [],
         }
 
-    def files(self) -> list[str]:
-        return [name for name in (*self._made, *self._edited) if (self._out / name).is_file()]
+    def file(self, name: str) -> Path | None:
+        """A file that the page offers, or that a report links to. No other is handed out."""
+        file = self.out.absolute() / name
+        if ".." in Path(name).parts or not os.path.isfile(file):  # noqa: PTH113  Never raises.
+            return None
+        is_linked = name.startswith(f"{SEVERITY}/") and written_by(file) == "segment"
+        return file if is_linked or name in (*self.outputs, *self.inputs) else None
 
-    def _run(self, work: Work) -> list[Printout]:
-        began, printouts = time.time(), []
-        for step in self._steps():
-            work.progress(f"Running fadm {step.words[0]}", 0, 0)
-            printouts.append(step.run(work))
-        self._began = began
-        return printouts
+    def _photos_digest(self, by_manifest: bool) -> str:
+        """Of the photos that a run would find now, with their masks and their other columns."""
+        try:
+            dataset = load_photos(self._data, by_manifest=by_manifest)
+        except InputError:
+            return ""
+        files = [dataset.paths.tolist(), *map(dataset.mask_paths, FILE_COLUMNS)]
+        contents = [[file and photo_digest(file) for file in column] for column in files]
+        return digest([dataset.table().to_numpy().tolist(), contents])
 
-    def _last_change(self, names: Sequence[str]) -> float:
-        files = (self._out / name for name in names)
-        return max((file.stat().st_mtime for file in files if file.exists()), default=0)
-
-
-def needing_labels(out: Path, step: Step) -> Step:
-    """With a plainer message than the command's, if there is no manifest yet."""
-
-    def run(work: Work) -> Printout:
-        if not (out / folder.LABELS).exists():
-            raise InputError("Label some photos first.")
-        return step.run(work)
-
-    return Step(step.words, run)
+    def _run_and_record(self, work: Work) -> None:
+        self.prepare(work)
+        made_from = self.made_from()  # Before the run, so that an edit meanwhile outdates it.
+        made = self.run(work)
+        files = {name: file_digest(self.out / name) for name in made.files}
+        record = {"made_from": made_from, "files": files, "summary": made.summary}
+        with _recording:
+            records = self._folder.read_record(RESULTS)
+            self._folder.write_record(RESULTS, records | {self.name: record})
 
 
 def _command_line(words: list[object]) -> str:
@@ -179,17 +122,3 @@ def _command_line(words: list[object]) -> str:
         for word in ("fadm", *words)
     ]
     return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
-
-
-def _blocks(printout: Printout) -> list[str | list[list[str]]]:
-    """Paragraphs, and tables as rows under a header."""
-    blocks: list[str | list[list[str]]] = []
-    for block in filter(len, printout.blocks):
-        if isinstance(block, str):
-            blocks.append(block)
-        else:
-            blocks.append([list(map(str, block.columns)), *block.astype(str).to_numpy().tolist()])
-    if left_out := list(printout.left_out.items()):
-        rows = [list(map(printable, entry)) for entry in left_out[:_LEFT_OUT_SHOWN]]
-        blocks.append([[f"Left out ({len(left_out):,})", "Cause"], *rows])
-    return blocks

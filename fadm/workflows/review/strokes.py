@@ -15,9 +15,9 @@ from fadm.datasets.images import decoding, open_image
 from fadm.report.severity_folder import output_names
 from fadm.severity.strokes import PARTS, STROKE_COLOURS
 from fadm.support.errors import InputError, check_choice, check_whole
-from fadm.workflows.review.folder import STROKE_FOLDER, STROKES, ReviewFolder, saving
+from fadm.workflows.review.folder import STROKE_FOLDER, STROKES, saving
 from fadm.workflows.review.manifest import LiveManifest
-from fadm.workflows.review.photos import Photos
+from fadm.workflows.review.places import Places
 from fadm.workflows.teach import MOST_LESSONS
 
 ERASER = "eraser"
@@ -64,16 +64,15 @@ class _History:
 class StrokeFiles:
     """Each stroke is drawn on the file as it then is, so that two tabs add to each other's work."""
 
-    def __init__(self, folder: ReviewFolder, photos: Photos) -> None:
-        self._folder, self._photos = folder.path, photos
-        self._manifest = LiveManifest(folder.path / STROKES, ("strokes",), photos)
+    def __init__(self, places: Places) -> None:
+        self._folder, self._photos = places.folder.path, places.photos
+        self.manifest = LiveManifest(STROKES, ("strokes",), places)
         self._histories: dict[int, _History] = {}
         self._lock = threading.RLock()
 
     def files(self) -> dict[int, Path]:
         """Those of the painted photos, by their numbers."""
-        with self._lock:
-            rows = self._manifest.rows()
+        rows = self.manifest.rows()
         return {n: self._folder / row["strokes"] for n, row in rows.items() if row["strokes"]}
 
     def png(self, number: int) -> bytes:
@@ -123,14 +122,14 @@ class StrokeFiles:
         for stroke in strokes:
             stroke.draw(rgba)
         if not rgba[..., 3].any():
-            self._manifest.update({number: {"strokes": ""}})
+            self.manifest.update({number: {"strokes": ""}})
             file.unlink(missing_ok=True)
             return b""
         png = _as_png(rgba)
         with saving(file) as draft:
             draft.write_bytes(png)
         if not is_ours:
-            self._manifest.update({number: {"strokes": file.relative_to(self._folder).as_posix()}})
+            self.manifest.update({number: {"strokes": file.relative_to(self._folder).as_posix()}})
         return png
 
     def _new_file(self, number: int) -> Path:

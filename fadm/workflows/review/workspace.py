@@ -1,6 +1,6 @@
 """A review: a collection of photos, its folder, and the two jobs that can be done on them."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from fadm.datasets.loading import load_photos
@@ -9,14 +9,13 @@ from fadm.support.parallel import Work
 from fadm.trained.files import load_model
 from fadm.trained.prediction import as_trained
 from fadm.workflows.review import folder
+from fadm.workflows.review.jobs import Asked, ModelJob, SeverityJob
 from fadm.workflows.review.labelling import Labelling
 from fadm.workflows.review.measuring import Measuring
 from fadm.workflows.review.photos import Photos
-from fadm.workflows.review.results import Commands, Job, Step, needing_labels
+from fadm.workflows.review.places import Places
+from fadm.workflows.review.results import Job
 from fadm.workflows.review.tasks import Task
-
-REPORT = f"{folder.SEVERITY}/report.html"
-_TABLES = ("summary", "severity", "leaves", "lesions")
 
 
 class Workspace:
@@ -29,6 +28,11 @@ class Workspace:
         trained = None
         if model:
             trained = as_trained(load_model(model, trusted=trusted, n_jobs=work.n_jobs))
+            if trained.target.is_numeric:
+                raise InputError(
+                    f"{model} predicts numbers, and a review is of classes or grades. Leave out "
+                    "--model, or use `fadm predict` for its answers."
+                )
         # As `pick` lists them, and as `segment` does, which also reads a folder's own manifest.
         to_label, to_measure = load_photos(data), load_photos(data, by_manifest=True)
         photos = Photos(to_label), Photos(to_measure)
@@ -36,27 +40,22 @@ class Workspace:
 
         self.name, self.out, self.model = to_label.name or str(data), out, model
         self.has_unused_labels = any(to_label.labels)
-        self._commands = Commands(data, out, model, trusted, seed)
-        self._folder = folder.ReviewFolder(out, inputs)
+        self._folder, asked = folder.ReviewFolder(out, inputs), Asked(data, model, trusted, seed)
         with ExitStack() as on_failure:
             on_failure.callback(self._folder.release)
-            self.labelling = Labelling(self._folder, photos[0], trained, work)
-            self.measuring = Measuring(self._folder, photos[1], seed)
+            places = [Places(self._folder, own) for own in photos]
+            self.labelling = Labelling(places[0], trained, work)
+            self.measuring = Measuring(places[1], seed)
+            labels, measuring = self.labelling.labels, self.measuring
+            self.jobs: dict[str, Job] = {
+                "model": ModelJob(self._folder, asked, labels, work),
+                "severity": SeverityJob(self._folder, asked, measuring, work),
+            }
+            for owner in (labels, measuring.strokes, measuring.accepted):
+                with suppress(InputError):  # It is open in Excel. Each job and edit tries again.
+                    owner.manifest.correct_paths()
+            places[0].remember()
             on_failure.pop_all()
-
-        tables = [f"{folder.SEVERITY}/{table}.csv" for table in _TABLES]
-        self.jobs = {
-            "model": Job(
-                out, self._model_steps, [folder.LABELS], [folder.MODEL, folder.PREDICTIONS], work
-            ),
-            "severity": Job(
-                out,
-                self._severity_steps,
-                [folder.STROKES, folder.STROKE_FOLDER],
-                [REPORT, *tables, folder.SEGMENTER],
-                work,
-            ),
-        }
 
     def close(self) -> None:
         tasks: list[Task] = [self.labelling.preparation, *(job.task for job in self.jobs.values())]
@@ -65,14 +64,6 @@ class Workspace:
         for task in tasks:
             task.join()
         self._folder.release()
-
-    def _model_steps(self) -> list[Step]:
-        return [needing_labels(self.out, self._commands.fit()), self._commands.predict()]
-
-    def _severity_steps(self) -> list[Step]:
-        if self.measuring.taught().segmenter is None:
-            return [self._commands.segment(is_taught=False)]
-        return [self._commands.teach(), self._commands.segment(is_taught=True)]
 
 
 def _check_places(data: Path, out: Path, model: Path | None) -> None:
