@@ -47,13 +47,16 @@ def segmented(extractor):
 
 
 def classical():
-    """Each on the whole photo, and on the lesions of the masks that never change."""
+    """As a file of format 3 holds them: on the whole photo, and on masks that never change."""
     names = "LBP", "HOG", "Gabor", "Haralick", "GLRLM", "GLSZM", "NGTDM", "Laws", "Colour", "Shape"
-    return {
+    found = {
         f"{name.lower()}-{region}": getattr(fadm, f"{name}Features")(region=region, segmenter=1)
         for name in names
         for region in ("photo", "lesion")
     }
+    for family in found.values():
+        family.of_format_3_ = True
+    return found
 
 
 def families():
