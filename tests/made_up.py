@@ -74,9 +74,11 @@ def made_up_comparison(skills, image=None, protocol="grouped", curves=False, row
     steps = results[["model"]].merge(pd.DataFrame({"step": [1, 2, 3] if curves else []}), "cross")
     model, step = steps[["model"]], steps["step"]
     extras = (
-        model.assign(feature=[labels[0] + str(n) for n in step], share=1 / step),
-        model.assign(share=step / 3, n_train=30 * step, accuracy=step / 4, accuracy_std=0.1).assign(
-            accuracy_low=step / 5, accuracy_high=step / 3, train_accuracy=1.0
+        model.assign(
+            feature=[labels[0] + str(n) for n in step], share=1 / step, rank=step, stability=0.5
+        ),
+        model.assign(share=step / 3, n_train=30 * step, score=step / 4).assign(
+            score_low=step / 5, score_high=step / 3, train_score=1.0
         ),
         model.assign(repeat=0, fold=0, epoch=step, loss=1 / step, accuracy=step / 4).assign(
             val_loss=np.nan, val_accuracy=step / 5
@@ -88,6 +90,7 @@ def made_up_comparison(skills, image=None, protocol="grouped", curves=False, row
         *(results, predictions, per_class, paired, dataset, settings, timings, *extras),
         rows=named,
         study=Study(protocol=protocol, baseline=baseline),
+        target=dataset.target,
     )
     if built:
         found = replace(
@@ -136,7 +139,7 @@ def with_further_results(comparison):
         feature_clusters=models.merge(pd.DataFrame({"name": names, "feature": names}), "cross"),
         feature_map=view,
         robustness=models.merge(changes, "cross").assign(
-            accuracy=0.5, accuracy_low=0.4, accuracy_high=0.6, **falls
+            score=0.5, score_low=0.4, score_high=0.6, **falls
         ),
     )
 
@@ -153,8 +156,8 @@ def made_up_audit(image, classes="abc"):
     leaks = rows.iloc[[1, 3]].assign(seen_as=dataset.names[[0, 2]], seen_in="train")
     scores = pd.DataFrame(
         [("colour", "grouped", 0.7), ("border", "grouped", 0.6), ("colour", "random", 0.9)],
-        columns=["model", "protocol", "accuracy"],
-    ).eval("accuracy_low = accuracy - 0.1 \n accuracy_high = accuracy + 0.1")
+        columns=["model", "protocol", "score"],
+    ).eval("score_low = score - 0.1 \n score_high = score + 0.1")
     scores = scores.assign(gain=0.2, gain_low=0.1, gain_high=0.3, p_value=0.01)
     suspects = mixed.assign(rank=[1, 2], suggested=classes[0], suspicion=1.0)
     settings = {"model": "colour", "n_groups": 6}

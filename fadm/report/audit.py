@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fadm.datasets.target import Task
 from fadm.evaluation.audit import COLOUR, Audit
 from fadm.evaluation.uncertainty import ALPHA
 from fadm.report.figures import draw_all, figure_files
 from fadm.report.folder import Content, as_json, write_files
 from fadm.report.pictures import thumbnail
 from fadm.report.rendering import page_frame, render
-from fadm.report.score_figures import audit_charts
+from fadm.report.scales import WORDS, Scale, audit_guess
+from fadm.report.score_figures import MAIN_FIGURES, audit_charts
 from fadm.report.table_files import left_out_table
 from fadm.report.text import count, points, private_name, private_text
 from fadm.report.trust import border_verdict
@@ -28,7 +30,7 @@ IMBALANCE = 3
 _TABLES = ("balance", "conflicts", "leaks", "shared_scenes", "split_scenes", "scores", "suspects")
 AUDIT_FILES = (
     *(f"{name}.csv" for name in ("groups", *_TABLES, "left_out")),
-    *figure_files(("accuracy",)),
+    *figure_files(MAIN_FIGURES),
     "audit.json",
     "report.html",
 )
@@ -82,7 +84,7 @@ def audit_printout(audit: Audit, folder: Path) -> Printout:
 
 def audit_findings(audit: Audit) -> list[str]:
     """Copies, leaks, conflicts, shortcuts and balance, in sentences."""
-    return [*_copies(audit), *_accuracy(audit), *_classes(audit), *audit.notes]
+    return [*_copies(audit), *_scores(audit), *_labels(audit), *audit.notes]
 
 
 def _copies(audit: Audit) -> Iterator[str]:
@@ -105,14 +107,14 @@ def _copies(audit: Audit) -> Iterator[str]:
             f"leak: their group is also in {earlier}. They are in leaks.csv."
         )
     if audit.leaks.empty and len(parts) > 1:
-        yield "No image leaks across the data's own split."
+        yield "No leak was found across the data's own split."
     if scenes := audit.shared_scenes["scene"].nunique():
         yield (
             f"The sources share {count(scenes, 'scene')}, of {len(audit.shared_scenes):,} images "
             "in all (shared_scenes.csv), so they are not independent."
         )
     elif dataset.sources:
-        yield "No scene is in two sources."
+        yield "No scene was found in two sources."
     if scenes := audit.split_scenes["scene"].nunique():
         yield (
             f"Your own groups separate the photos of {count(scenes, 'scene')} (split_scenes.csv). "
@@ -126,40 +128,46 @@ def _copies(audit: Audit) -> Iterator[str]:
         )
 
 
-def _accuracy(audit: Audit) -> Iterator[str]:
+def _scores(audit: Audit) -> Iterator[str]:
     if audit.scores.empty:
         return
     model, scores = audit.settings["model"], audit.scores.set_index(["model", "protocol"])
-    grouped, random = (scores["accuracy"][model, name] for name in ("grouped", "random"))
-    leak = scores.loc[model, "random"]
+    grouped, random = (scores["score"][model, name] for name in ("grouped", "random"))
+    leak, scale = scores.loc[model, "random"], Scale(audit.scorer)
     both = (
-        f"the {model} model scores {points(random)}% on random folds, and {points(grouped)}% with "
-        "groups kept together."
+        f"the {model} model has {scale.named(random)} on random folds, and {scale.text(grouped)} "
+        "with groups kept together."
     )
     if leak["p_value"] < ALPHA and leak["gain"] > 0:
-        interval = f"95% interval {points(leak['gain_low'])} to {points(leak['gain_high'])}"
-        yield f"A random split adds {points(leak['gain'])} points ({interval}): {both}"
+        interval = f"95% interval {scale.between(leak['gain_low'], leak['gain_high'])}"
+        yield f"A random split adds {scale.gap(leak['gain'])} ({interval}): {both}"
     else:
         yield f"A random split adds nothing clear: {both}"
     yield border_verdict(
-        "border", scores.loc["border", "grouped"], grouped, audit.balance["share"].max()
+        "border", scores.loc["border", "grouped"], grouped, audit_guess(audit), scale
     )
 
 
-def _classes(audit: Audit) -> Iterator[str]:
+def _labels(audit: Audit) -> Iterator[str]:
+    target = audit.dataset.target
+    words = WORDS[target.task]
     if suspects := len(audit.suspects):
         quick = ""
         if audit.settings["model"] == COLOUR:
             quick = " `--model plus` is slower, and ranks them better."
+        sign = f"that look more like another {words.one}"
+        if target.is_numeric:
+            sign = "with a value far from the prediction"
         yield (
-            f"suspects.csv ranks {count(suspects, 'image')} that look more like another class. "
+            f"suspects.csv ranks {count(suspects, 'image')} {sign}. "
             f"Check its first rows for wrong labels.{quick}"
         )
     sizes = audit.balance.set_index("label")["images"]
-    if len(sizes) and sizes.max() >= IMBALANCE * sizes.min():
+    if not target.is_numeric and len(sizes) and sizes.max() >= IMBALANCE * sizes.min():
+        fair = "balanced accuracy" if target.task == Task.CLASSES else "weighted kappa"
         yield (
-            f"The classes are uneven: {sizes.idxmax()} has {sizes.max():,} images and "
-            f"{sizes.idxmin()} has {sizes.min():,}. Judge models by balanced accuracy."
+            f"The {words.many} are uneven: {sizes.idxmax()} has {sizes.max():,} images and "
+            f"{sizes.idxmin()} has {sizes.min():,}. Judge models by {fair}."
         )
     if left_out := len(audit.dataset.left_out):
         yield f"{count(left_out, 'file')} could not be used (left_out.csv)."
@@ -169,13 +177,17 @@ def _page(audit: Audit, figures: dict[str, dict[str, object]]) -> str:
     dataset, leaks = audit.dataset, audit.leaks
     paths = dict(zip(dataset.names, dataset.paths, strict=True))
 
+    shown = "{:.4g}".format if dataset.target.is_numeric else str
+
     def pictures(table: pd.DataFrame, caption: str) -> list[dict[str, str]]:
         """The first images of a set, with every distinct caption among them."""
         turn = table.groupby(caption).cumcount().to_numpy()
-        shown = table.iloc[np.sort(np.argsort(turn, kind="stable")[:N_IN_SET])]
+        some = table.iloc[np.sort(np.argsort(turn, kind="stable")[:N_IN_SET])]
         return [
             {"picture": thumbnail(paths[name]), "path": private_name(name), "title": title}
-            for name, title in zip(shown["path"], shown[caption].map(private_name), strict=True)
+            for name, title in zip(
+                some["path"], some[caption].astype(str).map(private_name), strict=True
+            )
         ]
 
     def sets(table: pd.DataFrame, by: str, caption: str, smallest: bool) -> list[dict[str, Any]]:
@@ -192,6 +204,7 @@ def _page(audit: Audit, figures: dict[str, dict[str, object]]) -> str:
     return render(
         "audit.html",
         **page_frame(dataset, audit.settings),
+        noun="range" if dataset.target.is_numeric else WORDS[dataset.target.task].one,
         n_images=len(dataset),
         n_groups=audit.settings["n_groups"],
         n_leaks=len(leaks),
@@ -202,12 +215,18 @@ def _page(audit: Audit, figures: dict[str, dict[str, object]]) -> str:
             {
                 "picture": thumbnail(paths[row.path]),
                 "path": private_name(row.path),
-                "title": f"{row.rank}. {row.label} → {row.suggested}?",
+                "title": f"{row.rank}. {shown(row.label)} → {shown(row.suggested)}?",
             }
             for row in audit.suspects.head(N_SUSPECTS).itertuples()
         ],
         balance=[
-            [row.label, f"{row.images:,}", points(row.share), f"{row.groups:,}", row.largest_group]
+            [
+                str(row.label),
+                f"{row.images:,}",
+                points(row.share),
+                f"{row.groups:,}",
+                row.largest_group,
+            ]
             for row in audit.balance.itertuples()
         ],
         groups=sets(dataset.table(), "group", "label", smallest=False),

@@ -1,21 +1,39 @@
-"""The kinds of chart, each drawn on given axes."""
+"""The kinds of chart, each drawn on given axes. Values come in the units of their axis."""
 
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fadm.report.plotting import COLOURS, COLUMN, MARKERS, PAGE, label
+from fadm.report.plotting import (
+    COLOURS,
+    COLUMN,
+    MARKERS,
+    PAGE,
+    fitting_width,
+    inches,
+    label,
+    wrapped,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_ROW, _KEY_ROW, _AXIS = 0.16, 0.155, 0.45
+_LINE, _KEY_LINE, _AXIS = 0.13, 0.155, 0.5
 """Heights in inches."""
+_ROW_GAP = 0.25
+"""Between rows, in lines."""
+_LEAST_PLOT = 1.6
+"""The inches that the rows' names must leave for the data."""
+_NAME_WIDTH, _KEY_WIDTH = 52, 44
+"""In characters. A longer name is wrapped."""
 _DASHES = ("-", "--", "-.", ":")
-_MOST_NUMBERED = 16
+_MOST_NUMBERED, _MOST_NAMED = 20, 60
+"""The columns of a grid whose cells, and whose names, are still legible."""
+_MOST_VECTOR_POINTS = 5000
+_GREY = COLOURS[-1]
 CLEAR = "A filled dot is clearly different from 0, and an empty dot is not."
 """The one meaning of a dot's fill."""
 
@@ -50,150 +68,180 @@ class Curve(NamedTuple):
     spread: ArrayLike | None = None
 
 
+class _Rows:
+    """Named rows down the y axis, under the titles of their sections. The unit is a line."""
+
+    def __init__(self, sections: Mapping[str, Iterable[str]], titled: bool) -> None:
+        lines = [
+            (wrapped(name, _NAME_WIDTH), is_title)
+            for title, names in sections.items()
+            for name, is_title in [(title, True)] * titled + [(name, False) for name in names]
+        ]
+        self.names = [name for name, _ in lines]
+        self.is_title = np.array([is_title for _, is_title in lines])
+        heights = np.array([name.count("\n") + 1 + _ROW_GAP for name in self.names])
+        stops = np.cumsum(heights + 2 * _ROW_GAP * self.is_title)
+        self.ticks, self.end = stops - heights / 2, stops[-1] + _ROW_GAP
+        self.places = self.ticks[~self.is_title]
+
+    def draw(self, axes: "Axes") -> None:
+        axes.set_yticks(self.ticks, self.names)
+        axes.tick_params("y", length=0)
+        for text in np.array(axes.get_yticklabels())[self.is_title]:
+            text.set(color=COLOURS[0], weight="bold")
+        axes.set_ylim(self.end, -_ROW_GAP)
+        axes.grid(axis="x")
+
+    def chart(self, caption: str, draw: Callable[["Axes"], None]) -> Chart:
+        height = _AXIS + _LINE * self.end
+        return Chart(caption, draw, height, fitting_width(inches(self.names) + _LEAST_PLOT))
+
+
 def intervals(
     caption: str,
     sections: Mapping[str, list[Interval]],
     axis: str,
-    line: float,
-    limits: tuple[float, float] | None = (0, 100),
+    line: float | None,
+    titled: bool = False,
 ) -> Chart:
-    """A dot and its interval a row, under the title of each section. Values are fractions."""
-    places, titles = _places(sections, titled=len(sections) > 1)
+    """A dot and its interval a row. The axis spans them, and any dashed `line`."""
     rows = [row for section in sections.values() for row in section]
-    longest = max(len(label(name, 56)) for name in (*titles.values(), *(row.name for row in rows)))
+    names = {title: [row.name for row in section] for title, section in sections.items()}
+    layout = _Rows(names, titled or len(sections) > 1)
 
     def draw(axes: "Axes") -> None:
-        value, low, high = 100 * np.array([row[1:4] for row in rows], float).T
-        axes.axvline(100 * line, color=COLOURS[-1], linestyle="--", linewidth=0.7)
-        axes.hlines(places, low, high, COLOURS[0])
+        value, low, high = np.array([row[1:4] for row in rows], float).T
+        if line is not None:
+            axes.axvline(line, color=_GREY, linestyle="--", linewidth=0.7)
+        axes.hlines(layout.places, low, high, COLOURS[0])
         fills = ["white" if row.clear is not None and not row.clear else COLOURS[0] for row in rows]
         marker = "s" if rows[0].clear is None else "o"
-        axes.scatter(
-            value, places, 14, fills, marker=marker, edgecolors=COLOURS[0], zorder=3, clip_on=False
-        )
-        names = {at: label(row.name, 56) for at, row in zip(places, rows, strict=True)}
-        _name_rows(axes, names | titles, titles)
-        axes.set(xlabel=axis, xlim=limits, ylim=(len(rows) + len(titles) - 0.4, -0.6))
-        axes.grid(axis="x")
+        axes.scatter(value, layout.places, 14, fills, marker=marker, ec=COLOURS[0], zorder=3)
+        layout.draw(axes)
+        axes.set_xlabel(axis, wrap=True)
 
-    height = _AXIS + _ROW * (len(rows) + len(titles) + 0.5)
-    return Chart(caption, draw, height, COLUMN if longest <= 30 else PAGE)
+    return layout.chart(caption, draw)
 
 
-def boxes(caption: str, sections: Mapping[str, Mapping[str, np.ndarray]], axis: str) -> Chart:
-    """A box a row, from five rising percentiles, under the title of each section."""
-    places, titles = _places(sections, titled=True)
-    names = [name for section in sections.values() for name in section]
-    colours = [
-        COLOURS[at % len(COLOURS)] for section in sections.values() for at in range(len(section))
-    ]
+def boxes(
+    caption: str,
+    sections: Mapping[str, Mapping[str, np.ndarray]],
+    axis: str,
+    colours: Sequence[str],
+) -> Chart:
+    """A box a row, from five rising percentiles. Every section has the same rows."""
+    layout, inks = _Rows(sections, titled=True), list(colours) * len(sections)
     low, lower, median, upper, high = np.array(
         [box for own in sections.values() for box in own.values()]
     ).T
 
     def draw(axes: "Axes") -> None:
-        axes.hlines(places, low, high, colours, linewidth=0.7)
-        axes.hlines(places, lower, upper, colours, linewidth=6)
-        axes.scatter(median, places, 36, "white", marker="|", linewidths=1, zorder=3)
-        _name_rows(axes, dict(zip(places, map(label, names), strict=True)) | titles, titles)
-        axes.set(xlabel=axis, xlim=(0, 100), ylim=(len(places) + len(titles) - 0.4, -0.6))
-        axes.grid(axis="x")
+        axes.hlines(layout.places, low, high, inks, linewidth=0.7)
+        axes.hlines(layout.places, lower, upper, inks, linewidth=6)
+        axes.scatter(median, layout.places, 36, "white", marker="|", linewidths=1, zorder=3)
+        layout.draw(axes)
+        axes.set(xlabel=axis, xlim=(0, 100))
 
-    return Chart(caption, draw, _AXIS + 0.14 * (len(places) + len(titles) + 0.5))
-
-
-def scatter(caption: str, points: Mapping[str, np.ndarray], axis: tuple[str, str]) -> Chart:
-    """Each set of (x, y) rows in its own colour and shape."""
-    size = float(np.clip(6000 / sum(map(len, points.values())), 3, 16))
-
-    def draw(axes: "Axes") -> None:
-        for at, (name, own) in enumerate(points.items()):
-            style = {"color": COLOURS[at], "marker": MARKERS[at], "alpha": 0.7, "linewidths": 0}
-            axes.scatter(*own.T, size, label=label(name, 44), **style)
-        axes.set(xlabel=axis[0], ylabel=axis[1])
-        _key(axes, markerscale=(20 / size) ** 0.5)
-
-    return Chart(caption, draw, 3 + _KEY_ROW * len(points))
-
-
-def _places(sections: Mapping[str, Sized], titled: bool) -> tuple[list[int], dict[int, str]]:
-    """The line of each row, and the title on each other line."""
-    places: list[int] = []
-    titles: dict[int, str] = {}
-    for title, section in sections.items():
-        if titled:
-            titles[len(places) + len(titles)] = label(title, 40)
-        places += [len(places) + len(titles) + at for at in range(len(section))]
-    return places, titles
-
-
-def _name_rows(axes: "Axes", names: Mapping[int, str], titles: Mapping[int, str]) -> None:
-    """As plain texts, which draw several times as fast as ticks."""
-    axes.set_yticks([])
-    for at, name in names.items():
-        axes.annotate(
-            name,
-            (0, at),
-            (-4, 0),
-            axes.get_yaxis_transform(),
-            "offset points",
-            ha="right",
-            va="center",
-            color=COLOURS[0] if at in titles else "black",
-            annotation_clip=False,
-        )
+    return layout.chart(caption, draw)
 
 
 def bars(caption: str, rows: Sequence[str], series: Mapping[str, Sequence[float]]) -> Chart:
-    """For each row, one bar a series. Values are fractions."""
+    """For each row, one bar a series. Values are percentages."""
+    names = [wrapped(row, 24) for row in rows]
 
     def draw(axes: "Axes") -> None:
         step = 0.8 / len(series)
         for at, (name, values) in enumerate(series.items()):
             places = np.arange(len(rows)) + step * (at + 0.5) - 0.4
-            drawn = axes.barh(places, 100 * np.array(values), step, color=COLOURS[at])
-            drawn.set_label(label(name))
+            drawn = axes.barh(places, values, step, color=COLOURS[at])
+            drawn.set_label(wrapped(name, _KEY_WIDTH))
             axes.bar_label(drawn, fmt="%.1f", padding=2, fontsize=6)
-        _name_rows(axes, dict(enumerate(rows)), {})
+        axes.set_yticks(range(len(rows)), names)
+        axes.tick_params("y", length=0)
         axes.set(xlabel="Score (%)", xlim=(0, 112), ylim=(len(rows) - 0.5, -0.5))
         axes.set_xticks(range(0, 101, 20))
         _key(axes)
 
-    return Chart(
-        caption, draw, _AXIS + 0.13 * len(rows) * (len(series) + 1) + _KEY_ROW * len(series)
-    )
+    return Chart(caption, draw, _AXIS + _LINE * len(rows) * (len(series) + 1) + _key_height(series))
+
+
+def scatter(
+    caption: str, points: Mapping[str, np.ndarray], axis: tuple[str, str], colours: Sequence[str]
+) -> Chart:
+    """Each set of (x, y) rows in its own colour and shape."""
+    size = _dot_size(sum(map(len, points.values())))
+
+    def draw(axes: "Axes") -> None:
+        for (name, own), colour, marker in zip(points.items(), colours, MARKERS, strict=False):
+            style = {"color": colour, "marker": marker, "alpha": 0.7, "linewidths": 0}
+            axes.scatter(*own.T, size, label=wrapped(name, _KEY_WIDTH), **style)
+        axes.set(xlabel=axis[0], ylabel=axis[1])
+        _key(axes, markerscale=(20 / size) ** 0.5)
+
+    return Chart(caption, draw, 3 + _key_height(points))
+
+
+def around_a_line(
+    caption: str, x: np.ndarray, y: np.ndarray, axis: tuple[str, str], slope: int, note: str = ""
+) -> Chart:
+    """Points that a perfect model would put on a dashed line through 0, of slope 1 or 0."""
+
+    def draw(axes: "Axes") -> None:
+        dense = len(x) > _MOST_VECTOR_POINTS
+        axes.scatter(x, y, _dot_size(len(x)), COLOURS[0], alpha=0.6, lw=0, rasterized=dense)
+        if slope:
+            ends = (*axes.get_xlim(), *axes.get_ylim())
+            limits = min(ends), max(ends)
+            axes.plot(limits, limits, color=_GREY, linestyle="--", linewidth=0.8)
+            axes.set(xlim=limits, ylim=limits, aspect="equal")
+            axes.yaxis.set_major_locator(axes.xaxis.get_major_locator())
+        else:
+            axes.axhline(0, color=_GREY, linestyle="--", linewidth=0.8)
+        axes.text(0.04, 0.98, note, transform=axes.transAxes, va="top")
+        axes.set(xlabel=axis[0], ylabel=axis[1])
+
+    return Chart(caption, draw, COLUMN - 0.1 if slope else 2.6)
+
+
+def _dot_size(n_points: int) -> float:
+    return float(np.clip(6000 / n_points, 3, 16))
 
 
 def grid(
     caption: str,
-    rows: Sequence[str],
-    columns: Sequence[str],
+    rows: Sequence[object],
+    columns: Sequence[object],
     cells: np.ndarray,
     shades: np.ndarray,
-    axis: str = "",
+    axis: tuple[str, str],
 ) -> Chart:
     """A table of texts, with each cell as dark as its shade. A large one has shades alone."""
-    names = [label(name, 16) for name in columns]
-    width = COLUMN if len(columns) * (max(map(len, [*cells.flat, ""])) + 1) <= 40 else PAGE
-    turned = sum(len(name) + 1 for name in names) > 9 * width
-    step = -(-max(cells.shape) // 60)  # More names would not be legible.
+    step, is_numbered = -(-max(cells.shape) // _MOST_NAMED), len(columns) <= _MOST_NUMBERED
+    down, across = ([label(name, _NAME_WIDTH) for name in each[::step]] for each in (rows, columns))
+    beside = inches(down) + _AXIS
+    least = max(inches(cells.flat) + 0.08, 0.28) if is_numbered else _LINE
+    width = fitting_width(beside + least * len(across))
+    cell = (width - beside) / len(across)
+    angle = 0 if inches(across) < cell - 0.05 else 45 if cell > 2 * _LINE else 90
 
     def draw(axes: "Axes") -> None:
         edges = (np.arange(size + 1) - 0.5 for size in shades.shape[::-1])
         axes.pcolormesh(*edges, shades, cmap="Blues", vmin=0, vmax=1)
-        for row, column in np.argwhere(cells != "") if len(columns) <= _MOST_NUMBERED else ():
+        for row, column in np.argwhere(cells != "") if is_numbered else ():
             ink = "white" if shades[row, column] > 0.6 else "black"
             text = axes.text(column, row, cells[row, column], color=ink, ha="center", va="center")
             text.set(in_layout=False, fontsize=7)
-        _name_rows(axes, {at: label(rows[at], 26) for at in range(0, len(rows), step)}, {})
-        axes.set_xticks(range(0, len(names), step), names[::step], rotation=90 if turned else 0)
-        axes.set(xlabel=axis, ylim=(len(rows) - 0.5, -0.5))
-        axes.tick_params(length=0)
-        axes.spines[:].set_visible(False)
+        turned = {"ha": "right", "va": "center", "rotation_mode": "anchor"} if angle else {}
+        axes.set_xticks(range(0, len(columns), step), across, rotation=angle, **turned)
+        axes.set_yticks(range(0, len(rows), step), down)
+        axes.set(xlabel=axis[0], ylabel=axis[1], ylim=(len(rows) - 0.5, -0.5))
+        axes.tick_params(length=0, pad=5)
+        axes.spines[:].set(visible=True, color=_GREY)
 
-    down = 0.26 if len(rows) < 12 else _ROW
-    below = 0.07 * max(map(len, names)) if turned else 0
-    return Chart(caption, draw, _AXIS + below + down * len(rows) / step, width)
+    below = inches(across) * np.sin(np.radians(angle))
+    tallest = 0.5 if len(rows) == len(columns) else 0.26
+    height = max(np.clip(cell, _LINE, tallest) * len(down), inches(axis[1:]))
+    return Chart(caption, draw, min(_AXIS + below + height, 2 * PAGE), width)
 
 
 def lines(
@@ -208,6 +256,8 @@ def lines(
 ) -> Chart:
     """Curves that differ in their dots or dashes as well as in colour. `ticks` name x = 0, 1, …"""
     names = list(dict.fromkeys(curve.name for curve in curves))
+    shown = [label(tick, 24) for tick in ticks]
+    is_turned = inches(shown) * len(shown) > COLUMN - 1
 
     def draw(axes: "Axes") -> None:
         if diagonal:
@@ -224,7 +274,7 @@ def lines(
                 linestyle=dashes,
                 marker=MARKERS[at] if dots and not curve.dashed else "",
                 markevery=max(np.size(curve.x) // 15, 1),
-                label=label(curve.name, 44) if last else None,
+                label=wrapped(curve.name, _KEY_WIDTH) if last else None,
             )
             if curve.spread is not None and bands:
                 low, high = np.asarray(curve.spread).T
@@ -232,19 +282,20 @@ def lines(
             elif curve.spread is not None:
                 axes.vlines(curve.x, *np.asarray(curve.spread).T, COLOURS[at], alpha=0.45)
         if ticks:
-            shown = [label(tick, 16) for tick in ticks]
-            axes.set_xticks(
-                range(len(ticks)), shown, rotation=90 if len(" ".join(shown)) > 40 else 0
-            )
+            axes.set_xticks(range(len(ticks)), shown, rotation=90 * is_turned)
         axes.set(xlabel=axis[0], ylabel=axis[1])
         axes.grid(axis="y")
         _key(axes)
 
-    return Chart(caption, draw, 2.5 + _KEY_ROW * len(names))
+    return Chart(caption, draw, 2.5 + _key_height(names) + inches(shown) * is_turned)
 
 
 def _key(axes: "Axes", **style: float) -> None:
     """Above the axes, where it hides no data."""
     axes.legend(
-        loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0.2, labelspacing=0.3, **style
+        loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0.2, labelspacing=0.3, **style
     )
+
+
+def _key_height(names: Iterable[str]) -> float:
+    return _KEY_LINE * sum(wrapped(name, _KEY_WIDTH).count("\n") + 1 for name in names)

@@ -4,28 +4,32 @@ import numpy as np
 import pandas as pd
 
 from fadm.catalogue.named import Role
+from fadm.datasets.target import Task
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.feature_view import MAP_AXES
 from fadm.report import charts
 from fadm.report.charts import CLEAR, Chart, Interval
-from fadm.report.plotting import COLOURS
+from fadm.report.plotting import COLOURS, palette
 from fadm.report.roles import featured
-from fadm.report.text import count
+from fadm.report.scales import WORDS, Scale
+from fadm.report.text import STABILITY, count, listed
 
 TOP_CLUSTERS = 8
-TOP_SELECTED = 20
-MOST_SELECTORS = 12
+MOST_SELECTED = 50
+"""The features that fit on a page, for all selectors together."""
+N_RANGES = 4
+"""Numbers are drawn in this many ranges of equally many images."""
 MOST_CLASSES = 16
 """In a figure by class. The names of more would not be legible."""
 
 
 def feature_charts(comparison: Comparison) -> dict[str, Chart | None]:
     return {
-        "selected": _selected(comparison.selected),
+        "selected": _selected(comparison),
         "importance-families": _importance(comparison, "family"),
         "importance-features": _importance(comparison, "feature"),
-        "distributions": _distributions(comparison.feature_map),
-        "feature-map": _map(comparison.feature_map),
+        "distributions": _distributions(comparison),
+        "feature-map": _map(comparison),
     }
 
 
@@ -39,91 +43,106 @@ def _importance(comparison: Comparison, level: str) -> Chart | None:
     if not by_model:
         return None
     sizes = comparison.feature_clusters.groupby(["model", "name"]).size()
-    sections = {}
+    scale, sections = Scale.of(comparison), {}
     for model in featured(comparison, by_model):
         own = by_model[model].head(TOP_CLUSTERS if level == "feature" else 2 * TOP_CLUSTERS)
         others = [sizes[model, name] - 1 if level == "feature" else 0 for name in own["name"]]
         sections[model] = [
             Interval(f"{name} +{more}" if more else name, drop, low, high, not low <= 0 <= high)
-            for more, (name, drop, low, high) in zip(
-                others, own[["name", "drop", "drop_low", "drop_high"]].to_numpy(), strict=True
+            for more, name, (drop, low, high) in zip(
+                others,
+                own["name"],
+                scale.drawn(own[["drop", "drop_low", "drop_high"]]),
+                strict=True,
             )
         ]
     what = "a family of features is shuffled among the test images"
     if level == "feature":
         what = (
             "a cluster of correlated features is shuffled among the test images. The clusters with "
-            "the largest falls are shown. “+3” means three more features, which "
+            f"the largest {scale.fall}s are shown. “+3” means three more features, which "
             "feature_clusters.csv lists"
         )
     owner = f" of {next(iter(sections))}" if len(sections) == 1 else ""
-    caption = f"The fall in accuracy{owner} when {what}. The lines are 95% intervals. {CLEAR}"
-    return charts.intervals(caption, sections, "Fall in accuracy (points)", 0, None)
+    caption = f"The {scale.fall} in {scale.title}{owner} when {what}."
+    caption += f" The lines are 95% intervals. {CLEAR}"
+    return charts.intervals(caption, sections, scale.gap_axis(scale.fall), 0)
 
 
-def _largest_classes(view: pd.DataFrame, most: int) -> tuple[pd.DataFrame, str]:
-    """The photos of those classes, and what a caption must say if any class is left out."""
-    sizes = view["label"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    if len(sizes) <= most:
-        return view, ""
-    return view[
-        view["label"].isin(sizes.index[:most])
-    ], f" Only the {most} largest classes are shown."
+def _by_label(comparison: Comparison, most: int) -> tuple[dict[str, pd.Index], str]:
+    """The map's rows of each class, grade or range, in order, and a sentence if some are cut."""
+    labels, target = comparison.feature_map["label"], comparison.target
+    if target.is_numeric:
+        values = labels.astype(float)
+        ranges = values.groupby(values.rank(method="min").sub(1) * N_RANGES // len(values))
+        return {f"{own.min():.4g} to {own.max():.4g}": own.index for _, own in ranges}, ""
+    codes = pd.Series(target.codes(labels), labels.index)
+    sizes = codes.value_counts().sort_index()
+    rows = {target.names[at]: codes.index[codes == at] for at in sorted(sizes.nlargest(most).index)}
+    cut = f" Only the {most} largest {WORDS[target.task].many} are shown."
+    return rows, cut * (len(sizes) > most)
 
 
-def _distributions(view: pd.DataFrame) -> Chart | None:
+def _distributions(comparison: Comparison) -> Chart | None:
+    view, task = comparison.feature_map, comparison.target.task
     if view.empty or view.columns[-1] == MAP_AXES[-1]:
         return None
-    view, left_out = _largest_classes(view, MOST_CLASSES)
-    features = view.iloc[:, view.columns.get_loc(MAP_AXES[-1]) + 1 :]
-    by_class = features.rank(pct=True).groupby(view["label"])
-    quantiles = by_class.quantile([0.05, 0.25, 0.5, 0.75, 0.95])
+    by_label, cut = _by_label(comparison, MOST_CLASSES)
+    ranks = 100 * view.iloc[:, view.columns.get_loc(MAP_AXES[-1]) + 1 :].rank(pct=True)
     sections = {
-        name: {label: 100 * own.to_numpy() for label, own in quantiles[name].groupby(level=0)}
-        for name in features
+        name: {
+            label: ranks.loc[rows, name].quantile([0.05, 0.25, 0.5, 0.75, 0.95]).to_numpy()
+            for label, rows in by_label.items()
+        }
+        for name in ranks
     }
+    noun = "range of the target" if task == Task.NUMBERS else WORDS[task].one
     caption = (
-        f"The most important features of {view['model'].iloc[0]}, by class. Each value is shown as "
-        "its percentile among all images. A box holds the middle half of a class, the white line "
-        f"is its median, and the thin line holds 90% of it.{left_out}"
+        f"The most important features of {view['model'].iloc[0]}, by {noun}. Each value is shown "
+        f"as its percentile among all images. A box holds the middle half of a {noun}, the white "
+        f"line is its median, and the thin line holds 90% of it.{cut}"
     )
-    return charts.boxes(caption, sections, "Percentile among all images")
+    colours = palette(len(by_label), task != Task.CLASSES)
+    return charts.boxes(caption, sections, "Percentile among all images", colours)
 
 
-def _map(view: pd.DataFrame) -> Chart | None:
-    if view.empty:
+def _map(comparison: Comparison) -> Chart | None:
+    if (view := comparison.feature_map).empty:
         return None
-    view, left_out = _largest_classes(view, len(COLOURS))
+    by_label, cut = _by_label(comparison, len(COLOURS))
     caption = (
         f"The images in the feature space of {view['model'].iloc[0]}. The axes are the first two "
-        "principal components of the standardised features, found without the labels. Classes "
-        f"that overlap here may still be apart in other directions.{left_out}"
+        "principal components of the standardised features, found without the labels. Images "
+        f"that overlap here may still be apart in other directions.{cut}"
     )
-    points = {label: own[MAP_AXES].to_numpy() for label, own in view.groupby("label")}
-    return charts.scatter(caption, points, ("First component", "Second component"))
+    points = {label: view.loc[rows, MAP_AXES].to_numpy() for label, rows in by_label.items()}
+    colours = palette(len(points), comparison.target.task != Task.CLASSES)
+    return charts.scatter(caption, points, ("First component", "Second component"), colours)
 
 
-def _selected(selected: pd.DataFrame) -> Chart | None:
-    """Features that every selector chose equally often share a row, so none ranks above another."""
-    if selected.empty:
+def _selected(comparison: Comparison) -> Chart | None:
+    """Each selector's surest features by name. Rows that share a selector are drawn once."""
+    if comparison.selected.empty:
         return None
-    shares = selected.pivot(index="feature", columns="model", values="share").fillna(0)
-    shares = shares[selected["model"].unique()].T.drop_duplicates().T.iloc[:, :MOST_SELECTORS]
-    percent = np.rint(100 * shares).astype(int)
-    tied = pd.Series(percent.index, percent.index).groupby([percent[model] for model in percent])
-    rows = [(percent.loc[names.iloc[0]].to_numpy(), list(names)) for _, names in tied]
-    rows.sort(key=lambda row: -row[0].sum())
-    totals = [values.sum() for values, _ in rows]
-    if len(rows) > TOP_SELECTED:  # The cut must not fall among rows with equal totals.
-        above = sum(total > totals[TOP_SELECTED] for total in totals)
-        rows = rows[: above or totals.count(totals[0])]
-    table = np.array([values for values, _ in rows])
-    names = [str(own[0]) if len(own) == 1 else f"{len(own)} tied features" for _, own in rows]
+    tables = dict(list(comparison.selected.groupby("model", sort=False)))
+    distinct: dict[frozenset, str] = {}
+    for model in filter(tables.__contains__, comparison.ranking()):
+        choice = zip(tables[model]["feature"], tables[model]["share"], strict=True)
+        distinct.setdefault(frozenset(choice), model)
+    models, sections, said = featured(comparison, distinct.values()), {}, []
+    for model in models:
+        own = tables[model]
+        top, stability = own.head(MOST_SELECTED // len(models)), own["stability"].iloc[0]
+        percents = zip(top["feature"], 100 * top["share"], strict=True)
+        title = model if np.isnan(stability) else f"{model}, stability {stability:.2f}"
+        sections[title] = [Interval(name, share, 0, share) for name, share in percents]
+        shown = f"{len(top)} of " * (len(top) < len(own)) + f"the {count(len(own), 'feature')}"
+        said.append(f"{shown} that {model} chose")
     caption = (
-        f"The {count(sum(len(own) for _, own in rows), 'feature')} that were chosen most often, "
-        "with the percentage of the folds that chose each. Features with the same percentages "
-        "are tied, and share a row. selected.csv lists them all."
+        f"How often features were selected: {listed(said, len(said))}. Features that were chosen "
+        "equally often are in the order of the selector's own scores, where it has any. "
+        "selected.csv lists them all."
     )
-    return charts.grid(
-        caption, names, list(percent), np.where(table, table.astype(str), ""), table / 100
-    )
+    if comparison.selected["stability"].notna().any():
+        caption += f" {STABILITY}"
+    return charts.intervals(caption, sections, "Folds that chose it (%)", None, titled=True)

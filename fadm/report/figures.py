@@ -7,7 +7,7 @@ from fadm.evaluation.comparison import Comparison
 from fadm.report.charts import Chart
 from fadm.report.fonts import warn_of_missing_fonts
 from fadm.report.plotting import as_address, as_file, new_axes, styled
-from fadm.report.score_figures import audit_charts, comparison_charts
+from fadm.report.score_figures import MAIN_FIGURES, audit_charts, comparison_charts
 from fadm.report.text import leak_warning
 from fadm.support.errors import check_choice
 
@@ -21,7 +21,7 @@ _WARNING_HEIGHT = 0.15
 
 def plot(
     result: Comparison | Audit,
-    kind: str = "accuracy",
+    kind: str = "score",
     *,
     model: str | None = None,
     ax: "Axes | None" = None,
@@ -31,15 +31,17 @@ def plot(
     Parameters
     ----------
     result : Comparison or Audit
-        An audit has only "accuracy".
-    kind : str, default="accuracy"
-        The name of the figure's file: "accuracy", "classifiers", "baseline", "ablations", "sweep",
-        "confusion", "roc", "calibration", "selected", "importance-families",
-        "importance-features", "distributions", "feature-map", "robustness", "learning-curve",
-        "fadm-vs-dicdm", "training-accuracy" or "training-loss". A second sweep is "sweep-2". A
-        result of `evaluate` has "classes", which "accuracy" also gives there.
+        An audit has only "score".
+    kind : str, default="score"
+        The name of the figure's file: "score" or "accuracy", which are the same, "classifiers",
+        "baseline", "ablations", "sweep", "confusion", "roc", "calibration", "observed",
+        "residuals", "selected", "importance-families", "importance-features", "distributions",
+        "feature-map", "robustness", "learning-curve", "fadm-vs-dicdm", "training-accuracy" or
+        "training-loss". A second sweep is "sweep-2". For a result of `evaluate`, "score" gives
+        "classes" or, for numbers, "observed".
     model : str, optional
-        The row for "confusion" and "roc". By default the best.
+        The row for "confusion", "roc", "observed", "residuals" and "robustness". By default the
+        best.
     ax : matplotlib.axes.Axes, optional
         By default those of a new pyplot figure, as wide as a journal's column.
 
@@ -60,14 +62,13 @@ def plot(
     if isinstance(result, Audit):
         found, warning = audit_charts(result), ""
     else:
-        answers = result.held_out
         if model is not None:
-            check_choice("row", model, answers)
-        found = comparison_charts(result, answers, [model] if model else None)
+            check_choice("row", model, result.held_out)
+        found = comparison_charts(result, [model] if model else None)
         warning = leak_warning(result.settings)
     found = {name.removesuffix("-1"): chart for name, chart in found.items()}
-    if "classes" in found:
-        found["accuracy"] = found["classes"]
+    if main := next(filter(found.get, (*MAIN_FIGURES, "classes", "observed", "confusion")), None):
+        found |= dict.fromkeys(MAIN_FIGURES, found[main])
     check_choice("figure of this run", kind.removesuffix("-1"), found)
     chart = found[kind.removesuffix("-1")]
     with styled():

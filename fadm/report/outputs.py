@@ -10,21 +10,14 @@ from fadm.datasets.dataset import Dataset
 from fadm.evaluation.comparison import Comparison
 from fadm.evaluation.predictions import Predictions
 from fadm.models.metrics import reliability
+from fadm.report import tables
 from fadm.report.figures import draw_all, figure_files
 from fadm.report.folder import Content, as_json, write_files
 from fadm.report.methods import methods
 from fadm.report.page import comparison_page
 from fadm.report.score_figures import FIGURES, comparison_charts
 from fadm.report.table_files import left_out_table
-from fadm.report.tables import (
-    as_latex,
-    as_markdown,
-    baseline_table,
-    caption,
-    classifier_table,
-    score_table,
-)
-from fadm.report.text import leak_warning
+from fadm.report.text import joined, leak_warning
 from fadm.support.files import PathLike
 from fadm.support.outputs import Output, claim_folder
 
@@ -79,43 +72,50 @@ def write_claimed(comparison: Comparison, output: Output, n_jobs: int | None) ->
 
 
 def _contents(comparison: Comparison, folder: Path, n_jobs: int | None) -> dict[str, Content]:
-    answers = comparison.held_out
-    tables = {name: vars(comparison)[name] for name in _TABLES}
-    tables |= {
-        "confusion": _confusion(answers),
-        "calibration": _calibration(answers),
-        "by_classifier": comparison.by_classifier.reset_index(),
-        "left_out": left_out_table(comparison.dataset.left_out),
-    }
+    frames = {name: vars(comparison)[name] for name in _TABLES}
+    frames["by_classifier"] = comparison.by_classifier.reset_index()
+    frames["left_out"] = left_out_table(comparison.dataset.left_out)
+    if not comparison.target.is_numeric:
+        frames["confusion"] = _confusion(comparison.held_out)
+        frames["calibration"] = _calibration(comparison.held_out)
     settings = comparison.settings | {"notes": comparison.notes}
     if comparison.study:
         settings["inputs"] = _inputs(comparison.dataset, Path(folder))
     if warning := leak_warning(settings):
         mark = f"{settings['protocol']} (leaks)"
-        tables = {name: table.assign(protocol=mark) for name, table in tables.items()}
+        frames = {name: table.assign(protocol=mark) for name, table in frames.items()}
         settings = {"warning": warning} | settings
-    figures = draw_all(comparison_charts(comparison, answers), warning)
-    contents: dict[str, Content] = {
-        **{f"{name}.csv": table for name, table in tables.items() if len(table)},
+    figures = draw_all(comparison_charts(comparison), warning)
+    return {
+        **{f"{name}.csv": table for name, table in frames.items() if len(table)},
         **figures.files,
         "methods.md": methods(comparison),
-        "report.html": comparison_page(comparison, answers, figures.shown, n_jobs),
+        "report.html": comparison_page(comparison, figures.shown, n_jobs),
+        **_typeset(comparison, warning),
+        "settings.json": as_json(settings),
     }
-    for name, table, text in zip(
-        _TYPESET,
-        (score_table(comparison), classifier_table(comparison), baseline_table(comparison)),
-        (
-            caption(comparison),
-            f"{warning} Accuracy in percent by feature stage and classifier, with 95% intervals.",
-            f"{warning} Differences in accuracy from {comparison.baseline}, in points. The "
-            "p-values are corrected for the number of tests (Holm), and the intervals are not.",
+
+
+def _typeset(comparison: Comparison, warning: str) -> dict[str, str]:
+    """Each of `_TYPESET` that has rows, in Markdown and LaTeX."""
+    corrected = "The p-values are corrected for the number of tests (Holm), and the intervals not."
+    captioned = {
+        "results": (tables.score_table(comparison), tables.caption(comparison)),
+        "by_classifier": (
+            tables.classifier_table(comparison),
+            joined(warning, f"{tables.classifier_caption(comparison)}."),
         ),
-        strict=True,
-    ):
-        if len(table):
-            contents[f"{name}.md"] = as_markdown(table, text.strip())
-            contents[f"{name}.tex"] = as_latex(table, text.strip())
-    return contents | {"settings.json": as_json(settings)}
+        "baseline": (
+            tables.baseline_table(comparison),
+            joined(warning, f"{tables.baseline_caption(comparison)}.", corrected),
+        ),
+    }
+    return {
+        f"{name}.{kind}": write(table, caption)
+        for name, (table, caption) in captioned.items()
+        for kind, write in (("md", tables.as_markdown), ("tex", tables.as_latex))
+        if len(table)
+    }
 
 
 def _inputs(dataset: Dataset, folder: Path) -> list[str]:
@@ -127,10 +127,11 @@ def _inputs(dataset: Dataset, folder: Path) -> list[str]:
 
 
 def _calibration(answers: dict[str, Predictions]) -> pd.DataFrame:
-    bins = {
-        name: reliability(found.answers.confidence, found.answers.correct)
-        for name, found in answers.items()
-    }
+    """`n_tested` is that of one repeat."""
+    bins = {}
+    for name, found in answers.items():
+        table = reliability(found.answers.confidence, found.answers.correct)
+        bins[name] = table.assign(n_tested=-(-table["n_tested"] // found.n_repeats))
     return pd.concat(bins, names=["model"]).reset_index("model")
 
 

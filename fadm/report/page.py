@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fadm.catalogue.named import named_model
+from fadm.catalogue.named import Role, named_model
 from fadm.datasets.dataset import Dataset
+from fadm.datasets.target import Task
 from fadm.evaluation.comparison import Comparison
-from fadm.evaluation.predictions import Predictions
 from fadm.imaging.degrade import DEGRADATIONS
 from fadm.models.metrics import CLASS_SCORES
 from fadm.models.parts import live_steps
@@ -17,13 +17,13 @@ from fadm.report.model_description import class_sizes
 from fadm.report.pictures import data_address, read_sample, thumbnail
 from fadm.report.rendering import page_frame, render
 from fadm.report.roles import best_built_on, fadm_rows, featured
+from fadm.report.scales import WORDS, Scale
 from fadm.report.stages import stage_images
 from fadm.report.steps import phrase
 from fadm.report.text import (
     MISSING,
     leak_warning,
     number,
-    p_value,
     points,
     private_name,
     private_text,
@@ -33,17 +33,15 @@ from fadm.support.parallel import run_tasks
 
 N_MISTAKES = 12
 N_SAMPLES = 6
+_MORE_SCORES = ("balanced_accuracy", "kappa", "mcc", "auc", "calibration_error")
 
 
 def comparison_page(
-    comparison: Comparison,
-    answers: dict[str, Predictions],
-    figures: dict[str, dict[str, object]],
-    n_jobs: int | None = None,
+    comparison: Comparison, figures: dict[str, dict[str, object]], n_jobs: int | None = None
 ) -> str:
     """One HTML file that needs no script, no other file and no network."""
-    results, dataset = comparison.results, comparison.dataset
-    models = featured(comparison, answers)
+    results, dataset, scale = comparison.results, comparison.dataset, Scale.of(comparison)
+    models = featured(comparison, comparison.held_out)
     best = models[0]
     return render(
         "comparison.html",
@@ -51,23 +49,33 @@ def comparison_page(
         warning=leak_warning(comparison.settings),
         size=tables.data_size(comparison),
         saved=comparison.study is None,
+        task=comparison.target.task,
+        words=WORDS[comparison.target.task],
+        scale=scale,
         best=best,
         rival=next(iter(fadm_rows(comparison)), None),
         pixels=best_built_on(comparison, "dicdm"),
-        accuracy=dict(zip(results["model"], results["accuracy"], strict=True)),
+        score=dict(zip(results["model"], results["score"].map(scale.text), strict=True)),
         verdicts={
             "best": f"{findings.best_model(comparison)} {findings.ties(comparison)}",
             "fadm": findings.fadm_verdict(comparison),
             "baseline": findings.against_baseline(comparison),
             "sweeps": findings.sweeps(comparison),
             "ablations": list(findings.ablation_verdicts(comparison)),
+            "selection": findings.chosen_features(comparison),
             "importance": findings.important_features(comparison),
             "robustness": findings.weak_points(comparison),
         },
         trust=[private_text(text).replace("`", "") for text in trust(comparison)],
         figures=figures,
         models=models,
-        caption=tables.caption(comparison),
+        captions={
+            "scores": tables.caption(comparison),
+            "by_classifier": tables.classifier_caption(comparison),
+            "baseline": tables.baseline_caption(comparison),
+            "ablations": tables.ablation_caption(comparison),
+            "robustness": tables.robustness_caption(comparison),
+        },
         scores=_filled_columns(tables.score_table(comparison)),
         sources=tables.source_table(comparison),
         by_classifier=tables.classifier_table(comparison),
@@ -82,26 +90,24 @@ def comparison_page(
         names=_meanings(comparison),
         unknown=_unknown_classes(comparison),
         costs=_more_scores(comparison),
-        tests=[] if comparison.baseline else _tests(comparison.paired, best),
+        tests=_tests(comparison, best),
         classes=_classes(comparison.per_class, best),
-        stability=_stability(comparison.selected),
+        selectors=tables.selection_table(comparison),
         samples=_samples(dataset, n_jobs) if comparison.study else [],
         pictures=dataset.features is None,
-        mistakes=_mistakes(comparison, answers[best]),
+        mistakes=_mistakes(comparison, best),
     )
 
 
 def _more_scores(comparison: Comparison) -> pd.DataFrame:
     results = comparison.results
-    scores = {
-        "Model": list(results["model"]),
-        "Balanced accuracy": [points(value) for value in results["balanced_accuracy"]],
-        "AUC": [number(value, ".3f") for value in results["auc"]],
-        "Calibration error": [number(value, ".3f") for value in results["calibration_error"]],
-    }
+    table = pd.DataFrame({"Model": list(results["model"])})
+    for name in filter(results.__contains__, _MORE_SCORES):
+        scale = Scale.of(comparison, name)
+        table[scale.axis] = list(map(scale.bare, results[name]))
     costs = tables.cost_table(comparison)
     costs.columns = ["Parameters", "Training (s per fold)", "Time (ms per image)"]
-    return _filled_columns(pd.concat([pd.DataFrame(scores), costs], axis=1))
+    return _filled_columns(pd.concat([table, costs], axis=1))
 
 
 def _filled_columns(table: pd.DataFrame) -> pd.DataFrame:
@@ -115,7 +121,8 @@ def _meanings(comparison: Comparison) -> list[tuple[str, str]]:
     for row in filter(lambda row: row.recipe, rows):
         stages[row.stage.partition(":")[0].partition("/")[0]] = named_model(row.recipe).summary
         for part in row.catalogue_name.split("+"):  # A join is explained by its families' names.
-            stages.setdefault(part, named_model(part).summary)
+            if (named := named_model(part)).role not in (Role.REDUCTION, Role.SELECTION):
+                stages.setdefault(part, named.summary)
     swapped = {row.classifier: live_steps(row.model)[-1][1] for row in rows if row.classifier}
     return [*stages.items(), *((f"/{name}", phrase(step)) for name, step in swapped.items())]
 
@@ -128,23 +135,20 @@ def _unknown_classes(comparison: Comparison) -> list[tuple[str, str]]:
     ]
 
 
-def _tests(paired: pd.DataFrame, best: str) -> list[list[str]]:
-    return [
-        [
-            f"{row.model} over {row.other}",
-            points(row.difference),
-            f"{points(row.difference_low)} to {points(row.difference_high)}",
-            p_value(row.p_holm).removeprefix("= "),
-            "yes" if row.distinct else "no",
-        ]
-        for row in paired[(paired["model"] == best) | (paired["other"] == best)].itertuples()
-    ]
+def _tests(comparison: Comparison, best: str) -> pd.DataFrame:
+    """The pairs that hold the best model. A baseline's tests have a table of their own."""
+    paired = comparison.paired
+    own = paired[(paired["model"] == best) | (paired["other"] == best)]
+    if comparison.baseline or own.empty:
+        return pd.DataFrame()
+    named = own.assign(model=own["model"] + " minus " + own["other"])
+    return tables.difference_table(named, Scale.of(comparison)).rename(columns={"Model": "Pair"})
 
 
 def _classes(per_class: pd.DataFrame, model: str) -> list[list[str]]:
     return [
         [
-            row["label"],
+            str(row["label"]),
             f"{row['n_tested']:,}",
             *(points(row[name]) for name in CLASS_SCORES),
             number(row["auc"], ".3f"),
@@ -153,24 +157,17 @@ def _classes(per_class: pd.DataFrame, model: str) -> list[list[str]]:
     ]
 
 
-def _stability(selected: pd.DataFrame) -> list[list[str]]:
-    """For each selector: features a fold, in every fold, and in any."""
-    if selected.empty:
-        return []
-    return [
-        [model, f"{shares.sum():.0f}", str(np.isclose(shares, 1).sum()), str((shares > 0).sum())]
-        for model, shares in selected.groupby("model", sort=False, observed=True)["share"]
-    ]
-
-
 def _samples(dataset: Dataset, n_jobs: int | None) -> list[tuple[str, dict[str, str]]]:
-    """The stages of the first image of some classes."""
+    """The stages of the first image of some labels, from the first label to the last."""
     if dataset.features is not None:
         return []
-    labels, firsts = np.unique(dataset.labels, return_index=True)
-    tasks = [(path,) for path in dataset.paths[firsts[:N_SAMPLES]]]
-    pictures = run_tasks(_stage_pictures, tasks, n_jobs)
-    return [(label, stages) for label, stages in zip(labels, pictures, strict=False) if stages]
+    target, labels = dataset.target, dataset.labels
+    order = labels.astype(float) if target.is_numeric else target.codes(labels)
+    firsts = np.unique(order, return_index=True)[1]
+    shown = firsts[np.unique(np.linspace(0, len(firsts) - 1, N_SAMPLES).round().astype(int))]
+    pictures = run_tasks(_stage_pictures, [(path,) for path in dataset.paths[shown]], n_jobs)
+    titles = [f"{value:.4g}" for value in order[shown]] if target.is_numeric else labels[shown]
+    return [(title, stages) for title, stages in zip(titles, pictures, strict=True) if stages]
 
 
 def _stage_pictures(path: str) -> dict[str, str]:
@@ -179,18 +176,24 @@ def _stage_pictures(path: str) -> dict[str, str]:
     return {name: data_address(stage) for name, stage in stage_images(image).items()}
 
 
-def _mistakes(comparison: Comparison, answers: Predictions) -> list[dict[str, Any]]:
-    """The surest wrong answers, one a group, so that copies of a photo do not fill the page."""
-    dataset = comparison.dataset
-    wrong = comparison.predictions.iloc[np.asarray(answers.rows)[~answers.answers.correct]]
-    wrong = wrong.sort_values("confidence", ascending=False, kind="stable").drop_duplicates("group")
+def _mistakes(comparison: Comparison, model: str) -> list[dict[str, Any]]:
+    """The farthest, then the surest, wrong answers: one a group, as copies would fill the page."""
+    dataset, found = comparison.dataset, comparison.held_out[model]
+    answers, table = found.answers, comparison.predictions.iloc[found.rows]
+    is_ordered = comparison.target.task != Task.CLASSES
+    errors = abs(answers.predicted - answers.truth) if is_ordered else ~answers.correct
+    wrong = table.assign(error=errors, confidence=table.get("confidence", np.nan))[errors > 0]
+    wrong = wrong.sort_values(["error", "confidence"], ascending=False, kind="stable")
     paths = dict(zip(dataset.names, dataset.paths, strict=True))
+    shown = Scale.of(comparison, "mae").bare if comparison.target.is_numeric else str
     return [
         row
         | {
             "path": private_name(row["path"]),
+            "label": shown(row["label"]),
+            "predicted": shown(row["predicted"]),
             "confidence": None if pd.isna(row["confidence"]) else row["confidence"],
             "picture": thumbnail(paths[row["path"]]) if dataset.features is None else "",
         }
-        for row in wrong.head(N_MISTAKES).to_dict("records")
+        for row in wrong.drop_duplicates("group").head(N_MISTAKES).to_dict("records")
     ]

@@ -2,10 +2,14 @@
 
 import base64
 import io
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
+
+import numpy as np
+from rich.cells import cell_len
 
 from fadm.report.fonts import installed_fonts
 from fadm.report.text import printable, shorten
@@ -13,8 +17,13 @@ from fadm.report.text import printable, shorten
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-COLUMN, PAGE = 3.5, 7.2
-"""A journal's column, and two of them, in inches."""
+COLUMN, COLUMN_AND_A_HALF, PAGE = 3.5, 5.5, 7.2
+"""The widths that journals print, in inches."""
+_LETTER = 0.066
+"""The mean width of a letter, in inches."""
+_MOST_LINES = 3
+_WORD = re.compile(r".+?(?:(?=[+/:])|(?<=[ _,])|$)")
+"""A name is wrapped before a plus, a slash or a colon, or after a space."""
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#777777")
 """Okabe and Ito's, which colour-blind readers can tell apart."""
 MARKERS = "osD^vPX*"
@@ -22,6 +31,7 @@ _STYLE = {
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
     "savefig.bbox": None,
+    "savefig.dpi": 300,  # For the points of a scatter plot too dense to stay vectors.
     "font.size": 8,
     "legend.fontsize": 7,
     "legend.frameon": False,
@@ -62,6 +72,39 @@ def new_axes(height: float, width: float = COLUMN) -> "Axes":
 def label(text: object, width: int = 28) -> str:
     """A user's name for something, fit to be drawn. A leading underscore would hide it in a key."""
     return shorten(printable(str(text)), width).replace("_", "\u200b_", str(text).startswith("_"))
+
+
+def wrapped(text: object, width: int) -> str:
+    """As `label`, but on a few lines, as the middle of a row's name may be all that sets it apart.
+
+    >>> print(wrapped("haralick+lbp/svm:C=10", 14))
+    haralick+lbp
+    /svm:C=10
+    """
+    lines = [""]
+    for word in _WORD.findall(printable(str(text))):
+        if lines[-1] and cell_len(lines[-1] + word.rstrip()) > width and len(lines) < _MOST_LINES:
+            lines.append("")
+        lines[-1] += word
+    return "\n".join(label(line.rstrip(), width) for line in lines)
+
+
+def inches(texts: Iterable[str]) -> float:
+    """About how wide the longest line of these is."""
+    return _LETTER * max((cell_len(line) for text in texts for line in text.split("\n")), default=0)
+
+
+def fitting_width(needed: float) -> float:
+    return next((width for width in (COLUMN, COLUMN_AND_A_HALF) if width >= needed), PAGE)
+
+
+def palette(count: int, ordered: bool) -> list[str]:
+    """Colours that differ or, for grades and ranges, that run from light to dark."""
+    if not ordered:
+        return [COLOURS[at % len(COLOURS)] for at in range(count)]
+    from matplotlib import colormaps, colors
+
+    return list(map(colors.to_hex, colormaps["viridis"](np.linspace(0.85, 0, count))))
 
 
 def as_file(axes: "Axes", kind: str) -> bytes:

@@ -5,25 +5,18 @@ from pathlib import Path
 import pandas as pd
 
 from fadm.evaluation.comparison import Comparison
+from fadm.report import tables
 from fadm.report.findings import findings
-from fadm.report.tables import (
-    ablation_table,
-    baseline_table,
-    classifier_table,
-    display_table,
-    robustness_table,
-    source_table,
-)
 from fadm.support.printout import Printout
 
 
 def comparison_printout(comparison: Comparison, folder: Path) -> Printout:
     blocks = [
-        display_table(comparison),
-        *titled("Accuracy by stage and classifier:", classifier_table(comparison)),
-        *titled(f"Against {comparison.baseline}, in points:", baseline_table(comparison)),
-        *titled("With a step minus without it, in points:", ablation_table(comparison)),
-        *titled("Accuracy at a mild, a middle and a strong change:", robustness_table(comparison)),
+        tables.display_table(comparison),
+        *titled(f"{tables.classifier_caption(comparison)}:", tables.classifier_table(comparison)),
+        *titled(f"{tables.baseline_caption(comparison)}:", tables.baseline_table(comparison)),
+        *titled(f"{tables.ablation_caption(comparison)}:", tables.ablation_table(comparison)),
+        *titled(f"{tables.robustness_caption(comparison)}:", tables.robustness_table(comparison)),
         *finding_blocks(comparison),
         f"The report is {folder / 'report.html'}",
     ]
@@ -32,7 +25,7 @@ def comparison_printout(comparison: Comparison, folder: Path) -> Printout:
 
 def finding_blocks(comparison: Comparison) -> list[str | pd.DataFrame]:
     title = "Scores on each source, by a model that was not trained on those photos:"
-    return [*titled(title, source_table(comparison)), *findings(comparison)]
+    return [*titled(title, tables.source_table(comparison)), *findings(comparison)]
 
 
 def titled(title: str, table: pd.DataFrame) -> list[str | pd.DataFrame]:

@@ -10,6 +10,8 @@ from fadm.report import text
 from fadm.report.text import private_name, private_text
 
 _N_LISTED = 50
+_UNSHOWN = ("format", "loading", "fingerprints", "images_a_class")
+"""Settings that only `repeat` and `methods.md` read."""
 
 
 def _shown(value: object) -> object:
@@ -37,7 +39,7 @@ def render(template: str, **values: object) -> Markup:
 def page_frame(dataset: Dataset, settings: Mapping[str, object]) -> dict[str, object]:
     """What every page shows: the data's name, the files left out, and the settings."""
     left_out = list(dataset.left_out.items())[:_N_LISTED]
-    settings = {key: value for key, value in settings.items() if key not in ("format", "loading")}
+    settings = {k: v for k, v in settings.items() if k not in _UNSHOWN and v not in (None, [], {})}
     return {
         "name": dataset.name,
         "n_left_out": len(dataset.left_out),

@@ -4,78 +4,71 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_curve
 
 from fadm.catalogue.named import Role
 from fadm.catalogue.names import TUNED
+from fadm.datasets.target import Task
 from fadm.evaluation.audit import Audit
 from fadm.evaluation.comparison import SETTING, Comparison
-from fadm.evaluation.predictions import Predictions
 from fadm.evaluation.robustness import NO_CHANGE
 from fadm.imaging.degrade import DEGRADATIONS
-from fadm.models.metrics import class_aucs, reliability
+from fadm.models.metrics import reliability
 from fadm.report import charts
+from fadm.report.answer_figures import KINDS, answer_charts
 from fadm.report.charts import CLEAR, Chart, Curve, Interval
 from fadm.report.feature_figures import feature_charts
 from fadm.report.findings import CHANGES
 from fadm.report.plotting import COLOURS, label
 from fadm.report.roles import MAX_FEATURED, best_built_on, fadm_rows, featured
-from fadm.report.tables import METRICS, STAR
-from fadm.report.text import points
-from fadm.report.trust import majority_baseline
+from fadm.report.scales import WORDS, Scale, audit_guess, guess_score
+from fadm.report.tables import PAPER_SCORES, STAR
+from fadm.report.text import joined
 
 MAX_SWEEPS = 4
+MAIN_FIGURES = ("accuracy", "score")
+"""The figure of all rows is named after accuracy only where that is what it shows."""
 FIGURES = (
-    *("accuracy", "fadm-vs-dicdm", "classifiers", "baseline", "ablations", "selected"),
+    *(*MAIN_FIGURES, "fadm-vs-dicdm", "classifiers", "baseline", "ablations", "selected"),
     *("importance-families", "importance-features", "distributions", "feature-map"),
     *(f"sweep-{n + 1}" for n in range(MAX_SWEEPS)),
-    *(
-        f"{kind}-{n + 1}"
-        for kind in ("confusion", "roc", "robustness")
-        for n in range(MAX_FEATURED)
-    ),
+    *(f"{kind}-{n + 1}" for kind in (*KINDS, "robustness") for n in range(MAX_FEATURED)),
     *("classes", "learning-curve", "calibration", "training-accuracy", "training-loss"),
 )
-_MAJORITY = "The dashed line is the majority-class baseline."
 _CORRECTED = (
     f"The lines are 95% intervals. {CLEAR} The dots allow for the number of tests (Holm's "
     "correction), and the intervals do not."
 )
-_DIFFERENCE = "Difference (points)"
+_SCORE = ["score", "score_low", "score_high"]
+_NEAR = 0.2
+"""A baseline is drawn if it widens the scores' axis by no more than this share."""
 _MOST_BARS = 24
 
 
 def audit_charts(audit: Audit) -> dict[str, Chart]:
     if audit.scores.empty:
         return {}
+    scale, is_grouped = Scale(audit.scorer), audit.scores["protocol"] == "grouped"
     sections = {
-        title: [
-            Interval(row.model, row.accuracy, row.accuracy_low, row.accuracy_high)
-            for row in audit.scores.itertuples()
-            if (row.protocol == "grouped") == honest
-        ]
-        for title, honest in (("Grouped folds", True), ("Random folds", False))
+        "Grouped folds": audit.scores[is_grouped],
+        "Random folds": audit.scores[~is_grouped],
     }
-    caption = f"Accuracy by kind of fold, with 95% intervals. {_MAJORITY}"
-    chance = audit.balance["share"].max()
-    return {"accuracy": charts.intervals(caption, sections, "Accuracy (%)", chance)}
+    caption = f"{scale.heading} by kind of fold, with 95% intervals."
+    return _scores(caption, sections, scale, audit_guess(audit))
 
 
-def comparison_charts(
-    comparison: Comparison, answers: dict[str, Predictions], models: list[str] | None = None
-) -> dict[str, Chart]:
+def comparison_charts(comparison: Comparison, models: list[str] | None = None) -> dict[str, Chart]:
     """Each of `FIGURES` that this comparison has the data for."""
-    models = models or featured(comparison, answers)
-    found = {
-        "accuracy": _accuracy(comparison),
+    models = models or featured(comparison, comparison.held_out)
+    found: dict[str, Chart | None] = {
+        **all_rows(comparison),
         "fadm-vs-dicdm": _fadm_against_dicdm(comparison),
-        "classifiers": _classifiers(comparison.by_classifier),
+        "classifiers": _classifiers(comparison),
         "baseline": _baseline(comparison),
-        "ablations": _ablations(comparison.ablations),
-        "classes": _classes(comparison),
+        "ablations": _ablations(comparison),
+        "classes": by_class(comparison),
         **feature_charts(comparison),
         "learning-curve": _learning_curve(comparison),
-        "calibration": _calibration({model: answers[model] for model in models}),
+        "calibration": _calibration(comparison, models),
         **dict(_training(comparison.history)),
     }
     swept = [name for name in comparison.results if name.startswith(SETTING)]
@@ -84,9 +77,8 @@ def comparison_charts(
     for n, column in enumerate(swept[:MAX_SWEEPS], 1):
         found[f"sweep-{n}"] = _sweep(comparison, column)
     for n, model in enumerate(models, 1):
-        found[f"confusion-{n}"] = _confusion(model, answers[model])
-        found[f"roc-{n}"] = _roc(model, answers[model])
-        found[f"robustness-{n}"] = _robustness(model, comparison.robustness)
+        found |= {f"{kind}-{n}": each for kind, each in answer_charts(comparison, model).items()}
+        found[f"robustness-{n}"] = _robustness(comparison, model)
     return {name: chart for name, chart in found.items() if chart}
 
 
@@ -95,93 +87,126 @@ def _is_on_and_off(settings: pd.Series) -> bool:
     return set(settings.str.casefold()) <= {"on", "off", "", TUNED}
 
 
-def _accuracy(comparison: Comparison) -> Chart | None:
-    """A saved model's one score needs no figure."""
+def all_rows(comparison: Comparison) -> dict[str, Chart]:
+    """Under one of `MAIN_FIGURES`. A saved model's one score needs no figure."""
     if comparison.study is None:
-        return None
-    several = len(comparison.results) > 1
-    sections: dict[str, list[Interval]] = {role.value: [] for role in Role}
-    for row in comparison.results.itertuples():
-        name = f"{row.model} *" if several and row.tied_with_best else row.model
-        interval = Interval(name, row.accuracy, row.accuracy_low, row.accuracy_high)
-        sections[comparison.role(row.model)].append(interval)
-    caption = ["Accuracy, with 95% intervals.", STAR if several else "", _MAJORITY]
-    return charts.intervals(
-        " ".join(filter(None, caption)),
-        {name: rows for name, rows in sections.items() if rows},
-        "Accuracy (%)",
-        majority_baseline(comparison.predictions),
-    )
+        return {}
+    results, scale = comparison.results, Scale.of(comparison)
+    several, roles = len(results) > 1, results["model"].map(comparison.role)
+    stars = np.where(several & results["tied_with_best"], " *", "")
+    starred = results.assign(model=results["model"] + stars)
+    sections = {role.value: starred[roles == role] for role in Role if (roles == role).any()}
+    caption = joined(f"{scale.heading}, with 95% intervals.", scale.direction, STAR * several)
+    return _scores(caption, sections, scale, guess_score(comparison))
 
 
-def _classes(comparison: Comparison) -> Chart | None:
-    """For a saved model, in place of the figure of accuracies."""
+def _scores(
+    caption: str, sections: dict[str, pd.DataFrame], scale: Scale, guess: float
+) -> dict[str, Chart]:
+    """A far baseline would squeeze the scores into a corner, so only the caption gives it."""
+    rows = {
+        title: list(map(Interval, own["model"], *scale.drawn(own[_SCORE]).T))
+        for title, own in sections.items()
+    }
+    values = pd.concat(sections.values())[_SCORE]
+    low, high = values.min(axis=None), values.max(axis=None)
+    is_near = max(low - guess, guess - high) <= _NEAR * (high - low)
+    baseline = f"the {WORDS[scale.scorer.task].baseline} baseline"
+    if is_near:
+        caption += f" The dashed line is {baseline}."
+    elif np.isfinite(guess):
+        caption += (
+            f" The axis spans the scores, and {baseline} lies beyond it, at {scale.text(guess)}."
+        )
+    line = float(scale.drawn(guess)) if is_near else None
+    name = "accuracy" if scale.scorer.name == "accuracy" else "score"
+    return {name: charts.intervals(caption, rows, scale.axis, line)}
+
+
+def by_class(comparison: Comparison) -> Chart | None:
+    """For a saved model, in place of the figure of all rows."""
     tested = comparison.per_class[comparison.per_class["n_tested"] > 0]
-    if comparison.study is not None or len(tested) > _MOST_BARS:
+    if comparison.study is not None or not 0 < len(tested) <= _MOST_BARS:
         return None
+    noun = WORDS[comparison.target.task].one
     caption = (
-        "Scores by class. Sensitivity is the percentage of a class's photos that the model finds. "
-        "Precision is the percentage of its answers for that class that are right."
+        f"Scores by {noun}. Sensitivity is the percentage of a {noun}'s photos that the model "
+        f"finds. Precision is the percentage of its answers for that {noun} that are right."
     )
-    series = {name.capitalize(): list(tested[name]) for name in ("sensitivity", "precision")}
-    return charts.bars(caption, list(map(label, tested["label"])), series)
+    series = {name.capitalize(): list(100 * tested[name]) for name in ("sensitivity", "precision")}
+    return charts.bars(caption, list(tested["label"]), series)
 
 
-def _differences(tests: pd.DataFrame) -> list[Interval]:
-    columns = ["model", "difference", "difference_low", "difference_high", "distinct"]
-    return [Interval(*row) for row in tests[columns].itertuples(index=False)]
+def _differences(caption: str, sections: dict[str, pd.DataFrame], scale: Scale) -> Chart:
+    columns = ["difference", "difference_low", "difference_high"]
+    rows = {
+        title: list(map(Interval, own["model"], *scale.drawn(own[columns]).T, own["distinct"]))
+        for title, own in sections.items()
+    }
+    caption = joined(caption, scale.direction, _CORRECTED)
+    return charts.intervals(caption, rows, scale.gap_axis("difference"), 0)
 
 
 def _baseline(comparison: Comparison) -> Chart | None:
     if comparison.baseline is None or comparison.paired.empty:
         return None
-    caption = f"Each model's accuracy minus that of {comparison.baseline}. {_CORRECTED}"
-    return charts.intervals(caption, {"": _differences(comparison.paired)}, _DIFFERENCE, 0, None)
+    scale = Scale.of(comparison)
+    caption = f"Each model's {scale.title} minus that of {comparison.baseline}."
+    return _differences(caption, {"": comparison.paired}, scale)
 
 
-def _ablations(tests: pd.DataFrame) -> Chart | None:
-    if tests.empty:
+def _ablations(comparison: Comparison) -> Chart | None:
+    if (tests := comparison.ablations).empty:
         return None
-    sections = {
-        step.capitalize(): _differences(own) for step, own in tests.groupby("step", sort=False)
-    }
+    scale = Scale.of(comparison)
+    sections = {step.capitalize(): own for step, own in tests.groupby("step", sort=False)}
     step = f"the {tests['step'].iloc[0]}" if len(sections) == 1 else "a step"
-    caption = f"The accuracy with {step}, minus that of the same model without it. {_CORRECTED}"
-    return charts.intervals(caption, sections, _DIFFERENCE, 0, None)
+    caption = f"The {scale.title} with {step}, minus that of the same model without it."
+    return _differences(caption, sections, scale)
 
 
-def _robustness(model: str, table: pd.DataFrame) -> Chart | None:
-    if table.empty:
+def _curve(name: str, x: pd.Series, rows: pd.DataFrame, scale: Scale) -> Curve:
+    drawn = scale.drawn(rows[_SCORE])
+    return Curve(name, x, drawn[:, 0], spread=drawn[:, 1:])
+
+
+def _dodge(place: int, count: int) -> float:
+    """Curves stand a little apart, so that their intervals do not hide one another."""
+    return 0.04 * (place - (count - 1) / 2)
+
+
+def _robustness(comparison: Comparison, model: str) -> Chart | None:
+    if (table := comparison.robustness).empty:
         return None
-    own, curves = table[table["model"] == model], []
+    own, scale, curves = table[table["model"] == model], Scale.of(comparison), []
     for place, change in enumerate(DEGRADATIONS):
         rows = own[own["change"].isin([NO_CHANGE, change])]
-        # The curves stand a little apart, so that their intervals do not hide one another.
-        x = rows["strength"] + 0.04 * (place - (len(DEGRADATIONS) - 1) / 2)
-        spread = 100 * rows[["accuracy_low", "accuracy_high"]].to_numpy()
-        curves.append(Curve(CHANGES[change], x, 100 * rows["accuracy"], spread=spread))
+        x = rows["strength"] + _dodge(place, len(DEGRADATIONS))
+        curves.append(_curve(CHANGES[change], x, rows, scale))
     caption = (
-        f"The accuracy of {model} on changed test photos, with 95% intervals. The models were "
+        f"The {scale.title} of {model} on changed test photos, with 95% intervals. The models were "
         "trained on unchanged photos."
     )
     ticks = ["none", "1 (mild)", "2", "3 (strong)"]
-    axis = "Strength of the change", "Accuracy (%)"
+    axis = "Strength of the change", scale.axis
     return charts.lines(caption, curves, axis, dots=True, ticks=ticks)
 
 
-def _classifiers(table: pd.DataFrame) -> Chart | None:
-    if table.empty:
+def _classifiers(comparison: Comparison) -> Chart | None:
+    if (table := comparison.by_classifier.astype(float)).empty:
         return None
-    values = table.to_numpy(float)
-    shades = 0.1 + 0.8 * (values - np.nanmin(values)) / (np.nanmax(values) - np.nanmin(values) or 1)
-    caption = "Accuracy in percent by feature stage and classifier. Darker is higher."
-    cells = table.map(points).to_numpy(str)
-    return charts.grid(caption, list(table.index), list(table), cells, shades, "Classifier")
+    scale, learner = Scale.of(comparison), WORDS[comparison.target.task].learner
+    merit = comparison.scorer.sign * table
+    merit -= merit.min(axis=None)
+    shades = 0.1 + 0.8 * merit.to_numpy() / (merit.max(axis=None) or 1)
+    caption = f"{scale.with_unit} by feature stage and {learner}. Darker is better."
+    cells, axis = table.map(scale.bare).to_numpy(str), (learner.capitalize(), "Features")
+    return charts.grid(caption, list(table.index), list(table), cells, shades, axis)
 
 
 def _sweep(comparison: Comparison, column: str) -> Chart:
     """A curve for each model and each setting of the other parameters."""
-    key, results = column.removeprefix(SETTING), comparison.results
+    key, results, scale = column.removeprefix(SETTING), comparison.results, Scale.of(comparison)
     rows = results[~results[column].isin(["", TUNED])]
     ticks = list(rows[column].unique())
     names = [
@@ -189,78 +214,48 @@ def _sweep(comparison: Comparison, column: str) -> Chart:
         for name, value in zip(rows["model"], rows[column], strict=True)
     ]
     sweeps = rows.groupby(np.array(names), sort=False)
-    best = set(sweeps["accuracy"].max().nlargest(len(COLOURS)).index)
-    accuracy, curves = results.set_index("model")["accuracy"], []
+    merit = (comparison.scorer.sign * rows["score"]).groupby(np.array(names), sort=False).max()
+    best = set(merit.nlargest(len(COLOURS)).index)
+    scores, curves = results.set_index("model")["score"], []
     for place, (name, own) in enumerate(item for item in sweeps if item[0] in best):
-        x = own[column].map(ticks.index) + 0.04 * (place - (len(best) - 1) / 2)
-        tuned = 100 * accuracy[comparison.rows[own["model"].iloc[0]].sweep]
-        spread = 100 * own[["accuracy_low", "accuracy_high"]].to_numpy()
-        curves.append(Curve(name, np.linspace(-0.2, len(ticks) - 0.8, 2), [tuned] * 2, True))
-        curves.append(Curve(name, x, 100 * own["accuracy"], spread=spread))
-    some = ""
-    if len(best) < sweeps.ngroups:
-        some = f", for the {len(best)} best of {sweeps.ngroups} curves"
+        tuned = scale.drawn([scores[comparison.rows[own["model"].iloc[0]].sweep]] * 2)
+        curves.append(Curve(name, [-0.2, len(ticks) - 0.8], tuned, dashed=True))
+        x = own[column].map(ticks.index) + _dodge(place, len(best))
+        curves.append(_curve(name, x, own, scale))
+    some = f", for the {len(best)} best of {len(merit)} curves" * (len(best) < len(merit))
     caption = (
-        f"Accuracy by {key}, with 95% intervals{some}. The highest point is optimistic. Report "
-        "the dashed line: the accuracy when the setting is chosen inside each training fold."
+        f"{scale.heading} by {key}, with 95% intervals{some}. The best point is optimistic. Report "
+        f"the dashed line: the {scale.title} when the setting is chosen inside each training fold."
     )
-    return charts.lines(caption, curves, (label(key), "Accuracy (%)"), dots=True, ticks=ticks)
+    return charts.lines(caption, curves, (label(key), scale.axis), dots=True, ticks=ticks)
 
 
 def _fadm_against_dicdm(comparison: Comparison) -> Chart | None:
-    scores, rivals = comparison.results.set_index("model")[list(METRICS)], fadm_rows(comparison)
-    if not (pixels := best_built_on(comparison, "dicdm")) or not rivals:
+    """The paper's Figure 7, whose scores are those of classes."""
+    rivals, pixels = fadm_rows(comparison), best_built_on(comparison, "dicdm")
+    if not pixels or not rivals or comparison.target.task != Task.CLASSES:
         return None
+    scores = 100 * comparison.results.set_index("model")[list(PAPER_SCORES)]
     names = {f"FADM ({model})": model for model in rivals} | {"DICDM (raw pixels)": pixels}
     return charts.bars(
-        "Features (FADM) against raw pixels (DICDM), as means over the folds.",
-        list(METRICS.values()),
+        "Features (FADM) against raw pixels (DICDM).",
+        list(PAPER_SCORES.values()),
         {name: scores.loc[model].tolist() for name, model in names.items()},
     )
 
 
-def _confusion(model: str, answers: Predictions) -> Chart:
-    counts = answers.confusion()
-    return charts.grid(
-        f"The confusion matrix of {model}: the number of images of each true class (rows) that "
-        "were given each answer (columns). A darker cell holds more of its row.",
-        [f"{label(name, 21)} · {n}" for n, name in enumerate(answers.classes, 1)],
-        [str(n + 1) for n in range(len(counts))],
-        np.where(counts, counts.astype(str), ""),
-        counts / np.maximum(counts.sum(1, keepdims=True), 1),
-        "Predicted class",
-    )
-
-
-def _roc(model: str, answers: Predictions) -> Chart | None:
-    aucs = class_aucs(answers.answers.truth, answers.answers.evidence)
-    labels, which = np.flatnonzero(np.isfinite(aucs)), "each class"
-    if len(labels) > len(COLOURS):
-        labels = np.sort(np.argsort(aucs, kind="stable")[: len(COLOURS)])
-        which = f"the {len(labels)} hardest classes"
+def _calibration(comparison: Comparison, models: list[str]) -> Chart | None:
+    if comparison.target.is_numeric:
+        return None
     curves = []
-    for at in labels:
-        false, true, _ = roc_curve(answers.answers.truth == at, answers.answers.evidence[:, at])
-        name = f"{label(answers.classes[at], 34)} ({aucs[at]:.2f})"
-        curves.append(Curve(name, 100 * false, 100 * true))
-    caption = f"ROC curves of {model}: {which} against the rest, with the area under each curve."
-    axis = "False positive rate (%)", "True positive rate (%)"
-    return charts.lines(caption, curves, axis, diagonal=True) if curves else None
-
-
-def _calibration(answers: dict[str, Predictions]) -> Chart | None:
-    curves = [
-        Curve(model, 100 * bins["confidence"], 100 * bins["accuracy"])
-        for model, found in answers.items()
-        if len(
-            bins := reliability(found.answers.confidence, found.answers.correct).query(
-                "n_tested >= 5"
-            )
-        )
-    ]
+    for model in models:
+        found = comparison.held_out[model]
+        bins = reliability(found.answers.confidence, found.answers.correct)
+        if len(bins := bins[bins["n_tested"] >= 5 * found.n_repeats]):
+            curves.append(Curve(model, 100 * bins["confidence"], 100 * bins["accuracy"]))
     caption = (
-        "Accuracy against confidence. Each point is five images or more. A model whose curve is "
-        "below the diagonal is too confident."
+        "Reliability diagram: accuracy against confidence. Each point is five images or more. A "
+        "model whose curve is below the diagonal is too confident."
     )
     axis = "Confidence (%)", "Accuracy (%)"
     return charts.lines(caption, curves, axis, dots=True, diagonal=True) if curves else None
@@ -270,18 +265,17 @@ def _learning_curve(comparison: Comparison) -> Chart | None:
     if comparison.learning_curve.empty:
         return None
     tables = dict(list(comparison.learning_curve.groupby("model", observed=True)))
-    curves = []
+    scale, curves = Scale.of(comparison), []
     for model in featured(comparison, tables):
         own = tables[model]
-        spread = 100 * own[["accuracy_low", "accuracy_high"]].to_numpy()
-        curves.append(Curve(model, own["n_train"], 100 * own["train_accuracy"], dashed=True))
-        curves.append(Curve(model, own["n_train"], 100 * own["accuracy"], spread=spread))
+        curves.append(Curve(model, own["n_train"], scale.drawn(own["train_score"]), dashed=True))
+        curves.append(_curve(model, own["n_train"], own, scale))
     caption = (
-        "Learning curves. A solid line is the accuracy on the test images, with its 95% interval "
-        "as a band. A dashed line is the accuracy on the training images. If a solid line still "
-        "climbs at its end, more data will help."
+        f"Learning curves. A solid line is the {scale.title} on the test images, with its 95% "
+        "interval as a band. A dashed line is that on the training images. If a solid line still "
+        "improves at its end, more data will help."
     )
-    return charts.lines(caption, curves, ("Training images", "Accuracy (%)"), dots=True, bands=True)
+    return charts.lines(caption, curves, ("Training images", scale.axis), dots=True, bands=True)
 
 
 def _training(history: pd.DataFrame) -> Iterator[tuple[str, Chart]]:

@@ -9,6 +9,7 @@ import pandas as pd
 from fadm.datasets.dataset import FILE_COLUMNS, Dataset
 from fadm.evaluation.splits import PARTS
 from fadm.report.folder import as_json, write_files
+from fadm.report.scales import WORDS
 from fadm.report.table_files import left_out_table
 from fadm.report.text import count
 from fadm.support.errors import InputError
@@ -36,13 +37,33 @@ def write_split(
 
 def split_printout(dataset: Dataset, copies: set[str], notes: list[str], folder: Path) -> Printout:
     """The `copies` were left out on purpose, so they are counted and not listed."""
-    counts = pd.crosstab(dataset.labels, dataset.column("split"), rownames=["Class"])
-    blocks = [counts[[part for part in PARTS if part in counts]].reset_index().astype(str), *notes]
+    blocks = [_counts(dataset), *notes]
     if copies:
         blocks.append(f"Left out {count(len(copies), 'copy', 'copies')}. left_out.csv lists them.")
-    blocks.append(f"No scene is in two parts. `fadm train {folder / 'all.csv'}` uses them.")
+    blocks.append(
+        "Each set of near-duplicates that was found lies in one part. "
+        f"`fadm train {folder / 'all.csv'}` uses the parts."
+    )
     unused = {name: cause for name, cause in dataset.left_out.items() if name not in copies}
     return Printout(blocks, unused)
+
+
+def _counts(dataset: Dataset) -> pd.DataFrame:
+    """Each part's photos by label or, for numbers, its values in brief."""
+    target, parts = dataset.target, pd.Categorical(dataset.column("split"), PARTS)
+    parts = parts.remove_unused_categories()
+    if target.is_numeric:
+        values = pd.to_numeric(pd.Series(dataset.labels), "coerce").groupby(parts, observed=True)
+        table = values.agg(Lowest="min", Median="median", Highest="max").map("{:.4g}".format)
+        return (
+            pd.concat([values.size().rename("Photos"), table], axis=1)
+            .rename_axis("Part")
+            .reset_index()
+            .astype(str)
+        )
+    labels = pd.Categorical.from_codes(target.codes(dataset.labels) + 1, ["", *target.names])
+    table = pd.crosstab(labels, parts, rownames=[WORDS[target.task].one.capitalize()])
+    return table.rename(columns=str).reset_index().astype(str)
 
 
 def _rename(table: pd.DataFrame, labels: list[str]) -> dict[str, str]:

@@ -15,6 +15,7 @@ LEAKS = {
     "paper": "This protocol leaks: the training data holds copies of the test images.",
     "random": "This protocol leaks: the training data can hold near-duplicates of the test images.",
 }
+STABILITY = "Stability is 1 if all folds choose the same features, and 0 for random choices."
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
@@ -51,6 +52,11 @@ def rough(value: float) -> str:
 
 def p_value(value: float) -> str:
     return "< 0.001" if value < 0.001 else f"= {value:.2g}"
+
+
+def joined(*sentences: str) -> str:
+    """Those that are not empty."""
+    return " ".join(filter(None, sentences))
 
 
 def count(n: int, noun: str, plural: str = "") -> str:

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from fadm.catalogue.named import Role
 from fadm.datasets.sources import SOURCE
+from fadm.datasets.target import Task
 from fadm.evaluation.comparison import Comparison
+from fadm.report.scales import WORDS, Scale, guess_score
 from fadm.report.text import count, points
 
 FEW_GROUPS = 30
@@ -15,50 +18,47 @@ OVERCONFIDENT = 0.1
 UNEVEN = 0.05
 """An accuracy that is this far above the balanced accuracy comes from the large classes."""
 SHORTCUT_SHARE = 1 / 3
-"""The part of the best model's gain over the majority class from which the border is a shortcut."""
-
-
-def majority_baseline(predictions: pd.DataFrame) -> float:
-    """The accuracy of always answering with the largest class."""
-    return float(predictions["label"].value_counts(normalize=True).max())
+"""The part of the best model's gain over guessing from which the border is a shortcut."""
 
 
 def trust(comparison: Comparison) -> list[str]:
     model, scores = comparison.ranking()[0], comparison.results.set_index("model")
-    own = comparison.predictions.loc[comparison.predictions["model"] == model]
     return [
-        *_leaks(comparison, model, own),
+        *_leaks(comparison, model),
         *_other_sources(comparison, model),
-        *_shortcut(comparison, scores, model, majority_baseline(own)),
-        *_evidence(scores.loc[model], model, own),
+        *_shortcut(comparison, scores, model),
+        *_evidence(comparison, scores.loc[model], model),
         *comparison.notes,
     ]
 
 
-def _leaks(comparison: Comparison, model: str, own: pd.DataFrame) -> Iterator[str]:
-    leaked, study = own["leaked"].to_numpy(bool), comparison.study
-    correct = own["label"].to_numpy() == own["predicted"].to_numpy()
+def _leaks(comparison: Comparison, model: str) -> Iterator[str]:
+    found, study = comparison.held_out[model], comparison.study
+    answers, leaked = found.answers, comparison.predictions["leaked"].to_numpy(bool)[found.rows]
     if leaked.any():
         text = (
             f"{points(leaked.mean())}% of the tests were on an image with a near-duplicate, or "
             "another image of its group, in the training data."
         )
         if not leaked.all():
+            # A mean over the rows, as either part may lack a class or have a narrow range.
+            scale = Scale.of(comparison, "mae" if comparison.target.is_numeric else "accuracy")
+            seen, unseen = (scale.scorer.score(answers.take(rows)) for rows in (leaked, ~leaked))
             text += (
-                f" {model} gets {points(correct[leaked].mean())}% of those right, and "
-                f"{points(correct[~leaked].mean())}% of the other {(~leaked).sum():,}."
+                f" {model} has {scale.named(seen)} on those, and {scale.text(unseen)} on the other "
+                f"{(~leaked).sum():,}."
             )
         yield f"{text} So the scores are optimistic for new photos."
     elif study is None:
-        if pd.notna(confidence := own["confidence"].mean()):
-            yield f"Its mean confidence is {points(confidence)}%."
-        if confidence - correct.mean() > OVERCONFIDENT:
-            yield "That is far above its accuracy, so do not trust its confidence here."
+        if not comparison.target.is_numeric and np.isfinite(sure := answers.confidence.mean()):
+            yield f"Its mean confidence is {points(sure)}%."
+            if sure - answers.correct.mean() > OVERCONFIDENT:
+                yield "That is far above its accuracy, so do not trust its confidence here."
     elif not (study.ignores_groups or study.hold_out):
         if comparison.settings.get("photos_matched", True):
             yield (
-                "No test image had a near-duplicate, or another image of its group, in the "
-                "training data."
+                "No near-duplicate of a test image was found in the training data, and no group "
+                "was on both sides."
             )
         else:
             yield (
@@ -66,26 +66,28 @@ def _leaks(comparison: Comparison, model: str, own: pd.DataFrame) -> Iterator[st
                 "so near-duplicate photos could not be looked for."
             )
         if comparison.by_source.empty:
-            yield "The scores hold for this data. Another field, season or camera can score lower."
+            yield "The scores hold for this data. Another field, season or camera can score worse."
 
 
 def _other_sources(comparison: Comparison, model: str) -> Iterator[str]:
     if (table := comparison.by_source).empty or comparison.study is None:
         return
     own, kind = table[table["model"] == model], comparison.study.hold_out or SOURCE
-    if len(scored := own.dropna(subset="accuracy").sort_values("accuracy")):
-        worst, best = (
-            f"{points(row.accuracy)}% ({row.source})" for row in scored.iloc[[0, -1]].itertuples()
+    scale, sign = Scale.of(comparison), comparison.scorer.sign
+    if len(scored := own.dropna(subset="score").sort_values("score")):
+        low, high = (
+            f"{scale.text(row.score)} ({row.source})" for row in scored.iloc[[0, -1]].itertuples()
         )
-        span = f"from {worst} to {best}" if len(scored) > 1 else worst
+        span = f"from {low} to {high}" if len(scored) > 1 else low
         yield (
             f"On a {kind} that it was not trained on, {model} scores {span}. A further {kind} can "
             "score outside these intervals."
         )
         usable = [name for name, row in comparison.rows.items() if row.can_be_best]
-        means = table[table["model"].isin(usable)].groupby("model")["accuracy"].mean()
-        if len(means) and means.max() > means.get(model, 0):
-            yield f"In that test {means.idxmax()} does best, with a mean of {points(means.max())}%."
+        merit = sign * table[table["model"].isin(usable)].groupby("model")["score"].mean()
+        if merit.max() > merit.get(model, -np.inf):
+            mean = scale.text(sign * merit.max())
+            yield f"In that test {merit.idxmax()} does best, with a mean of {mean}."
     for column, why in (
         ("n_seen", f"another {kind} has a near-duplicate"),
         ("n_unknown", f"no other {kind} has their class"),
@@ -94,25 +96,23 @@ def _other_sources(comparison: Comparison, model: str) -> Iterator[str]:
             yield f"The scores by {kind} leave out {count(total, 'image')}, because {why}."
 
 
-def _shortcut(
-    comparison: Comparison, scores: pd.DataFrame, model: str, baseline: float
-) -> Iterator[str]:
+def _shortcut(comparison: Comparison, scores: pd.DataFrame, model: str) -> Iterator[str]:
     """By the best of the checks, whatever it is called and whichever classifier it has."""
-    if checks := [name for name in scores.index if comparison.role(name) == Role.CHECK]:
-        best = scores["accuracy"][checks].idxmax()
-        yield border_verdict(best, scores.loc[best], scores["accuracy"][model], baseline)
+    if checks := [name for name in comparison.ranking() if comparison.role(name) == Role.CHECK]:
+        best, guess = scores["score"][model], guess_score(comparison)
+        yield border_verdict(checks[0], scores.loc[checks[0]], best, guess, Scale.of(comparison))
 
 
-def border_verdict(name: str, border: pd.Series, best: float, baseline: float) -> str:
-    """Whether a check's scores show a shortcut, beside a real model's and the majority class's."""
+def border_verdict(name: str, border: pd.Series, best: float, guess: float, scale: Scale) -> str:
+    """Whether a check's scores show a shortcut, beside a real model's and that of guessing."""
     text = f"A model that sees only the edge of each image ({name}) scores "
-    text += f"{points(border['accuracy'])}%"
-    if border["accuracy_low"] <= baseline:
+    text += scale.text(border["score"])
+    if not _beats(border, guess, scale):
         return (
-            f"{text}, which is not clearly above the majority-class baseline. So there is no sign "
-            "of a shortcut in the background."
+            f"{text}, which is not clearly better than the {WORDS[scale.scorer.task].baseline} "
+            "baseline. So there is no sign of a shortcut in the background."
         )
-    if border["accuracy"] - baseline < SHORTCUT_SHARE * (best - baseline):
+    if abs(border["score"] - guess) < SHORTCUT_SHARE * scale.scorer.sign * (best - guess):
         return f"{text}. So the background gives a little of the label away."
     return (
         f"{text}. So the background or the lighting gives much of the label away, and any model "
@@ -120,20 +120,20 @@ def border_verdict(name: str, border: pd.Series, best: float, baseline: float) -
     )
 
 
-def _evidence(best: pd.Series, model: str, own: pd.DataFrame) -> Iterator[str]:
-    if best["accuracy_low"] <= majority_baseline(own):
-        yield f"{model} is not clearly better than the majority-class baseline."
-    elif best["accuracy"] - best["balanced_accuracy"] > UNEVEN:
+def _beats(row: pd.Series, guess: float, scale: Scale) -> bool:
+    """Whether the whole interval is on the better side."""
+    return row["score_low"] > guess if scale.scorer.greater_is_better else row["score_high"] < guess
+
+
+def _evidence(comparison: Comparison, best: pd.Series, model: str) -> Iterator[str]:
+    scale, task, guess = Scale.of(comparison), comparison.target.task, guess_score(comparison)
+    if np.isfinite(guess) and not _beats(best, guess, scale):
+        yield f"{model} is not clearly better than the {WORDS[task].baseline} baseline."
+    elif task != Task.NUMBERS and best["accuracy"] - best["balanced_accuracy"] > UNEVEN:
+        words = WORDS[task]
         yield (
-            f"Accuracy favours the large classes. With equal weight for each class, {model} "
-            f"scores {points(best['balanced_accuracy'])}%."
+            f"Accuracy favours the large {words.many}. With equal weight for each {words.one}, "
+            f"that of {model} is {points(best['balanced_accuracy'])}%."
         )
-    if (n_groups := own["group"].nunique()) < FEW_GROUPS:
+    if (n_groups := comparison.held_out[model].groups.max() + 1) < FEW_GROUPS:
         yield f"With only {count(n_groups, 'group')} tested, every score is a rough estimate."
-    folds = own.groupby(["repeat", "fold"], observed=True)["label"].nunique()
-    if short := (folds < own["label"].nunique()).sum():
-        yield (
-            f"A class is missing from {short} of the {len(folds)} test folds. That lowers "
-            "sensitivity, precision and F-measure. Accuracy, balanced accuracy and the scores by "
-            "class are not affected."
-        )

@@ -25,12 +25,12 @@ def test_a_clean_audit_removes_the_faults_of_the_last(tmp_path, leaves):
     faulty = made_up_audit(next(leaves.glob("*/*")))
     write_audit(faulty, tmp_path)
     written = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("[!.]*.*")}
-    assert written == set(AUDIT_FILES)
+    assert written == {name for name in AUDIT_FILES if "score." not in name}
     tables = ("conflicts", "leaks", "split_scenes", "scores", "suspects")
     clean = replace(faulty, **{name: getattr(faulty, name)[:0] for name in tables})
     write_audit(clean, tmp_path)
     assert not any((tmp_path / f"{name}.csv").exists() for name in tables)
-    assert "No image leaks" in (tmp_path / "report.html").read_text("utf-8")
+    assert "No leak was found" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_groups_csv_is_a_manifest_of_the_same_images(tmp_path, leaves):

@@ -39,8 +39,8 @@ def test_every_declared_file_is_written_and_says_whether_it_leaks(tmp_path, prot
     study = made_up_study(SKILLS, "abcd", curves=True, protocol=protocol)
     write_comparison(with_further_results(replace(study, dataset=full().dataset)), tmp_path)
     files = contents(tmp_path)
-    saved_models_only = {"figures/classes.pdf", "figures/classes.svg"}
-    assert set(files) == set(COMPARISON_FILES) - saved_models_only
+    of_other_runs = ("figures/classes", "figures/score", "figures/observed", "figures/residuals")
+    assert set(files) == {name for name in COMPARISON_FILES if not name.startswith(of_other_runs)}
     assert {"leaks" in text for name, text in files.items() if not name.endswith(".pdf")} == {
         protocol != "grouped"
     }
@@ -93,15 +93,6 @@ def test_a_missing_font_is_named(monkeypatch, recwarn):
     assert not recwarn
     with pytest.warns(UserWarning, match="Noto Sans Bengali and the font Noto Sans CJK JP"):
         plot(made_up_comparison({"one": 1}, classes=["ধান", "稲"]), "confusion")
-
-
-def test_tied_features_share_a_row():
-    shares = {f"f{n:02}": 1.0 for n in range(37)} | {"rare": 0.2}
-    selected = pd.DataFrame(
-        {"model": "one", "feature": list(shares), "share": list(shares.values())}
-    )
-    axes = plot(replace(made_up_comparison({"one": 1}), selected=selected), "selected")
-    assert [text.get_text() for text in axes.texts] == ["100", "20", "37 tied features", "rare"]
 
 
 def test_the_closer_looks_go_to_the_baseline_and_to_different_stages():
