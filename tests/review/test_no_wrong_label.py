@@ -12,7 +12,15 @@ from fadm.workflows.review.photos import Photos
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
-TIME_KEYS = "() => addEventListener('keydown', (key) => (window.times ??= []).push(key.timeStamp))"
+PRESS_TWICE = """async () => {
+  const press = () => {
+    document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "1", bubbles: true }));
+    return performance.now();
+  };
+  const first = press();
+  await new Promise((resolve) => setTimeout(resolve, 150));
+  return press() - first;
+}"""
 
 
 def classes(client):
@@ -91,13 +99,9 @@ def test_a_key_that_comes_too_soon_is_refused_aloud(serve, open_tab, tmp_path, m
     client, out = serve(), tmp_path / "out"
     client.add_classes("a")
     page = open_tab(client, "#label")
-    page.evaluate(TIME_KEYS)
     while True:  # Until a busy machine has really sent them that close together.
         name, before = look(page), saved_labels(out)
-        page.keyboard.press("1")
-        page.wait_for_timeout(130)
-        page.keyboard.press("1")
-        if page.evaluate("times.at(-1) - times.at(-2)") < 200:
+        if page.evaluate(PRESS_TWICE) < 200:
             break
         page.wait_for_timeout(2000)
     expect(page.locator("#hint")).to_contain_text("labelled nothing")

@@ -5,6 +5,7 @@ import { byId, hint } from "./dom.js";
 const STOPPED =
   "The review has stopped, so nothing more can be saved. Your earlier work is safe. " +
   "Start it again as before, and open its new address.";
+const LEAVING_MILLISECONDS = 1000;
 const WATCH_MILLISECONDS = 3000;
 
 export class Stopped extends Error {}
@@ -17,6 +18,8 @@ export async function request(method, path, body) {
     options.headers = { "Content-Type": "application/json" };
   }
   const response = await fetch(path, options).catch(() => null);
+  // Firefox fails the requests of a page that is being reloaded, which will be gone by then.
+  if (!response) await pause(LEAVING_MILLISECONDS);
   // A server that has been started again has another token.
   if (!response || response.status === 403) throw new Stopped(STOPPED);
   if (!response.ok) throw new Error((await response.json()).error);

@@ -22,6 +22,7 @@ export class Thumbnails {
    */
   constructor(grid, pager, { address, describe, choose, turn }) {
     Object.assign(this, { grid, pager, address, describe, choose });
+    grid.tabIndex = -1; // Firefox would stop on it, as it scrolls.
     this.observer = new IntersectionObserver((entries) => this.#seen(entries), { root: grid });
     grid.addEventListener("click", (event) => this.#chosen(event.target, event));
     grid.addEventListener("focusin", (event) => this.#isMovingFocus || this.#chosen(event.target, event));
@@ -195,7 +196,7 @@ export class Thumbnails {
     const buttons = [...this.grid.children];
     const columns = getComputedStyle(this.grid).gridTemplateColumns.split(" ").length;
     const [across, down] = ARROWS[event.key];
-    this.#moveTo(buttons[buttons.indexOf(event.target) + across + down * columns] ?? event.target, event);
+    this.#moveTo(buttons[buttons.indexOf(event.target) + across + down * columns] ?? event.target.closest("button"), event);
   }
 
   #moveTo(button, event) {
