@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from fadm.engine.photo import pixels as read_pixels
+from fadm.imaging.preprocess import fit_within
 from fadm.support.errors import ImageError
 
 SIDE = 176
@@ -24,9 +25,8 @@ def data_address(pixels: np.ndarray | None) -> str:
     """A thumbnail as a `data:` address, without the photo's metadata. Empty for None."""
     if pixels is None:
         return ""
-    image, file = Image.fromarray(pixels), io.BytesIO()
-    image.thumbnail((SIDE, SIDE))
-    image.save(file, "JPEG", quality=80)
+    small = fit_within(pixels, min(SIDE, max(pixels.shape[:2])))
+    Image.fromarray(small).save(file := io.BytesIO(), "JPEG", quality=80)
     return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 

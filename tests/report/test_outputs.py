@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from made_up import made_up_comparison, made_up_study, with_further_results
+from PIL import Image
 from sklearn.metrics import confusion_matrix
 
 from fadm import InputError, plot
 from fadm.datasets.tables import read_table
 from fadm.report import fonts
 from fadm.report.outputs import COMPARISON_FILES, write_comparison
+from fadm.report.page import comparison_page
 from fadm.report.roles import featured
 
 SKILLS = {"dicdm": 0.5, "kpca": 1, "plus": 2, "border": 1}
@@ -155,6 +157,13 @@ def test_the_page_holds_no_absolute_path(tmp_path, leaves):
     page = contents(tmp_path)["report.html"]
     assert "leaves.csv" in page and "a/x.jpg" in page and "image/jpeg" in page
     assert not any(word in page for word in ("asha ", "secret", str(leaves)))
+
+
+@pytest.mark.parametrize("shape", [(2, 900), (900, 1), (1, 1)])
+def test_a_photo_of_any_shape_gets_its_pictures(tmp_path, shape):
+    Image.new("RGB", shape, "green").save(tmp_path / "thin.png")
+    comparison = made_up_comparison({"one": 0}, tmp_path / "thin.png", classes="ab", n=12)
+    assert comparison_page(comparison, {}).count("image/jpeg") > 2 * 7  # Stages, and mistakes.
 
 
 def test_lost_images_and_missing_probabilities_cost_only_their_pictures(tmp_path):
