@@ -8,7 +8,7 @@ from fadm.models.metrics import class_aucs
 from fadm.report import charts
 from fadm.report.charts import Chart, Curve
 from fadm.report.plotting import COLOURS, label
-from fadm.report.scales import WORDS, Scale
+from fadm.report.scales import WORDS, Scale, label_titles
 
 KINDS = ("confusion", "roc", "observed", "residuals")
 
@@ -41,13 +41,11 @@ def _roc(comparison: Comparison, model: str) -> Chart | None:
     if len(labels) > len(COLOURS):
         labels = np.sort(np.argsort(aucs, kind="stable")[: len(COLOURS)])
         which = f"the {len(labels)} hardest {words.many}"
-    curves = []
+    titles, curves = label_titles(answers.target), []
     for at in labels:
         false, true, _ = roc_curve(answers.truth == at, answers.evidence[:, at])
-        curves.append(
-            Curve(f"{answers.target.names[at]} ({aucs[at]:.2f})", 100 * false, 100 * true)
-        )
-    caption = f"ROC curves of {model}: {which} against the rest, with the area under each curve."
+        curves.append(Curve(f"{titles[at]} (AUC {aucs[at]:.2f})", 100 * false, 100 * true))
+    caption = f"ROC curves of {model}: {which} against the rest, with the area under it (AUC)."
     axis = "False positive rate (%)", "True positive rate (%)"
     return charts.lines(caption, curves, axis, diagonal=True) if curves else None
 

@@ -1,6 +1,6 @@
 """The kinds of chart, each drawn on given axes. Values come in the units of their axis."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,11 +23,13 @@ if TYPE_CHECKING:
 
 _LINE, _KEY_LINE, _AXIS = 0.13, 0.155, 0.5
 """Heights in inches."""
+_KEY_HANDLE = 0.3
+"""The inches that a key's sample of a line takes."""
 _ROW_GAP = 0.25
 """Between rows, in lines."""
 _LEAST_PLOT = 1.6
 """The inches that the rows' names must leave for the data."""
-_NAME_WIDTH, _KEY_WIDTH = 52, 44
+_NAME_WIDTH, _TITLE_WIDTH, _KEY_WIDTH = 52, 26, 44
 """In characters. A longer name is wrapped."""
 _DASHES = ("-", "--", "-.", ":")
 _MOST_NUMBERED, _MOST_NAMED = 20, 60
@@ -72,8 +74,10 @@ class _Rows:
     """Named rows down the y axis, under the titles of their sections. The unit is a line."""
 
     def __init__(self, sections: Mapping[str, Iterable[str]], titled: bool) -> None:
+        longest = max(len(name) for names in sections.values() for name in names)
+        widths = {False: _NAME_WIDTH, True: int(np.clip(longest, _TITLE_WIDTH, _NAME_WIDTH))}
         lines = [
-            (wrapped(name, _NAME_WIDTH), is_title)
+            (wrapped(name, widths[is_title]), is_title)
             for title, names in sections.items()
             for name, is_title in [(title, True)] * titled + [(name, False) for name in names]
         ]
@@ -160,7 +164,7 @@ def bars(caption: str, rows: Sequence[str], series: Mapping[str, Sequence[float]
         axes.tick_params("y", length=0)
         axes.set(xlabel="Score (%)", xlim=(0, 112), ylim=(len(rows) - 0.5, -0.5))
         axes.set_xticks(range(0, 101, 20))
-        _key(axes)
+        _key(axes, series)
 
     return Chart(caption, draw, _AXIS + _LINE * len(rows) * (len(series) + 1) + _key_height(series))
 
@@ -176,7 +180,7 @@ def scatter(
             style = {"color": colour, "marker": marker, "alpha": 0.7, "linewidths": 0}
             axes.scatter(*own.T, size, label=wrapped(name, _KEY_WIDTH), **style)
         axes.set(xlabel=axis[0], ylabel=axis[1])
-        _key(axes, markerscale=(20 / size) ** 0.5)
+        _key(axes, points, markerscale=(20 / size) ** 0.5)
 
     return Chart(caption, draw, 3 + _key_height(points))
 
@@ -257,7 +261,7 @@ def lines(
     """Curves that differ in their dots or dashes as well as in colour. `ticks` name x = 0, 1, …"""
     names = list(dict.fromkeys(curve.name for curve in curves))
     shown = [label(tick, 24) for tick in ticks]
-    is_turned = inches(shown) * len(shown) > COLUMN - 1
+    is_turned = inches(shown) * len(shown) > COLUMN - 0.7
 
     def draw(axes: "Axes") -> None:
         if diagonal:
@@ -285,17 +289,21 @@ def lines(
             axes.set_xticks(range(len(ticks)), shown, rotation=90 * is_turned)
         axes.set(xlabel=axis[0], ylabel=axis[1])
         axes.grid(axis="y")
-        _key(axes)
+        _key(axes, names)
 
     return Chart(caption, draw, 2.5 + _key_height(names) + inches(shown) * is_turned)
 
 
-def _key(axes: "Axes", **style: float) -> None:
+def _key(axes: "Axes", names: Iterable[str], **style: float) -> None:
     """Above the axes, where it hides no data."""
-    axes.legend(
-        loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0.2, labelspacing=0.3, **style
-    )
+    style |= {"borderaxespad": 0.2, "labelspacing": 0.3, "columnspacing": 1, "handletextpad": 0.5}
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=_key_columns(names), **style)
 
 
-def _key_height(names: Iterable[str]) -> float:
-    return _KEY_LINE * sum(wrapped(name, _KEY_WIDTH).count("\n") + 1 for name in names)
+def _key_columns(names: Iterable[str]) -> int:
+    return max(int((COLUMN - _AXIS) / (inches(names) + _KEY_HANDLE)), 1)
+
+
+def _key_height(names: Collection[str]) -> float:
+    n_lines = sum(wrapped(name, _KEY_WIDTH).count("\n") + 1 for name in names)
+    return _KEY_LINE * -(-n_lines // _key_columns(names))

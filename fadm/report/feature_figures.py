@@ -11,7 +11,7 @@ from fadm.report import charts
 from fadm.report.charts import CLEAR, Chart, Interval
 from fadm.report.plotting import COLOURS, palette
 from fadm.report.roles import featured
-from fadm.report.scales import WORDS, Scale
+from fadm.report.scales import WORDS, Scale, label_titles
 from fadm.report.text import STABILITY, count, listed
 
 TOP_CLUSTERS = 8
@@ -77,8 +77,8 @@ def _by_label(comparison: Comparison, most: int) -> tuple[dict[str, pd.Index], s
         ranges = values.groupby(values.rank(method="min").sub(1) * N_RANGES // len(values))
         return {f"{own.min():.4g} to {own.max():.4g}": own.index for _, own in ranges}, ""
     codes = pd.Series(target.codes(labels), labels.index)
-    sizes = codes.value_counts().sort_index()
-    rows = {target.names[at]: codes.index[codes == at] for at in sorted(sizes.nlargest(most).index)}
+    sizes, titles = codes.value_counts().sort_index(), label_titles(target)
+    rows = {titles[at]: codes.index[codes == at] for at in sorted(sizes.nlargest(most).index)}
     cut = f" Only the {most} largest {WORDS[target.task].many} are shown."
     return rows, cut * (len(sizes) > most)
 
@@ -134,7 +134,7 @@ def _selected(comparison: Comparison) -> Chart | None:
         own = tables[model]
         top, stability = own.head(MOST_SELECTED // len(models)), own["stability"].iloc[0]
         percents = zip(top["feature"], 100 * top["share"], strict=True)
-        title = model if np.isnan(stability) else f"{model}, stability {stability:.2f}"
+        title = model if np.isnan(stability) else f"{model} (stability\u00a0{stability:.2f})"
         sections[title] = [Interval(name, share, 0, share) for name, share in percents]
         shown = f"{len(top)} of " * (len(top) < len(own)) + f"the {count(len(own), 'feature')}"
         said.append(f"{shown} that {model} chose")

@@ -59,7 +59,7 @@ def best_model(comparison: Comparison) -> str:
     return joined(
         f"{name} {scale.named(row['score'])} (95% interval {interval}).",
         scale.direction,
-        f"The {words.baseline} baseline, which always answers with {words.guess}, is {guess}.",
+        f"The {words.baseline} baseline, which always answers with {words.guess}, scores {guess}.",
         _size_of_errors(comparison, row),
     )
 

@@ -1,12 +1,13 @@
 """How a score is named and written, and the words for each task."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fadm.datasets.target import Task
+from fadm.datasets.target import Target, Task
 from fadm.evaluation.audit import Audit
 from fadm.evaluation.comparison import Comparison
 from fadm.models.scorers import COLUMNS, Scorer
@@ -50,10 +51,10 @@ class Scale:
 
     @classmethod
     def of(cls, comparison: Comparison, column: str = "score") -> Self:
-        """Of a column of the results. An error gets three significant digits."""
+        """Of a column of the results. The least error gets three significant digits."""
         task, results = comparison.target.task, comparison.results
         scorer = comparison.scorer if column == "score" else COLUMNS[task][column]
-        size = results["rmse" if column == "bias" else column].abs().min()
+        size = results["mae" if scorer.name in ("rmse", "bias") else column].abs().min()
         if scorer.bounds[1] == 1 or not 0 < size < np.inf:
             return cls(scorer)
         decimals = int(np.clip(2 - np.floor(np.log10(size)), 0, 9))
@@ -125,6 +126,12 @@ class Scale:
             return MISSING
         ends = (self.bare(end, coarse=True) for end in (low, high))
         return ("–" if self.in_percent else " to ").join(ends)
+
+
+def label_titles(target: Target) -> list[str]:
+    """The labels for a key, in which a bare number would not say what it is."""
+    noun = WORDS[target.task].one.capitalize()
+    return [f"{noun} {name}" if re.fullmatch(r"[-\d.,]+", name) else name for name in target.names]
 
 
 def guess_score(comparison: Comparison) -> float:

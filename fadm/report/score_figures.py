@@ -41,6 +41,8 @@ _CORRECTED = (
 _SCORE = ["score", "score_low", "score_high"]
 _NEAR = 0.2
 """A baseline is drawn if it widens the scores' axis by no more than this share."""
+_FARTHEST = 3
+"""An interval is drawn to this many times the error of the worst score in its figure."""
 _MOST_BARS = 24
 
 
@@ -104,12 +106,12 @@ def _scores(
     caption: str, sections: dict[str, pd.DataFrame], scale: Scale, guess: float
 ) -> dict[str, Chart]:
     """A far baseline would squeeze the scores into a corner, so only the caption gives it."""
+    table, cut = _within_reach(pd.concat(sections.values()), scale, guess)
     rows = {
-        title: list(map(Interval, own["model"], *scale.drawn(own[_SCORE]).T))
+        title: list(map(Interval, own["model"], *scale.drawn(table.loc[own.index, _SCORE]).T))
         for title, own in sections.items()
     }
-    values = pd.concat(sections.values())[_SCORE]
-    low, high = values.min(axis=None), values.max(axis=None)
+    low, high = table[_SCORE].min(axis=None), table[_SCORE].max(axis=None)
     is_near = max(low - guess, guess - high) <= _NEAR * (high - low)
     baseline = f"the {WORDS[scale.scorer.task].baseline} baseline"
     if is_near:
@@ -120,7 +122,24 @@ def _scores(
         )
     line = float(scale.drawn(guess)) if is_near else None
     name = "accuracy" if scale.scorer.name == "accuracy" else "score"
-    return {name: charts.intervals(caption, rows, scale.axis, line)}
+    return {name: charts.intervals(caption + cut, rows, scale.axis, line)}
+
+
+def _within_reach(table: pd.DataFrame, scale: Scale, guess: float) -> tuple[pd.DataFrame, str]:
+    """On few groups an error's interval can be so long that it would squeeze all else to a dot.
+
+    Gives the table with such intervals cut, and then a sentence that says so.
+    """
+    scorer = scale.scorer
+    perfect, worst = scorer.bounds[:: -scorer.sign]
+    reach = np.fmax(_FARTHEST * (table["score"] - perfect).abs().max(), 2 * abs(guess - perfect))
+    end = "score_low" if scorer.greater_is_better else "score_high"
+    is_far = (table[end] - perfect).abs() > reach
+    if np.isfinite(worst) or not is_far.any():
+        return table, ""
+    limit = perfect - scorer.sign * reach
+    cut = table.assign(**{end: table[end].mask(is_far, limit)})
+    return cut, f" Intervals are cut at {scale.text(limit)}."
 
 
 def by_class(comparison: Comparison) -> Chart | None:
@@ -178,14 +197,15 @@ def _dodge(place: int, count: int) -> float:
 def _robustness(comparison: Comparison, model: str) -> Chart | None:
     if (table := comparison.robustness).empty:
         return None
-    own, scale, curves = table[table["model"] == model], Scale.of(comparison), []
+    scale, curves = Scale.of(comparison), []
+    own, cut = _within_reach(table[table["model"] == model], scale, guess_score(comparison))
     for place, change in enumerate(DEGRADATIONS):
         rows = own[own["change"].isin([NO_CHANGE, change])]
         x = rows["strength"] + _dodge(place, len(DEGRADATIONS))
         curves.append(_curve(CHANGES[change], x, rows, scale))
     caption = (
         f"The {scale.title} of {model} on changed test photos, with 95% intervals. The models were "
-        "trained on unchanged photos."
+        f"trained on unchanged photos.{cut}"
     )
     ticks = ["none", "1 (mild)", "2", "3 (strong)"]
     axis = "Strength of the change", scale.axis
@@ -208,6 +228,7 @@ def _sweep(comparison: Comparison, column: str) -> Chart:
     """A curve for each model and each setting of the other parameters."""
     key, results, scale = column.removeprefix(SETTING), comparison.results, Scale.of(comparison)
     rows = results[~results[column].isin(["", TUNED])]
+    rows, cut = _within_reach(rows, scale, guess_score(comparison))
     ticks = list(rows[column].unique())
     names = [
         name.replace(f":{key}={value}", "", 1)
@@ -227,7 +248,7 @@ def _sweep(comparison: Comparison, column: str) -> Chart:
         f"{scale.heading} by {key}, with 95% intervals{some}. The best point is optimistic. Report "
         f"the dashed line: the {scale.title} when the setting is chosen inside each training fold."
     )
-    return charts.lines(caption, curves, (label(key), scale.axis), dots=True, ticks=ticks)
+    return charts.lines(caption + cut, curves, (label(key), scale.axis), dots=True, ticks=ticks)
 
 
 def _fadm_against_dicdm(comparison: Comparison) -> Chart | None:
@@ -264,16 +285,17 @@ def _calibration(comparison: Comparison, models: list[str]) -> Chart | None:
 def _learning_curve(comparison: Comparison) -> Chart | None:
     if comparison.learning_curve.empty:
         return None
-    tables = dict(list(comparison.learning_curve.groupby("model", observed=True)))
-    scale, curves = Scale.of(comparison), []
-    for model in featured(comparison, tables):
-        own = tables[model]
+    table, scale, curves = comparison.learning_curve, Scale.of(comparison), []
+    models = featured(comparison, table["model"])
+    table, cut = _within_reach(table[table["model"].isin(models)], scale, guess_score(comparison))
+    for model in models:
+        own = table[table["model"] == model]
         curves.append(Curve(model, own["n_train"], scale.drawn(own["train_score"]), dashed=True))
         curves.append(_curve(model, own["n_train"], own, scale))
     caption = (
         f"Learning curves. A solid line is the {scale.title} on the test images, with its 95% "
         "interval as a band. A dashed line is that on the training images. If a solid line still "
-        "improves at its end, more data will help."
+        f"improves at its end, more data will help.{cut}"
     )
     return charts.lines(caption, curves, ("Training images", scale.axis), dots=True, bands=True)
 

@@ -1,12 +1,14 @@
 """Train, valid and test parts, as manifests or as folders of copies."""
 
 import re
+import shlex
 import shutil
 from pathlib import Path
 
 import pandas as pd
 
 from fadm.datasets.dataset import FILE_COLUMNS, Dataset
+from fadm.datasets.target import Task
 from fadm.evaluation.splits import PARTS
 from fadm.report.folder import as_json, write_files
 from fadm.report.scales import WORDS
@@ -42,10 +44,18 @@ def split_printout(dataset: Dataset, copies: set[str], notes: list[str], folder:
         blocks.append(f"Left out {count(len(copies), 'copy', 'copies')}. left_out.csv lists them.")
     blocks.append(
         "Each set of near-duplicates that was found lies in one part. "
-        f"`fadm train {folder / 'all.csv'}` uses the parts."
+        f"`fadm train {folder / 'all.csv'}{_declaration(dataset)}` uses the parts."
     )
     unused = {name: cause for name, cause in dataset.left_out.items() if name not in copies}
     return Printout(blocks, unused)
+
+
+def _declaration(dataset: Dataset) -> str:
+    """The options that say what the labels are, which a manifest does not record."""
+    declared = dataset.declared
+    task = ["--task", declared.task] * (declared.task != Task.CLASSES)
+    order = ["--order", ",".join(declared.names)] * bool(declared.labels)
+    return f" {shlex.join(task + order)}".rstrip()
 
 
 def _counts(dataset: Dataset) -> pd.DataFrame:

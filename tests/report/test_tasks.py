@@ -22,6 +22,7 @@ from fadm.report.methods import methods
 from fadm.report.notebook import as_html
 from fadm.report.outputs import COMPARISON_FILES
 from fadm.report.printouts import comparison_printout
+from fadm.report.score_figures import all_rows
 from fadm.report.tables import baseline_table, caption, score_table
 
 GRADES = ["none", "slight", "moderate", "severe"]
@@ -108,7 +109,7 @@ def test_observed_against_predicted_has_the_models_points_and_a_one_to_one_line(
 
 def test_a_users_selector_is_shown_by_name_with_its_stability(by_error):
     title, *features = texts(drawn(by_error, "selected").get_yticklabels())
-    assert title.endswith("stability 1.00") and features == ["a_0", "b_1"]
+    assert title.endswith("(stability\u00a01.00)") and features == ["a_0", "b_1"]
     assert "2 are chosen in every fold, for a stability of 1.00" in " ".join(findings(by_error))
     assert "Nogueira, S." in methods(by_error)
 
@@ -179,3 +180,11 @@ def test_every_selector_is_at_chance_on_random_labels_of_copied_rows():
     models = {each.method: make_pipeline(each, LogisticRegression()) for each in selectors}
     results = fadm.compare(data, models, folds=2).results
     assert (results["score_low"] < 0.5).all() and results["score"].mean() < 0.56
+
+
+def test_an_endless_interval_is_cut_and_the_caption_says_so(by_error):
+    results = by_error.results.assign(score_high=1e9)
+    (chart,) = all_rows(replace(by_error, results=results)).values()
+    chart.draw(axes := Figure().add_subplot())
+    limit = 3 * results["score"].max()
+    assert axes.get_xlim()[1] < 1.1 * limit and f"cut at {limit:.3f}" in chart.caption
