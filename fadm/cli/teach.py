@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fadm.cli.common import show, work_with
+from fadm.cli.common import show, working
 from fadm.cli.options import Jobs, Legend, Seed
 
 
@@ -32,6 +32,14 @@ def teach(
     """Learn a segmenter from colour samples, a few strokes, or drawn masks."""
     from fadm.workflows.teach import run_teach
 
-    with work_with(jobs, cache=False) as work:
-        printout = run_teach(manifest, out, samples=samples, legend=legend, seed=seed, work=work)
+    with working() as progress:
+        printout = run_teach(
+            manifest,
+            out,
+            samples=samples,
+            legend=legend,
+            random_state=seed,
+            n_jobs=jobs,
+            progress=progress,
+        )
     show(printout)

@@ -13,7 +13,11 @@ Scores = dict[str, float]
 def agreement(lessons: Sequence[Lesson], found: Sequence[Leaves]) -> Scores:
     """The scores that these lessons allow. A mask that a segmenter wrote scores nothing."""
     pairs = list(zip(lessons, found, strict=True))
-    drawn = [(own.drawing, got) for own, got in pairs if own.drawing and not own.is_unedited]
+    drawn = [
+        (own.drawing, got)
+        for own, got in pairs
+        if own.drawing and own.shows_lesions and not own.is_unedited
+    ]
     outlined = [(own.drawing, got) for own, got in pairs if own.drawing and own.shows_outline]
     painted = [(own.strokes.parts, own.parts_found(got)) for own, got in pairs if own.strokes]
     scores = _of_drawings(drawn) if drawn else {}
@@ -39,6 +43,8 @@ def disagreement(lesson: Lesson, found: Leaves) -> float:
     if lesson.strokes:
         return 1 - _balanced_accuracy(lesson.strokes.parts, lesson.parts_found(found))
     assert lesson.drawing
+    if not lesson.shows_lesions:
+        return 1 - _pooled_iou([(lesson.drawing.leaf, found.leaf)])
     wrong = int(np.count_nonzero(lesson.drawing.lesion ^ found.lesion))
     return wrong / (int(np.count_nonzero(lesson.drawing.leaf | found.leaf)) or 1)
 

@@ -89,14 +89,23 @@ def _with_doubt_of(found: Leaves, drawn: Leaf, same: float) -> Leaf:
 
 
 def _with_drawn_lesions(found: Leaves, lesion: np.ndarray) -> Leaves:
-    """Each lesion is leaf, and joins the nearest of ours, wherever our outline ran."""
+    """Each lesion is leaf, wherever our outline ran."""
+    joined = joined_to_nearest(found, lesion, NO_OUTLINE)
+    each = (
+        replace(leaf, lesion=lesion[leaf.box] & leaf.mask, painted=None) for leaf in joined.each
+    )
+    return replace(joined, each=tuple(each))
+
+
+def joined_to_nearest(found: Leaves, tissue: np.ndarray, if_apart: Doubt) -> Leaves:
+    """Each patch of this tissue joins the nearest leaf, which is doubted if most lies apart."""
     if not found.each:
-        return from_masks(lesion, lesion, NO_OUTLINE, single=True)
+        return from_masks(tissue, np.zeros_like(tissue), if_apart, single=True)
     owners = np.zeros(found.shape, np.uint16)
     for number, leaf in enumerate(found.each, 1):
         owners[leaf.box][leaf.mask] = number
     apart = np.zeros(len(found.each) + 1)
-    for spot in pieces(lesion & ~found.leaf):
+    for spot in pieces(tissue & ~found.leaf):
         wider = spot.with_margin(2, found.shape)
         touched = owners[wider.box][grown(wider.mask, 2)]
         if touched.any():
@@ -108,9 +117,10 @@ def _with_drawn_lesions(found: Leaves, lesion: np.ndarray) -> Leaves:
     leaves = []
     for number, leaf in enumerate(found.each, 1):
         whole = as_one_piece(owners == number)
-        own = lesion[whole.box] & whole.mask
-        doubt = NO_OUTLINE if apart[number] > MISSED * np.count_nonzero(own) else leaf.doubt
-        leaves.append(Leaf(whole.box, whole.mask, whole.area, own, doubt, leaf.shows_holes))
+        own = np.count_nonzero(tissue[whole.box] & whole.mask)
+        doubt = if_apart if apart[number] > MISSED * own else leaf.doubt
+        lesion = found.lesion[whole.box] & whole.mask
+        leaves.append(Leaf(whole.box, whole.mask, whole.area, lesion, doubt, leaf.shows_holes))
     return Leaves.in_reading_order(found.shape, leaves)
 
 

@@ -1,25 +1,20 @@
-"""Training a segmenter's two networks: one for outlines, and one for lesions."""
+"""Training a segmenter's two networks, of outlines and of lesions, on drawings or samples."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from fadm.segmentation.outlines import Outline
 from fadm.segmentation.pieces import overlap
 from fadm.severity.examples import (
-    Examples,
-    balanced,
     drawn_lesions,
     joined,
     outline_examples,
-    painted_lesions,
 )
-from fadm.severity.lessons import Lesson, TeachingPhoto
+from fadm.severity.lessons import Lesson
 from fadm.severity.pixel_network import (
     Network,
     Schedule,
     colour_inputs,
-    leaning_to_default,
     marking_as_many,
     run_network,
     train_network,
@@ -28,7 +23,7 @@ from fadm.severity.strokes import BACKGROUND
 from fadm.support.errors import InputError
 
 MEMBERS = 3
-"""The perceptrons that are averaged, if there are drawings."""
+"""The perceptrons of lesions that are averaged."""
 SMALL_LESION = 30
 """Leaves are shrunk until a small drawn lesion has this many pixels."""
 LEAF_AREAS = tuple(2**power for power in range(16, 21))
@@ -37,19 +32,14 @@ DRAWN_PIXELS = (1500, 6000)
 """Of each drawing, among many and among few."""
 FEW_DRAWINGS = 8
 QUICK = Schedule(members=1, steps=300, rate=0.01, penalty=0.1)
-"""For strokes, which must be learnt while the user waits."""
-OUTLINE_WEIGHT, LESION_WEIGHT = 0.25, 0.04
-"""What strokes count for, beside the default's answers. Those on lesions often run onto green."""
-LEAN = 1.2
-"""The log odds by which strokes must beat the default, so that one loose stroke changes little."""
+"""For outlines, which are easier than lesions."""
 COLOURS = Schedule(members=3, steps=600, rate=0.02, penalty=0.005)
 HEALTHY_ODDS = 2
 """Samples show as much of each, but a colour between the two is likelier to be healthy."""
 SAMPLE_PIXELS, OTHER_PIXELS = 4000, 2000
 """Of each part's samples, and of other colours, which keep the default's outline."""
-WRONG_STROKES, RIGHT_OUTLINE = 0.03, 0.95
-"""Outlines are learnt if the default contradicts this fraction of a photo's strokes on leaves or
-on the background, or has less than this IoU with those that are drawn."""
+RIGHT_OUTLINE = 0.95
+"""Outlines are learnt if the default's have less than this IoU with those that are drawn."""
 
 
 class NothingToLearn(InputError):
@@ -58,8 +48,7 @@ class NothingToLearn(InputError):
 
 def leaf_area(lessons: Sequence[Lesson]) -> int:
     """The pixels that a larger leaf is shrunk to."""
-    drawings = [lesson.drawing for lesson in lessons if lesson.drawing]
-    if not drawings:
+    if not any(lesson.shows_lesions for lesson in lessons):
         return PAINTED_LEAF_AREA
     shares = np.sort([share for lesson in lessons for share in lesson.lesion_shares])
     # By area, so that stray pixels do not count.
@@ -68,73 +57,36 @@ def leaf_area(lessons: Sequence[Lesson]) -> int:
 
 
 def outline_network(lessons: Sequence[Lesson], seed: int) -> Network | None:
-    """None if the lessons do not show both leaves and background, or the default has them right."""
+    """None if the drawings do not show both leaves and background, or the default is right."""
     shown = [lesson for lesson in lessons if lesson.shows_outline]
-    if not any(map(_mends_outline, shown)) and not _drawn_outlines_differ(shown):
+    pairs = [(own.drawing.leaf, own.photo.default.leaf) for own in shown if own.drawing]
+    if sum(overlap(*pair) for pair in pairs) >= RIGHT_OUTLINE * len(pairs):
         return None
-    examples = joined([lesson.kept(outline_examples, seed) for lesson in shown])
-    marked = examples.marked[examples.by_user]
+    inputs, marked, default = joined([lesson.kept(outline_examples, seed) for lesson in shown])
     if marked.all() or not marked.any():
         return None
-    training = balanced(examples, seed, OUTLINE_WEIGHT)
-    network = train_network(training.inputs, training.marked, QUICK, seed)
-    own = examples.subset(examples.by_user)
-    is_better = overlap(run_network(network, own.inputs) > 0, marked) > overlap(own.default, marked)
+    network = train_network(inputs, marked, QUICK, seed)
+    is_better = overlap(run_network(network, inputs) > 0, marked) > overlap(default, marked)
     return network if is_better else None
 
 
-def _mends_outline(lesson: Lesson) -> bool:
-    """Whether its strokes contradict the default's outline."""
-    if not lesson.strokes:
-        return False
-    is_leaf = lesson.strokes.parts != BACKGROUND
-    wrong = lesson.on_default_leaves != is_leaf
-    return any(wrong[side].mean() > WRONG_STROKES for side in (is_leaf, ~is_leaf) if side.any())
-
-
-def _drawn_outlines_differ(lessons: Sequence[Lesson]) -> bool:
-    pairs = [
-        (lesson.drawing.leaf, lesson.photo.default.leaf) for lesson in lessons if lesson.drawing
-    ]
-    return sum(overlap(*pair) for pair in pairs) < RIGHT_OUTLINE * len(pairs)
-
-
-def lesion_network(
-    lessons: Sequence[Lesson],
-    outlines_of: Callable[[TeachingPhoto], list[Outline]],
-    area: int,
-    members: int,
-    seed: int,
-) -> Network:
-    """Empty if strokes show only healthy leaves, as the default does, which then stands."""
-    n_drawings = sum(lesson.drawing is not None for lesson in lessons)
-    count = DRAWN_PIXELS[n_drawings < FEW_DRAWINGS]
-
-    def read(lesson: Lesson) -> list[Examples]:
-        if lesson.drawing:
-            return lesson.kept(drawn_lesions, area, count, seed)
-        if _mends_outline(lesson):
-            return painted_lesions(lesson, area, seed, outlines_of(lesson.photo))
-        return lesson.kept(painted_lesions, area, seed)
-
-    parts = [part for lesson in lessons for part in read(lesson)]
-    if not parts:
-        raise NothingToLearn(
-            "No leaf was found to learn from. Draw its outline as a leaf_mask, or paint strokes "
-            "on both the leaf and the background."
-        )
-    examples = balanced(joined(parts), seed, LESION_WEIGHT)
-    if not (n_drawings or examples.marked.any() or examples.default.any()):
+def lesion_network(lessons: Sequence[Lesson], area: int, members: int, seed: int) -> Network:
+    """Empty if no lesions are drawn. The default's then stand."""
+    drawn = [lesson for lesson in lessons if lesson.shows_lesions]
+    if not drawn:
         return []
-    if examples.marked.all() or not examples.marked.any():
+    count = DRAWN_PIXELS[len(drawn) < FEW_DRAWINGS]
+    parts = [part for lesson in drawn for part in lesson.kept(drawn_lesions, area, count, seed)]
+    if not parts:
+        raise NothingToLearn("No leaf was found to learn from. Draw its outline as a leaf_mask.")
+    inputs, marked, default = joined(parts)
+    if marked.all() or not marked.any():
+        # Healthy leaves that the default finds healthy leave nothing for a network to mend.
+        if any(own.strokes or own.fills_frame for own in lessons) and (marked == default).all():
+            return []
         raise NothingToLearn("Between them, the photos must show both lesions and healthy tissue.")
-    if not n_drawings:
-        return leaning_to_default(
-            train_network(examples.inputs, examples.marked, QUICK, seed), LEAN
-        )
-    schedule = _schedule(members, float(examples.marked.mean()))
-    network = train_network(examples.inputs, examples.marked, schedule, seed)
-    return marking_as_many(network, examples.inputs, examples.marked)
+    network = train_network(inputs, marked, _schedule(members, float(marked.mean())), seed)
+    return marking_as_many(network, inputs, marked)
 
 
 def _schedule(members: int, diseased: float) -> Schedule:

@@ -1,8 +1,8 @@
 """Photos that are open for teaching, with what the user drew or painted on them."""
 
 import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -18,8 +18,8 @@ from fadm.segmentation.found import Leaves, drawn_leaves
 from fadm.segmentation.leaf import DETAIL, at_detail, default_lesions, with_lesions
 from fadm.segmentation.outlines import Outline, find_outlines
 from fadm.segmentation.pieces import overlap, pieces
-from fadm.severity.drawn import checked_drawing
-from fadm.severity.strokes import BACKGROUND, HEALTHY, LESION, Strokes, read_strokes
+from fadm.severity.drawn import checked_drawing, likeness_of_ours
+from fadm.severity.strokes import BACKGROUND, HEALTHY, LEAF, LESION, Layer, Strokes, read_strokes
 from fadm.support.errors import ImageError, InputError
 from fadm.support.files import PathLike
 from fadm.support.outputs import is_unedited
@@ -87,11 +87,13 @@ class Drawing(NamedTuple):
     leaf: np.ndarray
     lesion: np.ndarray
     has_outline: bool
+    has_lesions: bool = True
+    """False if only the outline is the user's work."""
 
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """A photo with either a drawing or strokes."""
+    """A photo with a drawing, with strokes, or with a drawn outline and strokes."""
 
     photo: TeachingPhoto
     drawing: Drawing | None = None
@@ -100,7 +102,7 @@ class Lesson:
     """Whether its lesions are as a segmenter wrote them, so that they can score none."""
     _kept: dict[Callable, tuple[tuple, Any]] = field(default_factory=dict, init=False, repr=False)
 
-    def kept(self, read: Callable[..., Read], *settings: int) -> Read:
+    def kept(self, read: Callable[..., Read], *settings: Hashable) -> Read:
         """``read(self, *settings)``. The last result is kept, so that teaching again is quick."""
         if read not in self._kept or self._kept[read][0] != settings:
             self._kept[read] = settings, read(self, *settings)
@@ -108,12 +110,26 @@ class Lesson:
 
     @property
     def shows_outline(self) -> bool:
-        return self.drawing is None or self.drawing.has_outline
+        return self.drawing is not None and self.drawing.has_outline
+
+    @property
+    def shows_lesions(self) -> bool:
+        return self.drawing is not None and self.drawing.has_lesions
+
+    @property
+    def fills_frame(self) -> bool:
+        return bool(self.drawing and self.shows_outline and self.drawing.leaf.all())
+
+    @property
+    def layers(self) -> list[Layer]:
+        """Its strokes. An outline with no background to learn from is paint all over."""
+        whole = [Layer.of(np.full(self.photo.rgb.shape[:2], LEAF, np.uint8))] * self.fills_frame
+        return [self.strokes.layer, *whole] if self.strokes else whole
 
     @cached_property
     def lesion_shares(self) -> list[float]:
         """Each drawn lesion's area, over that of its leaf."""
-        if not self.drawing:
+        if not self.drawing or not self.shows_lesions:
             return []
         return [
             spot.area / leaf.area
@@ -122,15 +138,9 @@ class Lesson:
         ]
 
     @cached_property
-    def on_default_leaves(self) -> np.ndarray:
-        """Whether each painted pixel lies within the default's outlines."""
-        assert self.strokes
-        return self.photo.leaf[self.strokes.at(self.photo.leaf.shape)]
-
-    @cached_property
     def fingerprint(self) -> int:
         """Orders lessons, and seeds their pixels, whatever their files are called."""
-        marks = self.drawing[:2] if self.drawing else self.strokes or ()
+        marks = [*(self.drawing or ())[:2], *(self.strokes or ())[:2]]
         checksum = 0
         for array in (self.photo.rgb[::8, ::8], *marks):
             checksum = zlib.crc32(np.ascontiguousarray(array).data, checksum)
@@ -157,12 +167,13 @@ class _ReadLesson(Stage):
     def apply(self, image: np.ndarray, photo: OpenPhoto) -> Lesson:
         assert isinstance(photo.photo, _PaintedPhoto)
         opened, strokes = TeachingPhoto(at_detail(image)), photo.photo.strokes
-        lesson = _drawn_lesson(opened, photo) if "mask" in photo.photo.masks else None
-        if strokes and (lesson is None or lesson.is_unedited):
-            lesson = opened.painted(strokes)
-            if lesson.strokes and not len(lesson.strokes.parts):
+        lesson = _drawn_lesson(opened, photo) if photo.photo.masks else Lesson(opened)
+        if strokes and (lesson.is_unedited or not lesson.shows_lesions):
+            painted = read_strokes(strokes, opened.rgb.shape)
+            if not len(painted.parts):
                 raise ImageError(strokes, "its strokes are transparent all over")
-        if lesson is None:
+            lesson = Lesson(opened, lesson.drawing if lesson.shows_outline else None, painted)
+        if not (lesson.drawing or lesson.strokes):
             raise InputError("it has neither a mask nor strokes")
         opened.outlines  # noqa: B018  Found here, where the photos share the cores.
         return lesson
@@ -171,15 +182,20 @@ class _ReadLesson(Stage):
 def _drawn_lesson(opened: TeachingPhoto, photo: OpenPhoto) -> Lesson:
     files, default = photo.photo.masks, opened.default
     leaf, lesion = checked_drawing(opened.rgb, photo, default)
-    assert lesion is not None
-    is_ours = is_unedited(files["mask"]) or _is_copied(lesion, default.lesion)
-    lesson = replace(opened.drawn(leaf, lesion), is_unedited=is_ours)
-    assert lesson.drawing
-    if leaf is not None and (
-        is_unedited(files.get("leaf_mask", files["mask"])) or overlap(leaf, default.leaf) > UNEDITED
-    ):
-        return replace(lesson, drawing=lesson.drawing._replace(has_outline=False))
-    return lesson
+    has_outline = False
+    if leaf is not None:
+        file = files.get("leaf_mask") or files["mask"]
+        is_same = overlap(leaf, default.leaf) > likeness_of_ours(leaf, file)
+        has_outline = not (is_same or is_unedited(file))
+    if lesion is None:
+        lesion, is_ours = default.lesion, True
+    else:
+        is_ours = is_unedited(files["mask"]) or _is_copied(lesion, default.lesion)
+    drawing = opened.drawn(leaf, lesion).drawing
+    assert drawing
+    has_lesions = "mask" in files and not (is_ours and has_outline)
+    drawing = drawing._replace(has_outline=has_outline, has_lesions=has_lesions)
+    return Lesson(opened, drawing, is_unedited=is_ours and not has_outline)
 
 
 def _is_copied(lesion: np.ndarray, default: np.ndarray) -> bool:

@@ -18,8 +18,6 @@ LAB_UNITS = np.array([25, 15, 20], np.float32)
 LEVELS = (1, 3, 4)
 """A pixel's surroundings are read from copies that are halved so many times."""
 HIDDEN, BATCH = 20, 512
-_DEFAULT_INPUT = 4
-"""The column of `lesion_inputs` that is 2 where the default marks a lesion, and otherwise 0."""
 _CACHED_ROWS = 2048
 """Few enough to stay in the processor's cache."""
 
@@ -108,19 +106,6 @@ def marking_as_many(network: Network, X: np.ndarray, marked: np.ndarray) -> Netw
     """The network, set to mark as many of these pixels as were drawn."""
     excess = np.quantile(run_network(network, X), 1 - marked.mean())
     return [*network[:3], (network[3] - excess).astype(np.float32)]
-
-
-def leaning_to_default(network: Network, lean: float) -> Network:
-    """A network of lesions, with `lean` added where the default marks, and taken off elsewhere."""
-    weights, biases, output, offset = network
-    unit = np.zeros((len(weights), 1), np.float32)
-    unit[_DEFAULT_INPUT] = 1
-    return [
-        np.hstack([weights, unit]),
-        np.append(biases, np.float32(0)),
-        np.append(output, np.float32(lean)),
-        offset - np.float32(lean),
-    ]
 
 
 def run_network(network: Network, X: np.ndarray) -> np.ndarray:

@@ -1,19 +1,22 @@
 """Reading what a user painted or cut out: strokes over a photo, and samples of colour."""
 
+from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 
 from fadm.datasets.folders import find_files
-from fadm.datasets.images import as_rgb, decoding, open_image, read_bytes
+from fadm.datasets.images import MAX_PIXELS, as_rgb, decoding, open_image, read_bytes
 from fadm.engine.photo import pixels
 from fadm.support.errors import ImageError, InputError
 from fadm.support.files import PathLike
 
 PARTS = ("background", "healthy", "lesion")
-BACKGROUND, HEALTHY, LESION = range(3)
+BACKGROUND, HEALTHY, LESION, LEAF, UNPAINTED = range(5)
+"""No brush paints `LEAF`, which is healthy or lesion. A drawn outline does."""
 STROKE_COLOURS = np.array([[0, 0, 255], [0, 255, 0], [255, 0, 0]], np.uint8)
 """In the order of `PARTS`. Any clear blue, green or red will do."""
 CLEAR_LEAD = 1.25
@@ -21,16 +24,51 @@ CLEAR_LEAD = 1.25
 MOST_UNCLEAR = 0.1
 """The fraction of painted pixels that may have another colour, as where two strokes blend."""
 MOST_PIXELS = 20_000
-"""Of each part, in one photo's strokes or in one sample. More would teach nothing new."""
+"""Of each part, that are scored in one photo's strokes, or read from one sample."""
 MOST_SAMPLES = 600
 _HOW_TO_PAINT = "Paint blue on background, green on healthy tissue and red on lesions"
 
 
+class Layer(NamedTuple):
+    """Every pixel of a photo's strokes, as the part and the length of each run."""
+
+    height: int
+    width: int
+    parts: np.ndarray
+    lengths: np.ndarray
+
+    @classmethod
+    def of(cls, parts: np.ndarray) -> Self:
+        flat = parts.ravel()
+        starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
+        lengths = np.diff(starts, append=flat.size).astype(np.uint32)
+        return cls(parts.shape[0], parts.shape[1], flat[starts], lengths)
+
+    def at(self, shape: tuple[int, ...]) -> np.ndarray:
+        """Each pixel's part, in a copy of the photo that has this shape. No paint is lost."""
+        if not self.lengths.sum() == self.height * self.width <= MAX_PIXELS:
+            raise InputError("The segmenter's strokes are damaged. Teach it again.")
+        full = np.repeat(self.parts, self.lengths).reshape(self.height, self.width)
+        parts = cv2.resize(full, shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        if parts.size < full.size:
+            rows, columns = np.divmod(np.flatnonzero(full != UNPAINTED), self.width)
+            at = (2 * rows + 1) * shape[0] // (2 * self.height)
+            across = (2 * columns + 1) * shape[1] // (2 * self.width)
+            parts[at, across] = full[rows, columns]
+        return parts
+
+
+def parts_of(layers: Sequence[Layer], shape: tuple[int, ...]) -> np.ndarray | None:
+    """Of a photo that may have been painted more than once, or never."""
+    return reduce(np.minimum, (layer.at(shape) for layer in layers)) if layers else None
+
+
 class Strokes(NamedTuple):
-    """Painted pixels: each one's place, as fractions of the photo's height and width, and part."""
+    """Some painted pixels: their places, as fractions of the photo's sides, and their parts."""
 
     places: np.ndarray
     parts: np.ndarray
+    layer: Layer
 
     def at(self, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
         """Their rows and columns in a copy of the photo that has this shape."""
@@ -65,7 +103,6 @@ def _strokes_in(rgba: np.ndarray, shape: tuple[int, ...], name: str) -> Strokes:
     alpha = cv2.extractChannel(rgba, 3)
     # A brush may be translucent, and fades at its rim.
     painted = np.flatnonzero(alpha > cv2.minMaxLoc(alpha)[1] // 4)
-    painted = painted[:: len(painted) // (50 * MOST_PIXELS) + 1]
     blue_green_red = rgba.reshape(-1, 4)[painted, 2::-1]
     _, second, first = np.sort(blue_green_red, axis=1).T
     is_clear = first > CLEAR_LEAD * second + 30
@@ -76,7 +113,9 @@ def _strokes_in(rgba: np.ndarray, shape: tuple[int, ...], name: str) -> Strokes:
     painted, parts = painted[is_clear], blue_green_red[is_clear].argmax(axis=1)
     kept = np.concatenate([_spread(np.flatnonzero(parts == part)) for part in range(len(PARTS))])
     places = (np.column_stack(np.divmod(painted[kept], width)) + 0.5) / (height, width)
-    return Strokes(places, parts[kept])
+    layer = np.full((height, width), UNPAINTED, np.uint8)
+    layer.ravel()[painted] = parts
+    return Strokes(places, parts[kept], Layer.of(layer))
 
 
 def _spread(rows: np.ndarray) -> np.ndarray:

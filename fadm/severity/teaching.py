@@ -48,7 +48,7 @@ class Teaching:
 
     @property
     def mends_outlines(self) -> bool:
-        return self.segmenter.leaf_network_ is not None
+        return self.segmenter.mends_outlines
 
     @property
     def is_worse(self) -> bool:

@@ -28,6 +28,7 @@ MOST_UNEDITED = 20
 def teach(
     dataset: Data | None = None,
     *,
+    out: PathLike | None = None,
     samples: PathLike | None = None,
     legend: PathLike | Mapping[object, str] | None = None,
     random_state: RandomState = 0,
@@ -43,13 +44,15 @@ def teach(
         ``strokes`` column PNGs that are blue on background, green on healthy tissue, red on
         lesions, and otherwise transparent. It may mark up to 200 photos. The next photo to teach
         is chosen among the others.
+    out : path, optional
+        A file to save the segmenter in. Without it nothing is written.
     samples : path, optional
         A folder with small pictures in ``healthy/``, ``lesion/`` and, to learn outlines,
         ``background/``. With it, `dataset` only offers the next photo.
     legend : path or dict, optional
         What the masks' values mean: "background", "leaf" or "lesion".
     random_state : int, RandomState or None, default=0
-        Draws the pixels that it learns from, and the first weights.
+        Draws the pixels of drawings and samples, and the first weights. Strokes need no seed.
     n_jobs : int or None, default=-1
         Threads: -1 is one a core. It changes no result.
     progress : callable, optional
@@ -80,30 +83,46 @@ def teach(
     >>> bool((lesion == drawn.lesion).mean() > 0.99)
     True
     """
-    photos, work = _load(dataset, samples, legend), Work(n_jobs, False, progress)
-    return _teaching(photos, samples, as_seed(random_state), work).segmenter
+    work = Work(n_jobs, False, progress)
+    return _taught_and_saved(dataset, out, samples, legend, as_seed(random_state), work).segmenter
 
 
 def run_teach(
     data: PathLike | None,
     out: Path,
     *,
+    samples: PathLike | None = None,
+    legend: PathLike | None = None,
+    random_state: RandomState = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = silent,
+) -> Printout:
+    """`fadm teach`. All the options are those of `teach`."""
+    work = Work(n_jobs, False, progress)
+    teaching = _taught_and_saved(data, out, samples, legend, as_seed(random_state), work)
+    return teaching_printout(teaching, out)
+
+
+def _taught_and_saved(
+    data: Data | None,
+    out: PathLike | None,
     samples: PathLike | None,
-    legend: PathLike | None,
+    legend: PathLike | Mapping[object, str] | None,
     seed: int,
     work: Work,
-) -> Printout:
-    """`teach`, and save the segmenter."""
+) -> Teaching:
+    photos = _load(data, samples, legend)
+    if out is None:
+        return _teaching(photos, samples, seed, work)
     from fadm.trained.files import save_model
 
-    photos = _load(data, samples, legend)
     inputs = [] if photos is None else photos.input_files()
     pictures = [] if samples is None else [file for part in sample_files(samples) for file in part]
     output = claim_file("teach", out, [*inputs, *pictures, legend])
     teaching = _teaching(photos, samples, seed, work)
     with output.writing() as draft:
-        save_model(teaching.segmenter, draft / out.name)
-    return teaching_printout(teaching, out)
+        save_model(teaching.segmenter, draft / Path(out).name)
+    return teaching
 
 
 def _load(
@@ -182,7 +201,7 @@ def _own_work(photos: Dataset) -> np.ndarray:
     files = zip(*map(photos.mask_paths, ("strokes", "mask", "leaf_mask")), strict=True)
     return np.array(
         [
-            bool(strokes or (mask and not all(map(is_unedited, filter(None, [mask, leaf])))))
+            bool(strokes or not all(map(is_unedited, filter(None, [mask, leaf]))))
             for strokes, mask, leaf in files
         ],
         bool,
@@ -195,12 +214,13 @@ def _rows_to_learn(photos: Dataset, is_own: np.ndarray) -> np.ndarray:
     unedited = np.flatnonzero(~is_own & (np.array(photos.mask_paths("mask")) != ""))
     if len(own) > MOST_LESSONS or not len(own) + len(unedited):
         raise InputError(
-            f"Teaching needs 1 to {MOST_LESSONS} photos with a file in the 'mask' or the "
-            f"'strokes' column, and there are {len(own):,}. List a few that you have painted, or "
+            f"Teaching needs 1 to {MOST_LESSONS} photos with a file in a 'strokes', 'mask' or "
+            f"'leaf_mask' column, and there are {len(own):,}. List a few that you have painted, or "
             "about 20 that you have drawn or corrected."
         )
     # Strokes are taught so as to overrule the masks, which then must not repeat their mistakes.
-    n_drawn = len(own) - np.count_nonzero(photos.mask_paths("strokes"))
+    masks, strokes = (np.array(photos.mask_paths(name))[own] for name in ("mask", "strokes"))
+    n_drawn = sum(not is_unedited(mask) for mask in masks[(masks != "") & (strokes == "")])
     room = min(n_drawn if len(own) else MOST_UNEDITED, len(unedited), MOST_LESSONS - len(own))
     return np.union1d(own, unedited[np.arange(room) * len(unedited) // max(room, 1)])
 

@@ -93,7 +93,7 @@ def test_the_loop_of_teaching_and_segmenting(run, tmp_path):
     run("segment", "new.png", "--out", "o", "--segmenter", "taught.fadm")
     share = pd.read_csv("o/leaves.csv")["diseased_share"][0]
     assert share == pytest.approx(lesion.sum() / leaf.sum(), rel=0.15)
-    assert "does not classify" in run("predict", "taught.fadm", "new.png", code=1)
+    assert "does not predict" in run("predict", "taught.fadm", "new.png", code=1)
 
 
 def test_outlines_are_learnt_where_the_default_finds_no_leaf(tmp_path):
@@ -223,7 +223,7 @@ def test_agreement_equals_a_hand_calculation():
     lessons = [Lesson(None, Drawing(leaf, first < n, False)) for n in (10, 30)]
     # Two strokes are healthy, and one of them lies on a found lesion. The red one is right.
     places = np.array([[0.5, 0.055], [0.5, 0.905], [0.5, 0.015]])
-    lessons.append(Lesson(None, strokes=Strokes(places, np.array([1, 1, 2]))))
+    lessons.append(Lesson(None, strokes=Strokes(places, np.array([1, 1, 2]), None)))
     scores = agreement(lessons, [from_masks(leaf, first < n) for n in (20, 30, 20)])
     assert scores == pytest.approx(
         {
