@@ -77,7 +77,7 @@ class MeasureOptions:
         names = carried(self._dataset, None).table().columns
         unused = {"path", *FILE_COLUMNS, *([] if any(self._dataset.labels) else ["label"])}
         return {
-            "options": _DEFAULTS | self.current(),
+            "options": {name: _DEFAULTS[name] for name in ("count", "grades")} | self.current(),
             "columns": [name for name in names if name.casefold() not in unused],
             "grades": sorted(GRADE_SCALES),
         }
