@@ -1,6 +1,6 @@
 """Draw the synthetic scenes on which segmenters are pinned. A file that exists is never rewritten.
 
-They vary widely, so that each of a segmenter's thresholds decides some pixels of some scene.
+They vary widely, so that a change to a segmenter's thresholds moves some pixels of some scene.
 """
 
 from pathlib import Path
@@ -55,6 +55,33 @@ def broad_leaves(seed):
     return image.clip(0, 255).astype(np.uint8)
 
 
+def objects(seed):
+    """Shapes between a leaf and a made thing, which may touch, in many colours and sizes."""
+    rng = np.random.default_rng(seed)
+    image = np.full((*SHAPE, 3), PAPERS[seed % 3], float)
+    for middle in np.mgrid[45:280:95, 35:200:65].reshape(2, -1).T:
+        half = np.exp(rng.uniform(1, 3.4)) * np.array([rng.choice([1, 1.1, 1.6, 3.5]), 1])
+        y, x = np.abs(np.mgrid[: SHAPE[0], : SHAPE[1]] - middle[::-1, None, None])
+        power = rng.choice([2, 2, 3, 8])
+        shape = np.float32((x / half[0]) ** power + (y / half[1]) ** power < 1)
+        colour = rng.choice([*GREENS, *GREENS, *MARKS, (70, 70, 72)])
+        mottling = rng.uniform(0, 0.04) * np.dstack([noise(rng, 40) for _ in range(3)])
+        image = painted(image, shape, colour * (1 + mottling))
+    return image.clip(0, 255).astype(np.uint8)
+
+
+def touching(seed):
+    """Four pairs of leaves that touch, more or less deeply."""
+    rng = np.random.default_rng(seed)
+    image = np.full((*SHAPE, 3), PAPERS[0], float)
+    for x, y in np.mgrid[70:280:140, 50:200:100].reshape(2, -1).T:
+        for side in (-1, 1):
+            half = rng.uniform((25, 8), (62, 23))
+            middle = x + rng.normal(0, 6), y + side * half[1] * rng.uniform(0.7, 1)
+            image = painted(image, oval(middle, half, rng.normal(0, 8)), np.array(GREENS[0]))
+    return image.astype(np.uint8)
+
+
 def blade(seed):
     backdrop = ("field", "white", "field", "grey", "field", "black", "field")[seed % 7]
     tint = np.random.default_rng(seed).uniform(0.85, 1.15, 3)
@@ -63,7 +90,8 @@ def blade(seed):
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for draw, count in (broad_leaves, 30), (blade, 14):
-        for seed in range(count):
+    kinds = {broad_leaves: [*range(30), 49, 93, 97], blade: range(14)}
+    for draw, seeds in (kinds | {objects: range(6), touching: range(4)}).items():
+        for seed in seeds:
             if not (path := FOLDER / f"{draw.__name__}-{seed:02}.jpg").exists():
                 Image.fromarray(draw(seed)).save(path, quality=80, optimize=True)
