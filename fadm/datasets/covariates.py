@@ -61,7 +61,9 @@ def covariate_values(levels: Levels, cells: Mapping[str, str]) -> list[float]:
 
 
 def _number(cell: str, column: str) -> float:
-    number = pd.to_numeric(cell.removesuffix("%").strip().replace(",", "."), errors="coerce")
+    number = pd.to_numeric(
+        cell.removesuffix("%").strip().replace(",", ".").replace("−", "-"), errors="coerce"
+    )
     if not np.isfinite(number):
         raise InputError(f"its {column} is {cell!r}, which is not a plain number")
     return float(number)

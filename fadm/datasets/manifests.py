@@ -101,8 +101,8 @@ def as_listing(table: pd.DataFrame, origin: Origin, wanted: Wanted) -> Listing:
 def _feature_listing(
     table: pd.DataFrame, candidates: list[str], origin: Origin, left_out: dict[str, str]
 ) -> Listing:
-    last = table["label"].iloc[-1]
-    if spelling_key(last) in _TOTALS and (table["label"] == last).sum() == 1:
+    last = table.iloc[-1]
+    if any(spelling_key(c) in _TOTALS and (table[n] == c).sum() == 1 for n, c in last.items()):
         raise InputError(f"{origin.at(table.index[-1])}: that row sums up the others. Remove it.")
     parsed = {name: parse_numbers(table[name], origin) for name in candidates}
     numbers = {name: values for name, values in parsed.items() if values is not None}

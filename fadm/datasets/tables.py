@@ -201,4 +201,6 @@ def _with_decimal_commas(cells: pd.Series, origin: Origin) -> np.ndarray:
             f"{origin.at(dotted.index[0])}: the point in {dotted.iloc[0]!r} may mark decimals or "
             "thousands, as other rows have a decimal comma. Write all rows in one way."
         )
-    return pd.to_numeric(cells.str.replace(",", "."), errors="coerce").to_numpy(float)
+    return pd.to_numeric(
+        cells.str.replace(",", ".").str.replace("−", "-"), errors="coerce"
+    ).to_numpy(float)

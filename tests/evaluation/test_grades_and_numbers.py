@@ -31,7 +31,7 @@ def loaded(tmp_path, cells, **options):
     [
         (["1,5", "2,25", "3"], [1.5, 2.25, 3]),
         (["12%", "7,5 %", "0", "40"], [12, 7.5, 0, 40]),
-        (["1e-3", "-2", "+4.0"], [0.001, -2, 4]),
+        (["1e-3", "−2", "+4.0"], [0.001, -2, 4]),
         (["1.5", "", "n/a", "NA", "n.d.", "-", "2"], [1.5, 2]),
     ],
 )
@@ -83,6 +83,11 @@ def test_grades_get_their_order(tmp_path, cells, order, grades):
             "row .* not in the order",
         ),
         (X.assign(label=GRADES), {"task": "numbers"}, "row 1 has the label"),
+        (
+            X.assign(y=NUMBERS, id=[*range(89), "Mean"]),
+            {"target": "y", "task": "numbers"},
+            "sums up",
+        ),
         (X.assign(label=GRADES), {"target": "spad"}, "no column 'spad'"),
         (X.assign(label=GRADES), {"task": "regression"}, "Unknown task"),
         (X.assign(label=GRADES), {"models": Ridge()}, "regressor.*--task"),
