@@ -40,7 +40,9 @@ def column_sets(table: np.ndarray, names: list[str]) -> list[ColumnSet]:
         ColumnSet("family", name, np.flatnonzero((similarity[own] > DUPLICATE).any(axis=0)))
         for name, own in members.items()
     ]
-    for columns in _clusters(similarity):
+    # Shuffling a constant changes nothing, and each would use up one of the clusters.
+    varying = np.flatnonzero(pd.DataFrame(table).nunique(dropna=False) > 1)
+    for columns in (varying[own] for own in _clusters(similarity[np.ix_(varying, varying)])):
         central = columns[similarity[np.ix_(columns, columns)].sum(axis=0).round(4).argmax()]
         sets.append(ColumnSet("feature", names[central], columns))
     return sets
@@ -57,8 +59,8 @@ def _rank_correlations(table: np.ndarray) -> np.ndarray:
 
 
 def _clusters(similarity: np.ndarray) -> list[np.ndarray]:
-    if len(similarity) == 1:
-        return [np.zeros(1, int)]
+    if len(similarity) < 2:
+        return [np.zeros(1, int)] * len(similarity)
     tree = linkage(squareform(1 - similarity, checks=False), "average")
     numbers = fcluster(tree, 1 - CORRELATED, "distance")
     if numbers.max() > (most := max(_FEWEST_CLUSTERS, _CLUSTER_BUDGET // len(similarity))):

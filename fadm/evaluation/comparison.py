@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 import pandas as pd
@@ -20,7 +21,6 @@ from fadm.evaluation.summary import ranked
 from fadm.grouping.folds import SceneKFold
 from fadm.models.scorers import Scorer, as_scorer
 from fadm.models.tuned import INNER_FOLDS
-from fadm.support.display import notebook_html
 from fadm.support.errors import check_choice
 
 SETTING = "setting:"
@@ -127,8 +127,8 @@ class Comparison:
         return f"Comparison({len(self.results)} models on {len(self.dataset):,} images)"
 
     def _repr_html_(self) -> str:
-        shown = ["model", "score", "score_low", "score_high"]
-        return notebook_html(repr(self), self.results[shown], self.notes)
+        # The report is a layer above this one, and slow to load.
+        return import_module("fadm.report.notebook").as_html(self)
 
     @property
     def baseline(self) -> str | None:

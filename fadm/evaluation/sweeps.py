@@ -76,7 +76,7 @@ def _tuned_row(members: list[RowResult], best: list[int]) -> RowResult:
     rows, folds = [member.row for member in members], []
     for number, chosen in enumerate(best):
         fold = members[chosen].folds[number]
-        folds.append(replace(fold, tuned={**rows[chosen].settings, **fold.tuned}, selected=None))
+        folds.append(replace(fold, tuned={**rows[chosen].settings, **fold.tuned}))
     settings = {
         name: TUNED if len({value_text(row.settings[name]) for row in rows}) > 1 else value
         for name, value in rows[0].settings.items()

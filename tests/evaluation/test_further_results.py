@@ -137,3 +137,9 @@ def test_a_learning_curve_has_intervals_and_training_scores():
     assert (curve["train_accuracy"] == 1).all()  # Each row is its own nearest neighbour.
     assert (curve["accuracy_low"] < curve["accuracy"]).all()
     np.testing.assert_allclose(curve[scores].tail(1), found.results[scores])
+
+
+def test_constant_columns_use_up_no_clusters():
+    table = np.c_[np.random.default_rng(0).normal(size=(200, 20)), np.zeros((200, 600))]
+    sets = column_sets(table, [f"a_{n}" for n in range(620)])
+    assert [each.columns.tolist() for each in sets[1:]] == [[n] for n in range(20)]
