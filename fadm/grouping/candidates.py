@@ -46,7 +46,9 @@ class KeypointIndex:
         # A cluster would spend longer on receiving the signatures.
         in_turn = dask_client() or len(self._rows) > _MOST_IN_PARALLEL
         found = (
-            starmap(_search_table, tasks) if in_turn else run_tasks(_search_table, tasks, n_jobs)
+            starmap(_search_table, tasks)
+            if in_turn
+            else run_tasks(_search_table, tasks, n_jobs, threads_suffice=True)
         )
         for nearest, weight in found:
             np.copyto(self._nearest, nearest, where=weight > self._weight)

@@ -3,9 +3,11 @@
 import pkgutil
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 PATIENCE = 30
 """The seconds to wait for a worker."""
 _SHARED_BYTES = 2**16
+_AHEAD = 8
+"""Tasks a thread. More would even out slow ones, and hold more results in memory."""
 
 
 @contextmanager
@@ -53,7 +57,21 @@ class Cluster:
                     f"{version!r}). Install that version on every machine."
                 )
 
-    def submit(self, function: Callable[..., object], inner: object, *task: object) -> "Future":
+    def run(self, wrapper: Callable, function: Callable, tasks: Sequence[tuple]) -> Iterator[Any]:
+        """Not through joblib's own Dask backend, which loses a run with any worker."""
+        submitted = (self._submit(wrapper, function, *task) for task in tasks)
+        waiting = deque(islice(submitted, _AHEAD * sum(self.threads.values())))
+        try:
+            while waiting:
+                with needing_scheduler(self.client):
+                    result = self._wait_for(waiting.popleft())
+                yield result
+                waiting.extend(islice(submitted, 1))
+        finally:
+            for future in waiting:
+                future.cancel()
+
+    def _submit(self, function: Callable[..., object], inner: object, *task: object) -> "Future":
         with needing_scheduler(self.client), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             arguments = [self._shared(value) for value in task]
@@ -67,10 +85,6 @@ class Cluster:
         if id(value) not in self._sent:
             self._sent[id(value)] = value, self.client.submit(_Opaque, value, pure=False)
         return self._sent[id(value)][1]
-
-    def result(self, future: "Future") -> object:
-        with needing_scheduler(self.client):
-            return self._wait_for(future)
 
     def _wait_for(self, future: "Future") -> object:
         from distributed import KilledWorker

@@ -1,28 +1,41 @@
-"""Running tasks in threads or on a cluster, with the same results for any workers."""
+"""Running tasks through joblib, with the same results for any workers."""
 
+import os
+import pickle
 import sys
 import threading
-from collections import deque
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import islice
-from typing import TYPE_CHECKING, TypeVar
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, TypeVar
 
+import cloudpickle
 import cv2
 import joblib
 import numpy as np
+from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
 from fadm.support.cluster import Cluster, unwrapped
+from fadm.support.errors import InputError
+from fadm.support.workers import start_worker
 
 if TYPE_CHECKING:
     from distributed import Client
 
-_AHEAD = 8
-"""Tasks a worker. More would even out slow ones, and hold more results in memory."""
+LONG_JOB_SECONDS = 8
+"""Processes take about two seconds to start, which a quarter more speed pays back in this time."""
+_PACE_SECONDS = 0.3
+"""Tasks are timed for this long, before their pace is believed."""
+_AHEAD = 32
+"""Results a worker that may wait for the caller. More would hold more in memory."""
+_PROCESS_BYTES = 300 * 2**20
+"""What a worker process takes with our libraries loaded."""
+_IDLE_SECONDS = 10
 _REUSED_BYTES = 2**23
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]
@@ -46,35 +59,117 @@ def run_tasks(
     function: Callable[..., Result],
     tasks: Sequence[tuple[object, ...]],
     n_jobs: int | None,
+    *,
+    task_bytes: int = 0,
+    threads_suffice: bool = False,
 ) -> Generator[Result, None, None]:
-    """Yield `function(*task)` for each task, in order, with only a few results waiting.
+    """Yield `function(*task)` for each task, in order. A caller that stops early closes this.
 
-    They run on joblib's Dask backend if that is set, and otherwise in threads. A caller that stops
-    early closes the generator.
+    They run on the joblib backend that the user has set. Without one they start on threads, and
+    move to processes once the rest would take over `LONG_JOB_SECONDS` at their pace so far.
+    `task_bytes` is the memory that one may need, and `threads_suffice` if they release the GIL.
     """
     _reuse_freed_memory()
-    workers, client = count_workers(n_jobs), dask_client()
-    if not tasks or not (client or (workers > 1 and len(tasks) > 1)):
+    workers = min(count_workers(n_jobs), len(tasks))
+    if tasks and (client := dask_client()):
+        yield from Cluster(client).run(_in_worker, function, tasks)
+    elif (workers := _fitting_memory(workers, task_bytes)) > 1:
+        has_room = _fitting_memory(workers, task_bytes + _PROCESS_BYTES) == workers
+        queue = _Queue(
+            function, tasks, workers, has_room and not (threads_suffice or _has_own_backend())
+        )
+        with one_thread:
+            yield from queue.run(prefer="threads")
+            if queue.is_long:
+                queue.is_long = queue.can_move = False
+                # New arguments make new processes, which see the present folder and modules.
+                start = {"initializer": start_worker, "initargs": (os.getpid(), perf_counter())}
+                yield from queue.run(prefer="processes", idle_worker_timeout=_IDLE_SECONDS, **start)
+    else:
         for task in tasks:
             with one_thread:
                 result = function(*task)
             yield result
-        return
-    pool = Cluster(client) if client else ThreadPoolExecutor(workers)
-    submitted = (pool.submit(_in_worker, function, *task) for task in tasks)
-    wait: Callable = pool.result if isinstance(pool, Cluster) else Future.result
-    waiting = deque[Future]()
+
+
+@dataclass
+class _Queue:
+    """Hands tasks to joblib, whose own queue would let any number of results pile up."""
+
+    function: Callable[..., Any]
+    tasks: Sequence[tuple[object, ...]]
+    workers: int
+    can_move: bool
+    is_long: bool = False
+    collected: int = 0
+    timed_from: tuple[int, float] | None = None
+
+    def run(self, **options: Any) -> Iterator[Any]:
+        """Until the tasks are done, or turn out to be long."""
+        as_they_come = get_active_backend(prefer="threads")[0].supports_return_generator
+        options |= {"batch_size": 1, "return_as": "generator" if as_they_come else "list"}
+        with joblib.Parallel(self.workers, **options) as parallel:
+            while self.collected < len(self.tasks) and not self.is_long:
+                results = parallel(self._next_calls())
+                try:
+                    for result in results:
+                        self.collected += 1
+                        yield result
+                except BrokenExecutor as error:
+                    raise _lost_worker(error) from error
+                finally:
+                    with warnings.catch_warnings(action="ignore"):  # Of the tasks that it cancels.
+                        del results
+
+    def _next_calls(self) -> Iterator[Any]:
+        for at in range(self.collected, len(self.tasks)):
+            self.is_long = self.can_move and self._is_long_from(at)
+            if self.is_long or at - self.collected >= _AHEAD * self.workers:
+                return
+            yield joblib.delayed(_in_worker)(self.function, *self.tasks[at])
+
+    def _is_long_from(self, at: int) -> bool:
+        """The first tasks also load libraries and kernels, so their time does not count."""
+        if self.timed_from is None:
+            if self.collected >= self.workers:
+                self.timed_from = self.collected, perf_counter()
+            return False
+        done, seconds = self.collected - self.timed_from[0], perf_counter() - self.timed_from[1]
+        if done < self.workers or seconds < _PACE_SECONDS:
+            return False
+        if seconds / done * (len(self.tasks) - at) < LONG_JOB_SECONDS:
+            return False
+        self.can_move = _can_be_sent((self.function, self.tasks[at]))
+        return self.can_move
+
+
+def _has_own_backend() -> bool:
+    kinds = {type(get_active_backend(prefer=hint)[0]) for hint in ("threads", "processes")}
+    return len(kinds) == 1
+
+
+def _can_be_sent(value: object) -> bool:
+    """An open file cannot, nor a user's step that holds a lock or a connection."""
     try:
-        with one_thread:
-            waiting.extend(islice(submitted, _AHEAD * workers))
-            while waiting:
-                yield wait(waiting.popleft())
-                waiting.extend(islice(submitted, 1))
-    finally:
-        for future in waiting:
-            future.cancel()
-        if not isinstance(pool, Cluster):
-            pool.shutdown(wait=not waiting)
+        cloudpickle.dumps(value, buffer_callback=lambda array: None)
+    except (pickle.PicklingError, TypeError, ValueError, RuntimeError):
+        return False
+    return True
+
+
+def _lost_worker(error: Exception) -> InputError:
+    return InputError(
+        "A worker process ended, or could not load its task. The system often ends one for lack "
+        f"of memory, so try fewer --jobs. The cause given was: {str(error).splitlines()[0]}"
+    )
+
+
+def _fitting_memory(workers: int, bytes_each: int) -> int:
+    if workers < 2 or not bytes_each:
+        return workers
+    import psutil
+
+    return max(1, min(workers, psutil.virtual_memory().available // bytes_each))
 
 
 @cache
@@ -89,7 +184,7 @@ def _reuse_freed_memory() -> None:
 
 
 def dask_client() -> "Client | None":
-    return getattr(joblib.parallel.get_active_backend()[0], "client", None)
+    return getattr(get_active_backend()[0], "client", None)
 
 
 def count_workers(n_jobs: int | None) -> int:
@@ -103,6 +198,7 @@ def _in_worker(function: Callable[..., Result], *task: object) -> Result:
     # The cores are all in use, so any parallel work inside a task runs in turn. OpenMP, and a BLAS
     # such as MKL, keep a limit for each thread, which the caller's limit does not reach.
     with one_thread, _thread_pools().limit(limits=1), joblib.parallel_config(backend="sequential"):
+        _reuse_freed_memory()
         return function(*map(unwrapped, task))
 
 

@@ -1,0 +1,29 @@
+"""What a worker process does first. It loads no heavy library, so that this happens early."""
+
+import os
+import signal
+import threading
+import time
+
+_WATCH_SECONDS = 0.2
+
+
+def start_worker(parent: int, job: object) -> None:
+    """The parent answers Ctrl-C. A worker ends with it, even if the parent is killed outright."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    while is_running(parent):
+        time.sleep(_WATCH_SECONDS)
+    os._exit(1)
+
+
+def is_running(process: int) -> bool:
+    import psutil
+
+    try:
+        return psutil.Process(process).status() != psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return not isinstance(error, psutil.NoSuchProcess)
