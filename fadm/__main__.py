@@ -1,4 +1,4 @@
-"""The process of the `fadm` command: it stops at once on Ctrl-C."""
+"""The process of the `fadm` command: it stops at once on Ctrl-C or `kill`."""
 
 import gc
 import os
@@ -7,7 +7,7 @@ import socket
 import threading
 import time
 
-from fadm.support.drafts import discard_drafts
+from fadm.support.drafts import STOP_SIGNALS, discard_drafts, swapping
 
 _GRACE_SECONDS = 1
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -15,8 +15,9 @@ _stopping = threading.Lock()
 
 
 def run() -> None:
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        _stop_on_interrupt()
+    _stop_on([number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN])
+    # After a stop, joblib's helper process tidies up, and need not report that.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     # The libraries make a million objects that never die. Searching those for garbage, as they
     # load and again at the exit, would take most of a second.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -28,30 +29,32 @@ def run() -> None:
         gc.freeze()
 
 
-def _stop_on_interrupt() -> None:
+def _stop_on(signals: list[signal.Signals]) -> None:
     """An exception would not do: Numba's compiler swallows it, and running kernels abort."""
     ours, theirs = socket.socketpair()
     theirs.setblocking(False)
     signal.set_wakeup_fd(theirs.detach())
-    signal.signal(signal.SIGINT, _stop)
+    for number in signals:
+        signal.signal(number, _stop)
 
     def watch() -> None:  # Python runs no handler while the main thread is inside a library.
-        while ours.recv(1) != bytes([signal.SIGINT]):
+        while (number := ours.recv(1)[0]) not in signals:
             pass
         time.sleep(_GRACE_SECONDS)
-        _stop()
+        _stop(number)
 
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _stop(*signal_details: object) -> None:
+def _stop(number: int, frame: object = None) -> None:
     if _stopping.acquire(blocking=False):
+        swapping.acquire()  # A swap that has begun is finished, and no other begins.
         # Removing many thousands of files can take too long. The next run then does the rest.
         (tidying := threading.Thread(target=discard_drafts, daemon=True)).start()
         tidying.join(_GRACE_SECONDS * 0.7)
         show_cursor = b"\r\x1b[2K\x1b[?25h" if os.isatty(2) else b""
         os.write(2, show_cursor + b"Interrupted. No output was left half-written.\n")
-        os._exit(130)
+        os._exit(128 + number)
 
 
 if __name__ == "__main__":

@@ -73,7 +73,13 @@ def with_images_as_files(frame: pd.DataFrame) -> tuple[pd.DataFrame, ScratchFold
         png = _as_png(cells[row], row)
         # Named by content, so that what goes by the paths' order does not go by the rows'.
         file = scratch.path / f"{hashlib.sha256(png).hexdigest()[:24]}.png"
-        file.write_bytes(png)
+        try:
+            file.write_bytes(png)
+        except OSError as error:
+            raise InputError(
+                f"Images in memory wait as files in {scratch.path.parent}, which failed: "
+                f"{error.strerror}. Free some space there, or set TMPDIR to another folder."
+            ) from error
         cells[row] = str(file)
     frame = frame.copy()
     frame.isetitem(column, cells)

@@ -1,7 +1,6 @@
 """The rows of a CSV file or a workbook, as text."""
 
 import csv
-import io
 import re
 import zipfile
 from collections.abc import Callable, Iterator
@@ -36,7 +35,8 @@ def read_rows(path: Path, is_header: HeaderTest) -> Rows:
     if path.suffix.casefold() in WORKBOOK_SUFFIXES:
         return _workbook_rows(path, is_header)
     try:
-        lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            lines = file.readlines()
         for start, line in enumerate(lines[:LINES_ABOVE_HEADER]):
             # The likeliest first, as a header of one cell fits them all.
             for separator in sorted(_SEPARATORS, key=line.count, reverse=True):

@@ -1,5 +1,6 @@
 """Feature tables that wait in temporary files, so that only the fold in hand is in memory."""
 
+import shutil
 import tempfile
 import weakref
 from collections.abc import Sequence
@@ -57,7 +58,7 @@ def describe(
     """Each table, what a photo costs for it, and the cause for each photo that has no row."""
     empty = {id(table): table for table in read_tables([], wanted, Work()).tables}
     size = len(photos) * sum(table.shape[1] * table.itemsize for table in empty.values())
-    if size <= MOST_IN_MEMORY or dask_client():
+    if size <= MOST_IN_MEMORY or dask_client() or not _has_room(size):
         read = read_tables(photos, wanted, work, skip=True)
         return list(read.tables), read.milliseconds, read.causes()
     tables: list[StoredTable] = []
@@ -72,6 +73,10 @@ def describe(
         costs.append(block.milliseconds)
         causes |= block.causes()
     return list(tables), np.fmin.reduce(costs).tolist(), causes
+
+
+def _has_room(size: int) -> bool:
+    return shutil.disk_usage(tempfile.gettempdir()).free > size
 
 
 def extended(table: Table, rows: np.ndarray) -> Table:

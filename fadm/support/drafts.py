@@ -14,10 +14,14 @@ from pathlib import Path
 
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
+from fadm.support.workers import is_running
 
 _DRAFT = f".fadm-{zlib.crc32(platform.node().encode()):08x}-"
 """How this machine's drafts start. Those of other machines on a shared disk are left alone."""
 _JOURNAL = "replacing.json"
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+swapping = threading.Lock()
+"""Held while a run's files are put in place. Whatever ends the process takes it first."""
 _open_drafts: set[Path] = set()
 
 
@@ -75,19 +79,37 @@ def put_in_place(new: Path, written: Iterable[str], removed: Iterable[str]) -> N
     draft, folder = new.parent, new.parent.parent
     # Removals come first, since `A.png` and `a.png` are one file on some disks.
     plan = dict.fromkeys(removed, False) | dict.fromkeys(written, True)
+    plan = _by_whole_folders(plan, folder)
     for parent in {Path(name).parent for name in plan}:
         (draft / "old" / parent).mkdir(parents=True, exist_ok=True)
     for name, is_written in plan.items():
         # A copy lets a table or a page be replaced in one step, so that it is never absent.
         if is_written and "/" not in name and (folder / name).is_file():
             shutil.copy2(folder / name, draft / "old" / name)
-    with _uninterrupted():
+    with _uninterrupted(), swapping:
         with atomic(draft / _JOURNAL) as journal:
             journal.write_text(json.dumps(plan))
         for name, is_written in plan.items():
             _replace(draft, name, is_written)
         (draft / _JOURNAL).unlink()
         _remove_empty_parents(folder, [name for name in plan if not plan[name]])
+
+
+def _by_whole_folders(plan: dict[str, bool], folder: Path) -> dict[str, bool]:
+    """A subfolder that holds nothing else moves in one step, so that any swap takes a moment."""
+    planned = {*plan, *(parent.as_posix() for name in plan for parent in Path(name).parents)}
+    whole = {
+        top
+        for top in {name.partition("/")[0] for name in plan if "/" in name}
+        if not (folder / top).is_symlink()
+        and all(
+            path.relative_to(folder).as_posix() in planned for path in (folder / top).rglob("*")
+        )
+    }
+    return {
+        top if (top := name.partition("/")[0]) in whole else name: is_written
+        for name, is_written in sorted(plan.items(), key=lambda item: item[1])
+    }
 
 
 def _replace(draft: Path, name: str, is_written: bool) -> None:
@@ -126,18 +148,19 @@ def _remove_empty_parents(folder: Path, names: Iterable[str]) -> None:
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Put off a Ctrl-C until the block is over."""
+    """Put off a Ctrl-C or a `kill` until the block is over."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
     caught: list[int] = []
-    before = signal.signal(signal.SIGINT, lambda number, frame: caught.append(number))
+    before = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in STOP_SIGNALS}
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
         if caught:
-            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(caught[0])
 
 
 def held_open(target: Path) -> InputError:
@@ -163,16 +186,11 @@ def check_writable(folder: Path) -> None:
 def _remove_abandoned_drafts(folder: Path) -> None:
     """A process that is killed outright cannot remove its own."""
     for draft in folder.glob(f"{_DRAFT}[0-9]*.partial"):
-        if not _is_running(int(draft.name.split("-")[2]), draft):
+        if not _is_in_use(int(draft.name.split("-")[2]), draft):
             _discard(draft)
 
 
-def _is_running(process: int, draft: Path) -> bool:
-    import psutil
-
+def _is_in_use(process: int, draft: Path) -> bool:
     if process == os.getpid():  # In a container, each run can have the same number.
         return any(draft.name == other.name for other in list(_open_drafts))
-    try:
-        return psutil.Process(process).status() != psutil.STATUS_ZOMBIE
-    except psutil.Error as error:
-        return not isinstance(error, psutil.NoSuchProcess)
+    return is_running(process)

@@ -27,6 +27,7 @@ from fadm.support.files import PathLike, on_any_disk
 RECORD = ".fadm-record"
 _MAX_STEM = 50
 """Characters of a file's name that its record repeats, which keeps that name within 255 bytes."""
+_MOST_NAMED = 30
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _WHAT_TO_DO = "Change --out, or move it away."
 
@@ -112,9 +113,12 @@ class Output:
                 record = {"command": self.command, "files": others | written}
                 (draft / self.record).write_text(json.dumps(record, indent=1, sort_keys=True))
                 replaced = self.check(written)
+                if others:
+                    self._check_shared(replaced, written)
                 put_in_place(draft, [*written, self.record], replaced)
         except OSError as error:
-            if error.errno not in _NO_ROOM:
+            place = Path(error.filename or self.folder).absolute()
+            if error.errno not in _NO_ROOM or not place.is_relative_to(self.folder.absolute()):
                 raise
             target = self.folder if self._has_whole_folder else self.folder / self.names[0]
             raise InputError(
@@ -130,8 +134,10 @@ class Output:
         outdated = self._outdated(recorded, present) if self._has_whole_folder else []
         _refuse_inputs([self.folder / name for name in (*present, *outdated)], self.inputs)
         digests = {on_any_disk(name): digest for name, digest in recorded.items()}
-        for name in present:
-            self._check_file(self.folder / name, recorded.get(name, digests.get(on_any_disk(name))))
+        known = {name: recorded.get(name, digests.get(on_any_disk(name))) for name in present}
+        unknown = [name for name in present if not self._is_ours(self.folder / name, known[name])]
+        if unknown:
+            raise self._no_record(unknown)
         return [*present, *outdated]
 
     @property
@@ -195,7 +201,8 @@ class Output:
             if place.exists() and not place.is_dir():
                 raise InputError(f"{place} is a file, where a folder must be made. {_WHAT_TO_DO}")
 
-    def _check_file(self, file: Path, digest: str | None) -> None:
+    def _is_ours(self, file: Path, digest: str | None) -> bool:
+        """False if no record has it. One that cannot be replaced for another cause is refused."""
         if file.is_symlink() or not file.is_file():
             raise InputError(
                 f"{file} is a folder, a link or a device, where a file must be written. "
@@ -204,10 +211,7 @@ class Output:
         # Scripts make an empty temporary file for a command to fill.
         is_placeholder = not self._has_whole_folder and file.stat().st_size == 0
         if digest is None and not is_placeholder:
-            raise InputError(
-                f"{file} would be overwritten, and there is no record that `fadm {self.command}` "
-                f"wrote it (versions before 0.3 kept none). {_WHAT_TO_DO}"
-            )
+            return False
         try:
             file.open("r+b").close()
         except PermissionError as error:
@@ -217,6 +221,32 @@ class Output:
                 f"{file} has been edited since `fadm {self.command}` wrote it, and would be "
                 f"overwritten. {_WHAT_TO_DO}"
             )
+        return True
+
+    def _no_record(self, names: list[str]) -> InputError:
+        """All at once, or a folder that lost its record would be refused file by file."""
+        first, *others = sorted(names, key=lambda name: name.count("/"))
+        tops = list(dict.fromkeys("".join(name.partition("/")[:2]) for name in others))
+        listed = ", ".join([*tops[:_MOST_NAMED], *["…"] * (len(tops) > _MOST_NAMED)])
+        more = f" So would {len(others):,} more: {listed}." if others else ""
+        return InputError(
+            f"{self.folder / first} would be overwritten, and there is no record that `fadm "
+            f"{self.command}` wrote it.{more} The record is the hidden file {self.record}, which a "
+            "copy may have left behind (versions before 0.3 kept none). Copy it too, change --out, "
+            f"or move {'them all' if others else 'the file'} away."
+        )
+
+    def _check_shared(self, replaced: list[str], written: dict[str, str]) -> None:
+        """`a.csv` and `a.xlsx` have the same companions, which must stay true for the other one."""
+        stem, recorded = Path(self.names[0]).stem, self._recorded()
+        twins = [name for name in self._other_outputs() if Path(name).stem == stem]
+        for twin in (name for name in twins if (self.folder / name).exists()):
+            for name in replaced:
+                if name in self.names[1:] and written.get(name) != recorded.get(name):
+                    raise InputError(
+                        f"{self.folder / name} goes with {twin}, and would be overwritten. Give "
+                        f"--out another name than {stem}, or move {twin} away."
+                    )
 
 
 def _refuse_inputs(targets: list[Path], inputs: Iterable[Path]) -> None:

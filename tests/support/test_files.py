@@ -1,6 +1,9 @@
 import errno
 import itertools
 import os
+import signal
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -135,9 +138,9 @@ def test_single_files_share_a_folder_and_lose_their_old_companions(tmp_path):
 
     (tmp_path / "a.csv").touch()
     write("extract", "a.csv", "1", ["a.csv", "a.left_out.csv"])
-    write("extract", "a.xlsx", "2", ["a.xlsx", "a.left_out.csv"])
     write("predict", "b.csv", "3", ["b.csv"])
     write("extract", "a.csv", "4", ["a.csv"])
+    write("extract", "a.xlsx", "2", ["a.xlsx"])
     assert contents(tmp_path) == {"a.csv": "4", "a.xlsx": "2", "b.csv": "3"}
     with pytest.raises(InputError, match="no record that `fadm predict` wrote it"):
         write("predict", "a.csv", "5", ["a.csv"])
@@ -167,3 +170,84 @@ def test_the_rows_of_a_cache_on_a_network_drive_stay_on_this_machine(tmp_path, m
         store.put({b"key": b"row"})
         assert store.get([b"key"]) == {b"key": b"row"}
     assert [path.parts[-3][:5] for path in tmp_path.rglob("*.sqlite")] == ["fadm-"]
+
+
+def write_masks(folder, text, names=("table.csv", "masks/a.png", "masks/deep/b.png")):
+    with claim_folder("segment", folder, ["table.csv", "masks/"]).writing() as draft:
+        for name in names:
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_text(text)
+
+
+def test_a_subfolder_moves_in_one_step_unless_it_holds_a_file_of_the_users(tmp_path, monkeypatch):
+    write_masks(tmp_path, "old")
+    moved, replace = [], drafts._replace
+    monkeypatch.setattr(
+        drafts, "_replace", lambda *given: moved.append(given[1]) or replace(*given)
+    )
+    write_masks(tmp_path, "new", ["table.csv", "masks/c.png"])
+    assert sorted(moved) == [".fadm-record", "masks", "table.csv"]
+    (tmp_path / "masks/.notes").write_text("mine")
+    write_masks(tmp_path, "newer", ["masks/a.png"])
+    assert {p.name: p.read_text() for p in tmp_path.glob("masks/*")} == {
+        ".notes": "mine",
+        "a.png": "newer",
+    }
+
+
+STOPPED_IN_A_SLOW_SWAP = """
+import os, signal, sys, time
+from pathlib import Path
+from fadm import __main__
+from fadm.support import drafts
+from fadm.support.outputs import claim_folder
+__main__._GRACE_SECONDS = 0.05
+signal.signal(signal.SIGINT, signal.default_int_handler)
+__main__._stop_on(list(drafts.STOP_SIGNALS))
+replace = drafts._replace
+def slowly(*given):
+    replace(*given)
+    os.kill(os.getpid(), int(sys.argv[2]))
+    time.sleep(0.15)
+drafts._replace = slowly
+with claim_folder("segment", sys.argv[1], ["table.csv", "masks/"]).writing() as draft:
+    (draft / "masks").mkdir()
+    for name in "table.csv", "masks/a.png":
+        (draft / name).write_text("new")
+time.sleep(5)
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows cannot send a process these signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_stop_in_a_slow_swap_leaves_one_run_whole(tmp_path, name):
+    write_masks(tmp_path, "old")
+    number = signal.Signals[name]
+    words = [sys.executable, "-c", STOPPED_IN_A_SLOW_SWAP, tmp_path, str(int(number))]
+    ended = subprocess.run(words, capture_output=True).returncode
+    assert ended == (-number if name == "SIGKILL" else 128 + number)
+    claim_folder("segment", tmp_path, ["table.csv", "masks/"])  # It undoes a killed swap.
+    texts = [path.read_text() for path in tmp_path.glob("[!.]*/**/*.png")]
+    assert [*texts, (tmp_path / "table.csv").read_text()] == (
+        ["old"] * 3 if name == "SIGKILL" else ["new"] * 2
+    )
+
+
+def test_a_folder_without_its_record_is_refused_whole(tmp_path):
+    write_masks(tmp_path, "old")
+    (tmp_path / ".fadm-record").unlink()
+    with pytest.raises(InputError, match=r"table.csv would .* 2 more: masks/\. .*\.fadm-record"):
+        write_masks(tmp_path, "new")
+
+
+def test_a_companion_of_a_file_with_another_suffix_is_not_replaced(tmp_path):
+    def write(name, text):
+        with claim_file("pick", tmp_path / name, [], [tmp_path / "a.jpg"]).writing() as draft:
+            for each in name, "a.jpg":
+                (draft / each).write_text(text)
+
+    write("a.csv", "first")
+    write("a.tsv", "first")
+    with pytest.raises(InputError, match=r"a.jpg goes with a.csv"):
+        write("a.xlsx", "second")
+    assert (tmp_path / "a.jpg").read_text() == "first"
