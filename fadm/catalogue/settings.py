@@ -3,7 +3,7 @@
 import copy
 import re
 from collections.abc import Collection, Mapping, Sequence
-from itertools import islice, product
+from itertools import islice, pairwise, product
 from typing import Any, Protocol, runtime_checkable
 
 from sklearn.base import BaseEstimator, clone
@@ -11,13 +11,22 @@ from sklearn.pipeline import FeatureUnion
 
 from fadm.catalogue.classifiers import family_scaler, is_called
 from fadm.catalogue.names import TUNED
-from fadm.catalogue.switches import AUGMENTATION, SEGMENTATION, has_switch, set_switch, switch_named
+from fadm.catalogue.switches import (
+    AUGMENTATION,
+    EQUALISATION,
+    SEGMENTATION,
+    has_switch,
+    set_switch,
+    switch_named,
+)
 from fadm.engine.extractors import FeatureExtractor, JoinedFeatures
 from fadm.engine.stage import result_settings
 from fadm.features.border import BorderFeatures
 from fadm.features.colour import ColourFeatures
 from fadm.features.regional import GreyLevelFeatures
+from fadm.features.regions import FindMasks, SelectRegion
 from fadm.features.segmenters import as_segmenter
+from fadm.imaging.masks import MaskedFeatures
 from fadm.imaging.stages import LabSegmenter
 from fadm.models.families import FamilyScaler
 from fadm.models.parts import is_estimator, live_steps
@@ -80,6 +89,30 @@ def own_grids(models: Sequence[tuple[BaseEstimator, str]], grid: Grid) -> list[G
         if not holders:
             raise _no_effect(name, values, models)
     return [{name: grid[name] for name in grid if own[name]} for own in reached]
+
+
+def refuse_replaced(extractor: FeatureExtractor, names: Collection[str]) -> None:
+    """Refuse any of these settings whose work the data's own masks do, after `on_masks`."""
+    if not (isinstance(extractor, MaskedFeatures) and (columns := set(extractor.columns))):
+        return
+    chains, unused = extractor.extractor.chains(), set()
+    if any(isinstance(stage, LabSegmenter) for chain in chains for stage in chain):
+        unused |= {EQUALISATION, "normalize", "clip_limit", "tiles"}
+        unused |= {"threshold", "enhance"} if "mask" in columns else set()
+    regions = {
+        stage.region if isinstance(stage, SelectRegion) else "both"
+        for chain in chains
+        for before, stage in pairwise(chain)
+        if isinstance(before, FindMasks)
+    }
+    needs = {"leaf": {"leaf_mask"}, "lesion": {"mask"}, "both": {"leaf_mask", "mask"}}
+    unused |= {"segmenter"} if all(needs[region] <= columns for region in regions) else set()
+    for name in names:
+        if (switch_named(name, []) or re.split(r"\.|__", name)[-1]) in unused:
+            raise InputError(
+                f"{name} would have no effect, as your own masks take the place of that step. "
+                f"Drop the setting, or the manifest's {' and '.join(sorted(columns))}."
+            )
 
 
 def _reached(model: BaseEstimator, stage: str, grid: Grid) -> dict[str, list[object]]:

@@ -115,6 +115,19 @@ def decode(data: bytes, name: str, size: int = WORKING_SIZE) -> np.ndarray:
         return _from_pil(image)
 
 
+def opaque_pixels(image: ImageLike | bytes) -> np.ndarray | None:
+    """Where an image that has been read, or its file's content, is more opaque than transparent."""
+    if isinstance(image, bytes):
+        tiff = open_tiff(image, MAX_PIXELS) if image.startswith(TIFF_MAGIC) else None
+        image = tiff or open_image(image)
+    if isinstance(image, Image.Image):
+        if not image.has_transparency_data:
+            return None
+        return np.asarray(upright(image)[0].convert("RGBA").getchannel("A")) > 127
+    array = np.asarray(image)
+    return _as_bytes(array)[..., -1] > 127 if array.shape[2:] in ((2,), (4,)) else None
+
+
 def _check_deep_png(image: Image.Image, data: bytes) -> None:
     """Pillow keeps only the high byte of 16-bit colour, so a dark one is read again in full."""
     if np.atleast_3d(np.asarray(image))[..., :3].max() <= 255 // 4:

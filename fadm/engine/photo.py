@@ -15,6 +15,7 @@ from fadm.datasets.images import (
     as_image_list,
     decode,
     is_path,
+    opaque_pixels,
     read_bytes,
     read_image,
 )
@@ -22,6 +23,9 @@ from fadm.datasets.legends import Legend
 from fadm.datasets.masks import Drawing, fit_mask, read_drawing, read_mask_file
 from fadm.engine.stage import Chain
 from fadm.support.errors import InputError
+
+_MOST_OPAQUE = 0.95
+"""A cut-out leaf fills less of its frame. Above this, the rest is a stray edge or round corners."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +101,10 @@ class OpenPhoto:
         self.data = read_bytes(photo.source) if is_path(photo.source) else None
         self._mask_data: dict[str, bytes] = {}
         self._digest = b""
-        self._decoded = np.empty(0)
-        self._drawing: Drawing | None = None
+        self.size, self.is_moved = WORKING_SIZE, False
+        """Of the image at work: the size that it was read for, and whether a stage has moved it."""
+        self._decoded: dict[int, np.ndarray] = {}
+        self._drawings: dict[int, Drawing] = {}
 
     def digest(self, own: Chain, columns: Iterable[str]) -> bytes:
         """Of the file, these own stages, and the masks that they and `columns` name."""
@@ -119,19 +125,29 @@ class OpenPhoto:
     def pixels(self, size: int, own: Chain) -> np.ndarray:
         source = self.photo.source
         image = read_image(source) if self.data is None else decode(self.data, str(source), size)
-        self._decoded, self._drawing = image, None
+        self.size, self._decoded[size] = size, image
         for stage in own:
             image = np.asarray(stage.apply(image, self))
         return image
 
     def drawing(self) -> Drawing:
-        """The user's masks for the photo as it was last decoded, before its own stages."""
-        if self._drawing is None:
+        """The user's masks for the photo as it was decoded, before its own stages."""
+        if self.size not in self._drawings:
             files = {
                 column: (path, self._read_mask(column)) for column, path in self.photo.masks.items()
             }
-            self._drawing = read_drawing(files, self._decoded, str(self.photo), self.photo.legend)
-        return self._drawing
+            image, name = self._decoded[self.size], str(self.photo)
+            self._drawings[self.size] = read_drawing(files, image, name, self.photo.legend)
+        return self._drawings[self.size]
+
+    def cut_out(self, shape: tuple[int, ...]) -> np.ndarray | None:
+        """As `mask`, for what a transparent background leaves. None if it has no such thing."""
+        if self.is_moved:
+            return None
+        opaque = opaque_pixels(self.photo.source if self.data is None else self.data)
+        if opaque is None or not 0 < opaque.mean() < _MOST_OPAQUE:
+            return None
+        return self._placed(fit_mask(opaque, self._decoded[self.size].shape), shape)
 
     def mask(self, column: str, shape: tuple[int, ...]) -> np.ndarray:
         """The user's mask for an image of this shape, turned as the photo's own stages turn it."""

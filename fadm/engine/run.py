@@ -55,6 +55,9 @@ class Plan:
                     f"after it takes {following.takes}."
                 )
         self.chain, self.size = chain, decode_size(chain)
+        self.masked_size = max(self.size, chain[0].masked_decode_size())
+        self.moved = [any(stage.moves_pixels for stage in chain[:at]) for at in range(len(chain))]
+        """For each stage, whether one before it may have moved the pixels."""
         self.ours = [is_ours(stage) for stage in chain]
         self.needs_backdrop = any(stage.needs_backdrop for stage in chain)
         self.mask_columns = {column for stage in chain for column in stage.mask_columns()}
@@ -73,7 +76,7 @@ class Plan:
         if not self.width or UNKNOWN in self.keys[-1]:
             return b""
         libraries = library_versions(*(name for stage in self.chain for name in stage.libraries))
-        return hashlib.sha256(ascii(f"timed {self.keys[-1]}{libraries}").encode()).digest()
+        return hashlib.sha256(ascii(f"with times {self.keys[-1]}{libraries}").encode()).digest()
 
     def packed(self, row: np.ndarray, seconds: dict[str, float]) -> bytes:
         return row.tobytes() + np.array([seconds[key] for key in self.keys], np.float32).tobytes()
@@ -216,7 +219,7 @@ class _Task:
             if key and opened.data is not None
         }
         stored, result = self.store.get(list(keys.values())), Result([])
-        shared: dict[tuple[int, str], object] = {}
+        shared: dict[tuple[int, int, str], object] = {}
         for at, (plan, own) in enumerate(zip(self.plans, owns, strict=True)):
             if keys.get(at) in stored:
                 row, seconds = plan.unpacked(stored[keys[at]])
@@ -224,15 +227,14 @@ class _Task:
                 result.seconds |= seconds
                 continue
             value: object = None
+            opened.size = size = plan.masked_size if masks[at] else plan.size
             for step, key in enumerate(plan.keys[:-1] if plan.batched else plan.keys):
-                if (len(own), key) not in shared:
+                if (len(own), size, key) not in shared:
                     began = thread_time()
-                    made = (
-                        _apply(plan, step, value, opened) if step else opened.pixels(plan.size, own)
-                    )
-                    shared[len(own), key] = _read_only(made)
+                    made = _apply(plan, step, value, opened) if step else opened.pixels(size, own)
+                    shared[len(own), size, key] = _read_only(made)
                     result.seconds[key] = thread_time() - began
-                value = shared[len(own), key]
+                value = shared[len(own), size, key]
             last = len(plan.chain) - 1
             result.outputs.append(
                 plan.input_of(last, value) if plan.batched else plan.checked(value)
@@ -262,6 +264,7 @@ class _Task:
 
 def _apply(plan: Plan, step: int, value: object, opened: OpenPhoto) -> object:
     stage, value = plan.chain[step - 1], plan.input_of(step - 1, value)
+    opened.is_moved = plan.moved[step - 1]
     if plan.ours[step - 1]:
         return stage.apply(value, opened)  # type: ignore[arg-type]
     # A user's stage may change its input in place, or hand back a buffer that it uses again.

@@ -5,7 +5,7 @@ import inspect
 import os
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import joblib
 import numpy as np
@@ -74,6 +74,10 @@ class Stage(BaseEstimator):
         """The longest side that this stage works at. A JPEG is read at twice that, or more."""
         return WORKING_SIZE
 
+    def masked_decode_size(self) -> int:
+        """Any more that it needs, as a chain's first stage, for a photo that comes with masks."""
+        return 0
+
     def mask_columns(self) -> tuple[str, ...]:
         """The user's masks that it cannot do without."""
         return ()
@@ -113,11 +117,17 @@ class Stage(BaseEstimator):
                 return f"{UNKNOWN}{id(self)}>"
             code = kind.__module__ + hashlib.sha256(definition(kind).encode()).hexdigest()
         named = [f"{name}={_identity(value)}" for name, value in result_settings(self).items()]
-        return f"{self.versions()}{code}({','.join(named)})"
+        return f"{self.versions()}{code}({','.join(named)})" + "@3" * self.is_of_format_3()
 
     def is_of_format_3(self) -> bool:
         """Whether it was read from a model file up to format 3, and so keeps that file's output."""
         return bool(vars(self).get("of_format_3_"))
+
+    def __sklearn_clone__(self) -> Self:
+        clone = super().__sklearn_clone__()
+        if self.is_of_format_3():
+            clone.of_format_3_ = True
+        return clone
 
     def overrides(self, *methods: str) -> bool:
         """Whether a class outside the engine and scikit-learn defines any of these."""

@@ -181,7 +181,9 @@ def _describe(counts: np.ndarray, n_pairs: int, margins: np.ndarray, row: np.nda
     margins[:] = 0
     of_levels, of_sums, of_gaps = margins[0], margins[1], margins[2, :n_levels]
     asm = entropy = 0.0
+    is_flat = False  # By the counts: under fast-math, n / n need not be exactly 1.
     for i in range(n_levels):
+        is_flat |= counts[i, i] == n_pairs
         for j in range(i + 1):
             pairs = counts[i, j] + counts[j, i] if i != j else counts[i, i]
             if pairs:
@@ -201,7 +203,7 @@ def _describe(counts: np.ndarray, n_pairs: int, margins: np.ndarray, row: np.nda
         homogeneity += of_gaps[gap] / (1 + gap * gap)
         gap_variance += (of_gaps[gap] - 1 / n_levels) ** 2 / n_levels
     correlation, imc1, imc2 = 1.0, 0.0, 0.0
-    if asm < 1:
+    if not is_flat:
         information = max(2 * level_entropy - entropy, 0.0)
         correlation = 1 - contrast / (2 * variance)
         imc1, imc2 = -information / level_entropy, math.sqrt(1 - math.exp(-2 * information))

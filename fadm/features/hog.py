@@ -27,9 +27,10 @@ class HOGFeatures(RegionalTexture):
     2 × 2 cells is then normalised by L2-Hys. The columns are ``hog_yROW_xCOLUMN_cCELL_DEGREES``:
     the block, its cell in reading order, and where the bin starts, clockwise from the right.
 
-    These are the values of scikit-image's ``hog``, with cells of an eighth of each side: 32 pixels
-    of 256. They tell where things lie, so they suit photos that are all framed alike. In a leaf or
-    lesion, a pixel counts only if its eight neighbours lie inside. A flat region gives zeros.
+    These are the values of scikit-image's ``hog``, with cells of an eighth of each side, rounded
+    down: 32 pixels of 256. The rows and columns left over are not counted. The values tell where
+    things lie, so they suit photos that are all framed alike. In a leaf or lesion, a pixel counts
+    only if its eight neighbours lie inside. A flat region gives zeros.
 
     Parameters
     ----------
@@ -118,11 +119,18 @@ class HOGFeatures(RegionalTexture):
         width, blocks = grey.shape[1], self.cells - BLOCK + 1
         histograms = np.zeros((self.cells, self.cells, self.orientations))
         scratch = np.zeros((2, width), np.int32), np.empty(width, np.float32)
-        _vote(grey, counted, _bin_of_slopes(self.orientations), *scratch, histograms)
-        histograms *= self.cells**2 / grey.size
+        tops, lefts = self._cell_edges(grey.shape)
+        _vote(grey, counted, tops, lefts, _bin_of_slopes(self.orientations), *scratch, histograms)
+        histograms *= self.cells**2 / (tops[-1] * lefts[-1])
         row = np.empty((blocks, blocks, BLOCK**2 * self.orientations))
         _normalise_blocks(histograms, row)
         return row.ravel()
+
+    def _cell_edges(self, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+        steps, (height, width) = np.arange(self.cells + 1), shape
+        if self.is_of_format_3() or min(shape) < self.cells:  # Unequal cells share out each pixel.
+            return -(-steps * height // self.cells), steps * width // self.cells
+        return steps * (height // self.cells), steps * (width // self.cells)
 
 
 @cache
@@ -146,6 +154,8 @@ def _bin_of_slopes(orientations: int) -> np.ndarray:
 def _vote(
     grey: np.ndarray,
     counted: np.ndarray | None,
+    tops: np.ndarray,
+    lefts: np.ndarray,
     bin_of_slopes: np.ndarray,
     integers: np.ndarray,
     strengths: np.ndarray,
@@ -154,7 +164,10 @@ def _vote(
     """A pixel on the frame's edge has no slope across that edge."""
     (height, width), cells = grey.shape, len(histograms)
     across, slopes = integers[0], integers[1]
-    for y in range(height):
+    row = 0
+    for y in range(tops[-1]):
+        while y >= tops[row + 1]:
+            row += 1
         above, below = (y - 1, y + 1) if 0 < y < height - 1 else (y, y)
         for x in range(width - 2):
             across[x + 1] = np.int32(grey[y, x + 2]) - np.int32(grey[y, x])
@@ -165,10 +178,8 @@ def _vote(
             if counted is not None:
                 strengths[x] *= np.float32(counted[y, x])
         for cell in range(cells):
-            histogram = histograms[y * cells // height, cell]
-            for x in range(
-                np.uint64(cell * width // cells), np.uint64((cell + 1) * width // cells)
-            ):
+            histogram = histograms[row, cell]
+            for x in range(np.uint64(lefts[cell]), np.uint64(lefts[cell + 1])):
                 histogram[bin_of_slopes[np.uint32(slopes[x])]] += strengths[x]
 
 

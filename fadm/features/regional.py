@@ -15,7 +15,6 @@ from fadm.features.regions import (
     REGIONS,
     FindMasks,
     Region,
-    Segmented,
     SelectRegion,
     WholePhoto,
 )
@@ -94,7 +93,7 @@ class RegionalFeatures(FeatureExtractor):
         first, *later = self._stages()
         value: Any
         if isinstance(first, FindMasks):
-            value = Segmented(image, self.size, drawn, first.segmenter)
+            value = first.segmented(image, drawn)
         elif leaf is None and lesion is None:
             value = WholePhoto(self.size).apply(image, None)
         else:
@@ -126,7 +125,9 @@ class RegionalFeatures(FeatureExtractor):
         return [self._stages()]
 
     def _find_masks(self) -> FindMasks:
-        return FindMasks(as_segmenter(self.segmenter), self.size)
+        return FindMasks(
+            as_segmenter(self.segmenter), self.size, detailed=not self.is_of_format_3()
+        )
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """A named segmenter has parameters too."""

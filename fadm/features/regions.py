@@ -12,24 +12,37 @@ from fadm.engine.photo import OpenPhoto
 from fadm.engine.stage import Stage
 from fadm.features.segmenters import Segmenter
 from fadm.imaging.channels import GREY, Channels, channel_names, split_channels
-from fadm.imaging.preprocess import as_grey, resize_to_area
+from fadm.imaging.preprocess import as_grey, resize, resize_to_area
 from fadm.segmentation.pieces import bounding_box
 from fadm.support.kernels import kernel
 
 REGIONS = ("photo", "leaf", "lesion")
+_DRAWN_DETAIL = 1024
+"""A photo with drawn masks is read for work at this size, which keeps all of 12 megapixels."""
 
 
 class Segmented:
-    """A photo, resized, and its masks. The segmenter runs only for one that is not drawn."""
+    """A photo, resized, and its masks. The segmenter runs only for one that is not drawn.
+
+    With `detailed`, masks that are finer than the resized photo keep their own resolution.
+    """
 
     def __init__(
-        self, image: np.ndarray, size: int | None, drawn: Drawing, segmenter: Segmenter
+        self,
+        image: np.ndarray,
+        size: int | None,
+        drawn: Drawing,
+        segmenter: Segmenter,
+        detailed: bool = True,
     ) -> None:
         self.image, self._drawn, self._segmenter = _at_size(image, size), drawn, segmenter
         # A taught segmenter must see as much detail as it was taught on.
         self._seen = image if segmenter.decode_size() > WORKING_SIZE else self.image
+        is_drawn = drawn.leaf is not None or drawn.lesion is not None
+        finest = image if is_drawn else self._seen
+        self._frame = finest if detailed and finest.size > self.image.size else self.image
         self._found: tuple[np.ndarray, np.ndarray] | None = None
-        if drawn.leaf is None and drawn.lesion is None:
+        if not is_drawn:
             self._find()  # Now, so that its time counts for every family that shares it.
 
     def leaf(self) -> np.ndarray:
@@ -41,6 +54,12 @@ class Segmented:
         lesion = self._fitted(self._find()[1] if self._drawn.lesion is None else self._drawn.lesion)
         return lesion if self._drawn.leaf is None else lesion & self.leaf()
 
+    def region(self, mask: np.ndarray) -> "Region":
+        """One of its masks, on the resized photo."""
+        if self._frame is self.image:
+            return Region(self.image, mask)
+        return Region(*_shrunk_within(self._frame, mask, self.image.shape))
+
     def _find(self) -> tuple[np.ndarray, np.ndarray]:
         if self._found is None:
             leaf = self._drawn.leaf
@@ -49,7 +68,23 @@ class Segmented:
         return self._found
 
     def _fitted(self, mask: np.ndarray) -> np.ndarray:
-        return fit_mask(mask, self.image.shape)
+        return fit_mask(mask, self._frame.shape)
+
+
+def _shrunk_within(
+    image: np.ndarray, mask: np.ndarray, shape: tuple[int, ...]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each new pixel is the mean of those inside the mask alone, and no small piece is lost."""
+
+    def means(values: np.ndarray) -> np.ndarray:  # In 16 bits, as a speck is a small part of one.
+        return resize(np.multiply(values, 257, dtype=np.uint16), (shape[1], shape[0]))
+
+    inside = mask.view(np.uint8)
+    cover = means(inside * np.uint8(255)) / np.float32(2**16 - 1)
+    is_peak = (cover > 0) & (cover == cv2.dilate(cover, np.ones((3, 3), np.uint8)))
+    sums = np.atleast_3d(means(cv2.copyTo(image, inside)))
+    small = sums / (257 * np.maximum(cover, 2**-16))[..., None]
+    return np.rint(small).clip(0, 255).astype(np.uint8).reshape(shape), (cover > 0.5) | is_peak
 
 
 class Region:
@@ -158,21 +193,31 @@ class FindMasks(Stage):
     """The user's masks of the leaves and lesions, and the segmenter's for what was not drawn.
 
     `columns` are the user's masks that it needs, and it then reads no others. With None, it reads
-    whichever a photo comes with.
+    whichever a photo comes with. Models up to format 3 are not `detailed`: they resize the masks
+    with the photo, and take no outline from a transparent background.
     """
 
     gives = "a segmented photo"
     needs_backdrop = True
 
     def __init__(
-        self, segmenter: Segmenter, size: int | None, columns: Sequence[str] | None = None
+        self,
+        segmenter: Segmenter,
+        size: int | None,
+        columns: Sequence[str] | None = None,
+        detailed: bool = True,
     ) -> None:
         self.segmenter = segmenter
         self.size = size
         self.columns = columns
+        self.detailed = detailed
 
     def decode_size(self) -> int:
         return max(self.size or 0, self.segmenter.decode_size())
+
+    def masked_decode_size(self) -> int:
+        """Without a `size`, more pixels would change the scale of the texture."""
+        return _DRAWN_DETAIL if self.detailed and self.size else 0
 
     def versions(self) -> dict[str, str]:
         return super().versions() | self.segmenter.versions()
@@ -184,10 +229,16 @@ class FindMasks(Stage):
         return self.columns is None or len(self.columns) > 0
 
     def on_masks(self, columns: tuple[str, ...]) -> "FindMasks":
-        return FindMasks(self.segmenter, self.size, columns)
+        return FindMasks(self.segmenter, self.size, columns, self.detailed)
 
     def apply(self, image: np.ndarray, photo: OpenPhoto) -> Segmented:
-        return Segmented(image, self.size, self._drawn(photo, image.shape), self.segmenter)
+        drawn = self._drawn(photo, image.shape)
+        if drawn.leaf is None and self.detailed:
+            drawn = drawn._replace(leaf=photo.cut_out(image.shape))
+        return self.segmented(image, drawn)
+
+    def segmented(self, image: np.ndarray, drawn: Drawing) -> Segmented:
+        return Segmented(image, self.size, drawn, self.segmenter, self.detailed)
 
     def _drawn(self, photo: OpenPhoto, shape: tuple[int, ...]) -> Drawing:
         if self.columns is None:
@@ -208,4 +259,4 @@ class SelectRegion(Stage):
         self.region = region
 
     def apply(self, image: Segmented, photo: OpenPhoto | None) -> Region:  # type: ignore[override]
-        return Region(image.image, image.leaf() if self.region == "leaf" else image.lesion())
+        return image.region(image.leaf() if self.region == "leaf" else image.lesion())

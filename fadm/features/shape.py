@@ -6,6 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
+from fadm.datasets.masks import fit_mask
 from fadm.engine.stage import Chain
 from fadm.features.regional import MeasureRegion, RegionalFeatures
 from fadm.features.regions import FindMasks, Segmented
@@ -35,9 +36,9 @@ class ShapeFeatures(RegionalFeatures):
 
     - ``count`` is the number of pieces, and ``area`` their total.
     - ``size_mean``, ``size_median``, ``size_std`` and ``size_max`` describe their areas.
-    - ``roundness`` (4π × area / perimeter², by Crofton's formula in four directions),
-      ``elongation`` (1 less the short axis over the long) and ``solidity`` (the area over that of
-      the convex hull of its pixels) are means over the pieces, weighted by area.
+    - ``roundness`` (4π × area / perimeter², by Crofton's formula in four directions, and at most
+      1), ``elongation`` (1 less the short axis over the long) and ``solidity`` (the area over that
+      of the convex hull of its pixels) are means over the pieces, weighted by area.
     - ``hu1`` to ``hu7`` [1]_ and ``zernike_DEGREE_REPETITION`` [2]_ are moments of all the pieces
       together. Zernike's are magnitudes, on the least disc around the centroid that holds the
       middle of every pixel, from degree 2 up. Neither changes as a shape is moved or turned.
@@ -118,14 +119,18 @@ class ShapeFeatures(RegionalFeatures):
 
     def measure(self, region: Segmented) -> np.ndarray:  # type: ignore[override]
         leaf, rows = region.leaf(), []
+        # Crofton's formula underrates the perimeter of a speck of a few pixels.
+        roundest = np.inf if self.is_of_format_3() else 1
         if "leaf" in self._parts():
-            rows.append(_describe(leaf, leaf.size, self.degree))
+            small = fit_mask(leaf, region.image.shape)
+            rows.append(_describe(small, small.size, self.degree, roundest))
         if "lesion" in self._parts():
-            rows.append(_describe(region.lesion(), int(np.count_nonzero(leaf)), self.degree))
+            whole = int(np.count_nonzero(leaf))
+            rows.append(_describe(region.lesion(), whole, self.degree, roundest))
         return np.concatenate(rows)
 
 
-def _describe(mask: np.ndarray, whole: int, degree: int) -> np.ndarray:
+def _describe(mask: np.ndarray, whole: int, degree: int, roundest: float) -> np.ndarray:
     """`whole` is the area that the mask's is a fraction of."""
     if not mask.any():
         return np.zeros(len(SIZES) + len(OUTLINES) + len(HU) + len(_zernike_orders(degree)))
@@ -133,6 +138,7 @@ def _describe(mask: np.ndarray, whole: int, degree: int) -> np.ndarray:
         mask[bounding_box(mask)].view(np.uint8), *[1] * 4, cv2.BORDER_CONSTANT
     )
     areas, outlines = _pieces(framed)
+    outlines[0] = np.minimum(outlines[0], roundest)
     fractions = areas / whole
     sizes = (
         len(areas),

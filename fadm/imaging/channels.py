@@ -9,26 +9,22 @@ import numpy as np
 
 from fadm.datasets.images import as_rgb
 from fadm.engine.extractors import FeatureExtractor
-from fadm.imaging.lab import to_lab
+from fadm.imaging.lab import stretched_lab
 from fadm.imaging.preprocess import as_grey, check_image
 from fadm.support.errors import InputError
 
 GREY = "grey"
 SPACES = ("RGB", "Lab", "HSV")
 Channels = str | Sequence[str]
-_BYTES = np.arange(256)
+_A_SPAN, _B_SPAN = (-48, 37), (-25, 77)
+"""Leaves have little of a* and b* beyond these, so each span is stretched to the 256 levels."""
 _HUE_FOLD = 330
 """In degrees. From here to the opposite hue lie all the colours of plants: red, yellow, green."""
-_A_GAIN, _B_GAIN = 2.5, 2
-"""Leaves span few of the 256 levels of a* and b*, so those are stretched about grey."""
-_STRETCHED = {
-    "a": 128 + _A_GAIN * (_BYTES - 128),
-    "b": 128 + _B_GAIN * (_BYTES - 128),
-    # The angle from the fold, either way round, so that neighbouring hues never lie far apart.
-    "H": 1 + np.abs((2 * _BYTES - _HUE_FOLD + 180) % 360 - 180) * 254 / 180,
-}
-_TABLES = {name: np.rint(v).clip(1, 255).astype(np.uint8) for name, v in _STRETCHED.items()}
-"""They leave 0 free, to stand for what a mask has blacked out."""
+_FROM_FOLD = np.abs((2 * np.arange(256) - _HUE_FOLD + 180) % 360 - 180)
+_FOLDED_HUE = np.rint(1 + _FROM_FOLD * 254 / 180).astype(np.uint8)
+"""For each of OpenCV's hues: its angle from the fold, either way round, so that it never jumps."""
+_NEVER_BLACK = {"a", "b", "H"}
+"""They run from 1, which leaves 0 to stand for what a mask has blacked out."""
 
 
 def channel_names(channels: Channels) -> tuple[str, ...]:
@@ -64,24 +60,24 @@ def split_channels(image: np.ndarray, channels: Channels) -> list[np.ndarray]:
     if GREY in names:
         planes[GREY] = as_grey(image)
     for space in SPACES:
-        if wanted := [name for name in space if name in names]:
-            converted = _in_space(as_rgb(image), space)
-            for name in wanted:
-                plane = cv2.extractChannel(converted, space.index(name))
-                planes[name] = cv2.LUT(plane, _TABLES[name]) if name in _TABLES else plane
+        if not {*space}.isdisjoint(names):
+            planes |= zip(space, _in_space(as_rgb(image), space), strict=True)
     return [planes[name] for name in names]
 
 
-def _in_space(rgb: np.ndarray, space: str) -> np.ndarray:
+def _in_space(rgb: np.ndarray, space: str) -> Sequence[np.ndarray]:
     if space == "RGB":
-        return rgb
-    return to_lab(rgb) if space == "Lab" else cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)
+        return cv2.split(rgb)
+    if space == "Lab":
+        return list(stretched_lab(rgb, _A_SPAN, _B_SPAN))
+    hue, saturation, value = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV))
+    return cv2.LUT(hue, _FOLDED_HUE), saturation, value
 
 
 def keeping_black(image: np.ndarray, channels: Channels) -> list[np.ndarray]:
     """As `split_channels`, with 0 in every channel where the image is black, as after a mask."""
     planes = split_channels(image, channels)
-    if _TABLES.keys().isdisjoint(channel_names(channels)):
+    if _NEVER_BLACK.isdisjoint(channel_names(channels)):
         return planes
     black = cv2.inRange(as_rgb(image), (0, 0, 0), (0, 0, 0))
     return [cv2.subtract(plane, black) for plane in planes]

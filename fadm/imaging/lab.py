@@ -49,6 +49,19 @@ def to_a_star(rgb: np.ndarray) -> np.ndarray:
     return a_star
 
 
+def stretched_lab(rgb: np.ndarray, a_span: tuple[int, int], b_span: tuple[int, int]) -> np.ndarray:
+    """Three planes: L* as in `to_lab`, and a* and b* with these spans stretched to 1–255.
+
+    They are rounded only once stretched, so they keep differences that `to_lab` rounds away.
+    """
+    (low, high), planes = np.transpose([a_span, b_span]), np.empty((3, *rgb.shape[:-1]), np.uint8)
+    per_unit = 254 / (high - low)
+    lines = np.float32([per_unit * (500, 200) / 2**_ROOT_BITS, 1.5 - low * per_unit])
+    spare = np.empty((3, _BLOCK), np.int32)
+    _to_stretched_lab(_checked(rgb), _tables_there(), lines, spare, planes.reshape(3, -1))
+    return planes
+
+
 def from_lab(lab: np.ndarray) -> np.ndarray:
     """A channel that sRGB cannot hold is clipped."""
     rgb, spare = np.empty(lab.shape, np.uint8), np.empty((3, _BLOCK), np.int32)
@@ -137,6 +150,27 @@ def _to_lab(rgb: np.ndarray, tables: Tables, roots: np.ndarray, lab: np.ndarray)
             x, y, z = roots[0, i], roots[1, i], roots[2, i]
             out[3 * i] = _rounded(gain * y - black, _ROOT_BITS)
             out[3 * i + 1], out[3 * i + 2] = _opponent(500, x, y), _opponent(200, y, z)
+
+
+@kernel
+def _to_stretched_lab(
+    rgb: np.ndarray, tables: Tables, lines: np.ndarray, roots: np.ndarray, planes: np.ndarray
+) -> None:
+    """`lines` has the gains of a* and b*, and then their offsets, with a half for rounding."""
+    gain, black = round(2.55 * 116), round(2.55 * 16 * 2**_ROOT_BITS)
+    for start in range(0, planes.shape[1], _BLOCK):
+        some, lightness = rgb[3 * start : 3 * (start + _BLOCK)], planes[0, start:]
+        for i in range(len(some) // 3):
+            roots[0, i], roots[1, i], roots[2, i] = _cube_roots(some, i, tables)
+        for i in range(len(some) // 3):
+            lightness[i] = _rounded(gain * roots[1, i] - black, _ROOT_BITS)
+        for k in range(2):
+            out, slope, offset = planes[k + 1, start:], lines[0, k], lines[1, k]
+            for i in range(len(some) // 3):
+                level = np.int32(
+                    np.float32(np.int32(roots[k, i] - roots[k + 1, i])) * slope + offset
+                )
+                out[i] = min(max(level, np.int32(1)), np.int32(255))
 
 
 @kernel

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fadm.catalogue.named import make_model
+from fadm.catalogue.names import split_name
+from fadm.catalogue.settings import refuse_replaced
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.loading import load_dataset
 from fadm.datasets.manifests import companion_of
@@ -32,11 +34,13 @@ def run_extract(data: Path, out: Path, *, model: str, legend: Path | None, work:
     dataset = load_dataset(data, features=False, labelled=False).with_legend(legend)
     if (extractor := split_model(make_model(model)).extractor) is None:
         raise InputError(f"{model} learns from the pixels, so it has no features to write.")
+    extractor = on_masks(extractor, dataset)
+    refuse_replaced(extractor, split_name(model)[2])
     check_table_name(out)
     companions = companion_of(out), left_out_file(out)
     output = claim_file("extract", out, [*dataset.input_files(), legend], companions)
     with output.writing() as draft:
-        written = _write_features(dataset, on_masks(extractor, dataset), out, draft, work)
+        written = _write_features(dataset, extractor, out, draft, work)
     features = count(len(extractor.feature_names()), "feature")
     return Printout(
         [f"Wrote {features} of {count(len(written), 'image')} to {out}"], written.left_out

@@ -192,9 +192,8 @@ def test_shape_is_scikit_images_and_mahotas():
         corners = piece.coords[:, None] + [[0, 0], [0, 1], [1, 0], [1, 1]]
         hull = cv2.contourArea(cv2.convexHull(corners.reshape(-1, 2).astype(np.int32)))
         perimeter = measure.perimeter_crofton(np.pad(piece.image, 1), 4)
-        outlines.append(
-            [4 * np.pi * piece.area / perimeter**2, 1 - (short / long) ** 0.5, piece.area / hull]
-        )
+        roundness = min(4 * np.pi * piece.area / perimeter**2, 1)
+        outlines.append([roundness, 1 - (short / long) ** 0.5, piece.area / hull])
     found = [ours[name] for name in ("roundness", "elongation", "solidity")]
     assert found == pytest.approx(np.average(outlines, axis=0, weights=areas))
     hu = measure.regionprops(lesion.astype(int))[0].moments_hu * [

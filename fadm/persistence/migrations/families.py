@@ -1,6 +1,7 @@
 """The joins and classical families of files up to format 3 keep their columns."""
 
 from fadm.engine.extractors import JoinedFamilies, JoinedFeatures
+from fadm.features.regional import RegionalFeatures
 from fadm.persistence.migrations.walk import estimators_in
 
 
@@ -15,4 +16,6 @@ def migrate_families(model: object, version: int) -> None:
                 families, region, segmenter, size = settings
                 joined = JoinedFamilies(families, region=region, segmenter=segmenter, size=size)
                 part.extractors = joined.extractors
-            state["of_format_3_"] = True
+    for part in estimators_in(model, set()):
+        if isinstance(part, JoinedFeatures | RegionalFeatures):
+            vars(part)["of_format_3_"] = True
