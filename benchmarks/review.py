@@ -176,7 +176,7 @@ def quarters(data, out, count):
         photo = Image.open(file).convert("RGB")
         if corner:
             half = np.array(photo.size) // 2
-            photo = photo.crop((*(half * corner), *(half * corner + half)))
+            photo = photo.crop(np.r_[half * corner, half * corner + half].tolist())
         photo.save(out / f"{number:05}.jpg", quality=90)
 
 

@@ -18,7 +18,7 @@ sys.path.append(str(DOCS.parent / "tests"))
 from reviewing import Client, drag, launched, place_on  # noqa: E402
 
 CLASSES = {"brown_spot": "Brown spot", "leaf_blast": "Blast", "healthy": "Healthy"}
-PHOTOS, LABELS = 48, 8
+PHOTOS, LABELS = 84, 8
 
 
 def screenshot(page, name):
@@ -43,6 +43,10 @@ def main(page):
             client.label(number, CLASSES[kinds[number]], "spread")
         page.goto(f"{review.url}#label")
         screenshot(page, "review-label.jpg")
+
+        page.goto(f"{review.url}#check")
+        page.click("#pile button >> nth=2")
+        screenshot(page, "review-check.jpg")
 
         page.goto(f"{review.url}#measure")
         page.click("#strip [value='1']")

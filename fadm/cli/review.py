@@ -24,7 +24,7 @@ def review(
         typer.Option(metavar="DIR", help="The folder for your work. Give it again to resume."),
     ],
     model: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A model that the labels are to adapt.")
+        Path | None, typer.Option(metavar="FILE", help="A model to start from. Labels adapt it.")
     ] = None,
     port: Annotated[
         int,
@@ -44,7 +44,7 @@ def review(
     jobs: Jobs = -1,
     no_cache: NoCache = False,
 ) -> None:
-    """Open a page in your browser, to label photos and to paint lesions."""
+    """Open a page in your browser, to label, check and measure photos."""
     from fadm.review import server
 
     with server.review(

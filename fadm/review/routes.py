@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 from flask import Blueprint, Flask, Response, abort, request, send_file
@@ -161,7 +162,7 @@ def _measuring(measuring: Measuring) -> Blueprint:
         kinds = dict.fromkeys(NUMBERS, int | float | None) | dict.fromkeys(TEXTS, str | None)
         values = _field("options", dict)
         measuring.options.change(
-            {name: _field(name, kinds.get(name, ()), values) for name in values}
+            {name: _field(name, kinds.get(name, NoneType), values) for name in values}
         )
         return {}
 

@@ -83,10 +83,11 @@ def review(
     n_jobs: int | None = -1,
     cache: bool = True,
 ) -> Review:
-    """Open a page in the browser, to label photos and to paint strokes on them.
+    """Open a page in the browser, to label photos, check them in bulk, and measure them.
 
     The page runs `pick`, `train` or `adapt`, `teach` and `segment`. Each label and stroke is saved
-    as it is made, and the same call resumes. Only this machine can reach the page.
+    as it is made, and the same call resumes, also after the folders have moved. Only this machine
+    can reach the page.
 
     Parameters
     ----------
@@ -95,7 +96,7 @@ def review(
     out : path
         The folder for ``labels.csv``, ``strokes.csv`` and all that is made of them.
     model : path, optional
-        The file of a model to start from, which the labels then adapt.
+        The file of a model of classes or grades to start from, which the labels then adapt.
     port : int, default=0
         By default, any that is free.
     browser : bool, default=True

@@ -34,7 +34,7 @@ def repeat(run, status, out):
 
 
 def assert_sorted_as(client, predictions):
-    table = pd.read_csv(predictions)
+    table = pd.read_csv(predictions, dtype={"predicted": str})
     table.index = [Path(path).name for path in table["path"]]
     shown = pd.DataFrame(client("label/pile/predicted")["photos"]).set_index("name")
     assert shown["confidence"].is_monotonic_increasing
@@ -88,6 +88,24 @@ def test_with_a_model_it_is_adapt(serve, photos, old_model, run, tmp_path):
     assert status["commands"][0].startswith("fadm adapt ")
     assert_sorted_as(client, out / "predictions.csv")
     repeat(run, status, out)
+
+
+def test_a_model_of_grades_is_reviewed_and_one_of_numbers_is_refused(serve, photos, tmp_path):
+    files = sorted(photos.iterdir())
+    table = pd.DataFrame({"path": files, "label": [10] * 6 + [0] * 6 + [2] * 6})
+    for task in ("grades", "numbers"):
+        model = fadm.train(table, task=task, folds=2, n_jobs=1)
+        fadm.save_model(model, tmp_path / f"{task}.fadm")
+    with pytest.raises(InputError, match="predicts numbers"):
+        serve(model=tmp_path / "numbers.fadm")
+    assert not (tmp_path / "out").exists()
+    client = serve(model=tmp_path / "grades.fadm")
+    assert [one["name"] for one in client.overview()["classes"]] == ["0", "2", "10"]
+    client.label_all({0: "10", 6: "0"})
+    assert client.run("model")["error"] == ""
+    assert_sorted_as(client, tmp_path / "out/predictions.csv")
+    with pytest.raises(Refused, match="grades"):
+        client.add_classes("rust")
 
 
 def test_measuring_is_teach_and_segment(serve, run, tmp_path):

@@ -34,10 +34,15 @@ export class LabelScreen {
     this.desk.screen = this;
     byId("labelling").dataset.mode = "label";
     this.pile.arrange({ size: () => LIST_SIZE, picture: () => "small" });
+    if (this.#current) {
+      // It may have been opened while another screen was shown.
+      this.#current.readyAt = Math.max(this.#current.readyAt, performance.now() + SEEN_MILLISECONDS);
+      this.redraw();
+    }
     const current = this.#current ?? this.#kept;
     if (!(await this.desk.refresh()) || this.desk.screen !== this) return;
     const isSpent = !current?.photo || (current.isPick && this.desk.answerOf(current.photo).label);
-    if (isSpent) await this.#showNextPick();
+    if (isSpent && [null, current].includes(this.#current)) await this.#showNextPick();
     else if (!this.#current) await this.#show(current.photo, current.isPick, { view: current.view });
     await this.pile.load();
   }

@@ -65,6 +65,7 @@ export class MeasureScreen {
     else if (key === "]") this.#resize(Math.ceil(this.brush.size * SIZE_STEP));
     else if (event.repeat) return false;
     else if (kind) this.#take(kind);
+    else if (key === "a" && this.#overlay?.isAccepted) hint("This outline is accepted already.");
     else if (key === "a") this.#accept();
     else if (key === "o") byId("show-marks").click();
     else if (key === "u") this.undo();

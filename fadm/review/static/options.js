@@ -7,6 +7,8 @@ const IN_THE_FORM = ["dpi", "mm_per_pixel", "min_lesion", "count", "grades", "su
 
 export class Options {
   #rulerPixels = 0;
+  /** The names of options that an earlier run had, and that the form has no field for. */
+  #others = [];
 
   /** `onChange` is called once a change has been saved. */
   constructor(onChange) {
@@ -32,8 +34,11 @@ export class Options {
     offerSeveral(byId("summarise"), columns, options.summarise);
     offerSeveral(byId("plot"), columns, options.plot);
     byId("no-columns").hidden = columns.length > 0;
-    const others = Object.keys(options).filter((name) => !IN_THE_FORM.includes(name));
-    byId("other-options").textContent = others.length ? `Kept from an earlier run: ${others.join(", ").replaceAll("_", " ")}.` : "";
+    this.#others = Object.keys(options).filter((name) => !IN_THE_FORM.includes(name));
+    const others = this.#others.map((name) => `${name.replaceAll("_", " ")} (${options[name]})`);
+    byId("other-options").hidden = !others.length;
+    byId("other-options").lastChild.textContent = `Keep from an earlier run: ${others.join(", ")}`;
+    this.fields.others.checked = true;
     show(byId("options-dialog"));
   }
 
@@ -46,8 +51,9 @@ export class Options {
   }
 
   #typed() {
-    const { scale, unit, min_lesion, count, grades, time } = this.fields;
+    const { scale, unit, min_lesion, count, grades, time, others } = this.fields;
     return {
+      ...Object.fromEntries(others.checked ? [] : this.#others.map((name) => [name, null])),
       ...{ dpi: null, mm_per_pixel: null, [unit.value]: scale.value.trim() ? asNumber(scale.value) : null },
       min_lesion: min_lesion.value.trim().replace(",", ".") || null,
       ...{ count: count.value, grades: grades.value, time: time.value || null },

@@ -64,7 +64,8 @@ export function showOverlayText({ diseasedShare, leaves, doubts, problem, isAcce
     make("li", { className: leaf.isDoubtful ? "flagged" : "" }, make("b", {}, at + 1), ` ${percent(leaf.diseasedShare, 1)}`);
   byId("severity-leaves").replaceChildren(...(leaves.length > 1 ? leaves.map(each) : []));
   byId("accept-outline").hidden = !isAccepted && !leaves.some((leaf) => leaf.isDoubtful);
-  byId("accept-outline").lastChild.textContent = isAccepted ? " Doubt it again" : " The outline is right";
+  byId("accept-outline").firstChild.hidden = isAccepted;
+  byId("accept-outline").lastChild.textContent = isAccepted ? "Doubt it again" : " The outline is right";
 }
 
 export function showSeverity(answer, note, isFlagged = false) {

@@ -29,7 +29,7 @@ class Labelling:
 
     def __init__(self, places: Places, model: TrainedModel | None, work: Work) -> None:
         self.photos, self._model = places.photos, model
-        self.labels = Labels(places, list(map(str, model.classes_)) if model else [])
+        self.labels = Labels(places, model)
         self.preparation = Task(self._prepare, work)
         self._lock = threading.Lock()
         self._last: Sorted | None = None

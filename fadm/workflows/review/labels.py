@@ -3,7 +3,7 @@
 import threading
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import pandas as pd
@@ -12,7 +12,9 @@ from fadm.datasets.classes import look_alike
 from fadm.datasets.labels import one_spelling, spelling_key, spelt_as
 from fadm.datasets.partly_labelled import _NO_LABEL, LEAST_SURE, PICKED, SPREAD
 from fadm.datasets.tables import SPREADSHEET_ERROR
+from fadm.datasets.target import Task
 from fadm.support.errors import InputError, check_whole
+from fadm.trained.model import TrainedModel
 from fadm.workflows.review.folder import LABELS
 from fadm.workflows.review.manifest import LiveManifest, Row
 from fadm.workflows.review.places import Places
@@ -51,9 +53,10 @@ class Labels:
     One that was made on an outdated page is refused, so that it undoes no other.
     """
 
-    def __init__(self, places: Places, model_classes: Sequence[str]) -> None:
+    def __init__(self, places: Places, model: TrainedModel | None) -> None:
         self._folder, self._photos = places.folder, places.photos
-        self.model_classes = list(model_classes)
+        self.model_classes = list(map(str, model.classes_)) if model else []
+        self._are_grades = model is not None and model.target.task == Task.GRADES
         self.manifest = LiveManifest(LABELS, ("label", PICKED), places)
         self._lock = threading.RLock()
         self._rows: Mapping[int, Row] | None = None
@@ -97,6 +100,8 @@ class Labels:
     def add_class(self, name: str) -> int:
         with self._lock:
             classes = list(self.classes())
+            if self._are_grades:
+                raise InputError("The model's grades are a fixed scale, so none can be added.")
             if len(classes) >= MOST_CLASSES:
                 raise InputError(f"The page takes at most {MOST_CLASSES} classes.")
             return self._apply(_Edit({}, ([*classes, self._checked_name(name, classes)], classes)))

@@ -29,7 +29,7 @@ _LAST_RUN = "last_run"
 
 
 class MeasureOptions:
-    """The page sets `NUMBERS` and `TEXTS`. Any other that a command was given is kept."""
+    """The page sets `NUMBERS` and `TEXTS`. Any other, from a command, it can only drop."""
 
     def __init__(self, folder: ReviewFolder, dataset: Dataset) -> None:
         self._folder, self._dataset = folder, dataset
@@ -112,10 +112,10 @@ class MeasureOptions:
 
 
 def _plain(options: Options) -> Options:
-    """In the form that a command line gives them."""
+    """In the form that a command line gives them, which has none for a legend as a dict."""
     numbers = {name: float(options[name]) for name in NUMBERS if options.get(name) is not None}
     return {
         name: ",".join(value) if isinstance(value, list) else value
         for name, value in (options | numbers).items()
-        if value is not None and value != _DEFAULTS.get(name)
+        if value is not None and value != _DEFAULTS.get(name) and not isinstance(value, dict)
     }

@@ -26,12 +26,15 @@ _FIELDS = {
     "--dpi and --mm-per-pixel": "The scale",
     "Pass --dpi or --mm-per-pixel": "Set the scale in the options",
     "--min-lesion": "The smallest lesion",
+    "pass --plot": "name the plots, in the options, by",
+    "Change --out, or move it away.": "Move it away, and try again.",
+    "Close it, or change --out.": "Close it, and try again.",
 }
 
 
 def in_page_words(message: str) -> str:
-    """An error of `segment`, with the page's names for its options."""
-    return re.sub("|".join(_FIELDS), lambda found: _FIELDS[found[0]], message)
+    """A command's error, with the page's names for its options."""
+    return re.sub("|".join(map(re.escape, _FIELDS)), lambda found: _FIELDS[found[0]], message)
 
 
 def model_summary(model: TrainedModel) -> Iterator[Block]:
