@@ -37,25 +37,10 @@ class TwoViewClassifier(KernelELMClassifier):
     ----------
     kernel : {"rbf", "linear"}, default="rbf"
         That of the local view.
-    gamma : float or "scale", default="scale"
-        What multiplies squared distances in the local view.
-    kernel_width : float, default=1.0
-        What divides a `gamma` of "scale" there.
-    alpha : float or "auto", default="auto"
-        The local view's ridge. "auto" chooses it on groups held out of the training rows.
-    blocks : sequence of int, optional
-        The column counts of feature families.
-    block_weights : sequence of float, optional
-        Their weights in the local view's kernel.
-    max_exact : int, default=4096
-        With more rows than this, the kernel is approximated from landmarks, and time and memory
-        grow linearly.
-    n_landmarks : int, default=2048
-        The rows drawn for that approximation.
-    class_weight : dict or "balanced", optional
-        Each class's weight. "balanced" makes the classes count equally, whatever their sizes.
-    ordinal : bool, default=False
-        Whether the sorted labels are grades. Each is then also judged by those around it.
+    gamma, kernel_width, alpha, block_weights : as for KernelELMClassifier
+        Those of the local view.
+    blocks, max_exact, n_landmarks, class_weight, ordinal : as for KernelELMClassifier
+        Those of both views.
     random_state : int, RandomState or None, default=0
         Draws the inner folds and any landmarks.
 

@@ -78,22 +78,62 @@ def fitted_input(estimator: BaseEstimator, X: Any) -> np.ndarray:
     return validate_data(estimator, X, dtype=FLOATS, reset=False)
 
 
-class Classifier(ClassifierMixin, BaseEstimator):
-    """What all of our classifiers share."""
+class GroupedFit(BaseEstimator):
+    """An estimator that tunes itself on groups held out of its training rows."""
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
-    def _learn_classes(
-        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The checked table, and each row's position in `classes_`."""
-        table, labels = validate_data(self, X, y, dtype=FLOATS)
-        check_classification_targets(labels)
-        self.classes_, codes = np.unique(labels, return_inverse=True)
+    @abstractmethod
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Choose any settings that are left to it, and fit.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            One row a photo.
+        y : array-like of shape (n_samples,)
+            The labels or, for a regressor, the numbers.
+        groups : array-like of shape (n_samples,), optional
+            Rows that share a value are held out together when tuning. Without it, copies of a
+            photo make the model overfit, and its probabilities overconfident.
+
+        Returns
+        -------
+        self
+            Fitted.
+        """
+
+
+class Classifier(ClassifierMixin, GroupedFit, ABC):
+    """What all of our classifiers share."""
+
+    @abstractmethod
+    def predict_proba(self, X: Any) -> np.ndarray: ...
+
+    def _encode(self, y: Any, groups: ArrayLike | None) -> np.ndarray:
+        """Each row's position in `classes_`."""
+        check_classification_targets(y)
+        check_groups(groups, y := column_or_1d(y))
+        self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("The labels hold only one class. A classifier needs two or more.")
-        check_groups(groups, labels)
-        return table, codes
+        return codes
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The likeliest class of each row.
+
+        Parameters
+        ----------
+        X : array-like
+            Of the kind that it was fitted on.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            One of ``classes_`` each.
+        """
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: np.ndarray | None = None) -> float:
         """The accuracy.
@@ -117,7 +157,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return float(np.average(self.predict(X) == spelt, weights=sample_weight))
 
 
-class OutputClassifier(Classifier, ABC):
+class OutputClassifier(Classifier):
     """A classifier with one output a class, and a softmax temperature for its probabilities."""
 
     class_weight: Any
@@ -130,10 +170,9 @@ class OutputClassifier(Classifier, ABC):
     def _targets(
         self, X: Any, y: Any, groups: Any, n_folds: int, random: np.random.RandomState
     ) -> tuple[np.ndarray, Targets]:
-        X, codes = self._learn_classes(X, y, groups)
-        weights = None
+        X, y = validate_data(self, X, y, dtype=FLOATS)
+        codes, weights = self._encode(y, groups), None
         if self.class_weight is not None:
-            y = self.classes_[codes]
             weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)[codes]
         elif (rarities := rarity(codes)).max() > 1:
             weights = np.sqrt(rarities)[codes]  # All of it would cost the large classes accuracy.
@@ -208,27 +247,9 @@ class OutputClassifier(Classifier, ABC):
         """
         return softmax(self.outputs(X) / self.temperature_)
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The class of each row.
 
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            One row a sample.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            One of ``classes_`` each.
-        """
-        best = self.outputs(X).argmax(axis=1)
-        return self.classes_[best]
-
-
-class OutputRegressor(RegressorMixin, BaseEstimator, ABC):
+class OutputRegressor(RegressorMixin, GroupedFit, ABC):
     """A regressor with one output, which is kept within any floor and ceiling of the targets."""
-
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     @abstractmethod
     def _outputs(self, X: np.ndarray) -> np.ndarray: ...
@@ -264,7 +285,7 @@ class OutputRegressor(RegressorMixin, BaseEstimator, ABC):
         return outputs[:, 0].clip(*self.limits_)
 
 
-class RidgeHead(ABC):
+class RidgeHead(GroupedFit, ABC):
     """An estimator whose output weights are a ridge regression, for classes or for numbers."""
 
     _targets: Callable[..., tuple[np.ndarray, Targets]]
@@ -276,23 +297,6 @@ class RidgeHead(ABC):
         """Fit, and return `Solution.held_out` and the targets."""
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit the output weights.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            One row a photo.
-        y : array-like of shape (n_samples,)
-            The labels or, for a regressor, the numbers.
-        groups : array-like of shape (n_samples,), optional
-            Rows that share a value are held out together when tuning. Without it, copies of a
-            photo make the model overfit, and its probabilities overconfident.
-
-        Returns
-        -------
-        self
-            Fitted.
-        """
         self._finish(*self._fit_outputs(X, y, groups))
         return self
 

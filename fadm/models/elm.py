@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import cv2
 import numpy as np
 from scipy.special import log_softmax, softmax
 from sklearn.utils import check_random_state
@@ -22,10 +21,18 @@ ADAM_FOLDS, EPOCHS, BATCH, LEARNING_RATE, PATIENCE = 5, 100, 16, 1e-3, 10
 
 
 class _ELM(RidgeHead):
-    n_hidden: int | None
-    alpha: float | str
-    hidden: str
-    random_state: RandomState
+    def __init__(
+        self,
+        n_hidden: int | None = None,
+        *,
+        alpha: float | str = "auto",
+        hidden: str = "random",
+        random_state: RandomState = 0,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.alpha = alpha
+        self.hidden = hidden
+        self.random_state = random_state
 
     def _start(
         self, X: Any, y: Any, groups: Any, n_folds: int
@@ -70,16 +77,13 @@ class _ELM(RidgeHead):
     def _hidden(self, X: np.ndarray) -> np.ndarray:
         inputs = GAIN * X if self.weights_ is None else X @ self.weights_
         inputs += self.biases_
-        inputs *= 2  # This is tanh, in under half of NumPy's time.
-        odds = cv2.exp(inputs, inputs if inputs.flags.c_contiguous else None)
-        odds += 1
-        return np.subtract(1, np.divide(2, odds, out=odds), out=odds)
+        return np.tanh(inputs, out=inputs)
 
     def _outputs(self, X: np.ndarray) -> np.ndarray:
         return self._hidden(X) @ self.coef_ + self.intercept_
 
 
-class ELMClassifier(_ELM, OutputClassifier):
+class ELMClassifier(OutputClassifier, _ELM):
     """An extreme learning machine: a random hidden layer, and trained output weights.
 
     It expects standardised features. The outputs are
@@ -150,13 +154,10 @@ class ELMClassifier(_ELM, OutputClassifier):
         ordinal: bool = False,
         random_state: RandomState = 0,
     ) -> None:
-        self.n_hidden = n_hidden
-        self.alpha = alpha
+        super().__init__(n_hidden, alpha=alpha, hidden=hidden, random_state=random_state)
         self.solver = solver
-        self.hidden = hidden
         self.class_weight = class_weight
         self.ordinal = ordinal
-        self.random_state = random_state
 
     def idle_parameters(self) -> list[str]:
         return ["alpha"] if self.solver == "adam" else []
@@ -175,7 +176,7 @@ class ELMClassifier(_ELM, OutputClassifier):
         return held_out, targets
 
 
-class ELMRegressor(_ELM, OutputRegressor):
+class ELMRegressor(OutputRegressor, _ELM):
     """An extreme learning machine that predicts a number, from standardised features.
 
     Its hidden layer and its solver are those of `ELMClassifier`.
@@ -208,19 +209,6 @@ class ELMRegressor(_ELM, OutputRegressor):
     >>> fadm.ELMRegressor(n_hidden=10).fit(X, y).predict([[-1], [0.5]]).round().tolist()
     [10.0, 25.0]
     """
-
-    def __init__(
-        self,
-        n_hidden: int | None = None,
-        *,
-        alpha: float | str = "auto",
-        hidden: str = "random",
-        random_state: RandomState = 0,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.alpha = alpha
-        self.hidden = hidden
-        self.random_state = random_state
 
 
 def _directions(n_inputs: int, size: int, random: np.random.Generator) -> np.ndarray:

@@ -41,7 +41,8 @@ class _Nodes(NamedTuple):
 class ForestClassifier(TunedClassifier):
     """A random forest that tunes its depth on groups.
 
-    It answers as `RandomForestClassifier` does with the same settings and seed.
+    It answers as `RandomForestClassifier` does with the same settings and seed: but for grades,
+    its probabilities are the trees' mean class shares.
 
     Parameters
     ----------
@@ -158,16 +159,4 @@ class ForestClassifier(TunedClassifier):
         return _Nodes(*self.nodes_).vote(X).mean(axis=1)
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """The trees' mean class shares or, for grades, calibrated probabilities.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            One row a sample.
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_classes)
-            In the order of ``classes_``.
-        """
         return super().predict_proba(X) if self.ordinal else self.outputs(X)

@@ -16,16 +16,28 @@ INNER_FOLDS = 5
 
 
 class _KernelELM(RidgeHead):
-    kernel: str
-    gamma: float | str
-    kernel_width: float
-    alpha: float | str
-    blocks: Sequence[int] | None
-    block_weights: Sequence[float] | None
-    max_exact: int
-    n_landmarks: int
-    random_state: RandomState
-    n_features_in_: int
+    def __init__(
+        self,
+        kernel: str = "rbf",
+        *,
+        gamma: float | str = "scale",
+        kernel_width: float = 1.0,
+        alpha: float | str = "auto",
+        blocks: Sequence[int] | None = None,
+        block_weights: Sequence[float] | None = None,
+        max_exact: int = 4096,
+        n_landmarks: int = 2048,
+        random_state: RandomState = 0,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.kernel_width = kernel_width
+        self.alpha = alpha
+        self.blocks = blocks
+        self.block_weights = block_weights
+        self.max_exact = max_exact
+        self.n_landmarks = n_landmarks
+        self.random_state = random_state
 
     def _fit_outputs(self, X: Any, y: Any, groups: Any) -> tuple[np.ndarray, Targets]:
         check_choice("kernel", self.kernel, ("rbf", "linear"))
@@ -128,7 +140,7 @@ class _KernelELM(RidgeHead):
         return self._kernel(X - self.mean_) @ self.dual_coef_ + self.intercept_
 
 
-class KernelELMClassifier(_KernelELM, OutputClassifier):
+class KernelELMClassifier(OutputClassifier, _KernelELM):
     """An ELM whose hidden layer is a kernel: kernel ridge regression on one-hot classes.
 
     It expects standardised features. A large table is fitted by Nyström's method [2]_.
@@ -223,7 +235,7 @@ class KernelELMClassifier(_KernelELM, OutputClassifier):
         self.random_state = random_state
 
 
-class KernelELMRegressor(_KernelELM, OutputRegressor):
+class KernelELMRegressor(OutputRegressor, _KernelELM):
     """Kernel ridge regression that chooses its ridge on groups, for standardised features.
 
     Its kernels and its solver are those of `KernelELMClassifier`.
@@ -267,26 +279,3 @@ class KernelELMRegressor(_KernelELM, OutputRegressor):
     >>> fadm.KernelELMRegressor().fit(X, y).predict([[-5], [3]]).round().tolist()
     [25.0, 9.0]
     """
-
-    def __init__(
-        self,
-        kernel: str = "rbf",
-        *,
-        gamma: float | str = "scale",
-        kernel_width: float = 1.0,
-        alpha: float | str = "auto",
-        blocks: Sequence[int] | None = None,
-        block_weights: Sequence[float] | None = None,
-        max_exact: int = 4096,
-        n_landmarks: int = 2048,
-        random_state: RandomState = 0,
-    ) -> None:
-        self.kernel = kernel
-        self.gamma = gamma
-        self.kernel_width = kernel_width
-        self.alpha = alpha
-        self.blocks = blocks
-        self.block_weights = block_weights
-        self.max_exact = max_exact
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state

@@ -82,7 +82,7 @@ class KNNClassifier(TunedClassifier):
             yield totals / totals.sum(axis=1, keepdims=True)
 
     def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
-        self.rows_, self.codes_ = X, codes
+        self.rows_, self.codes_ = X.copy(), codes
 
     def _outputs(self, X: np.ndarray) -> np.ndarray:
         codes = self.codes_.clip(0, len(self.classes_) - 1)  # A file's codes size an array.

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 from sklearn.utils.extmath import softmax
+from sklearn.utils.validation import validate_data
 
 from fadm.datasets.target import Target, Task
 from fadm.grouping.folds import Fold, grouped_folds
@@ -44,25 +45,9 @@ class TunedClassifier(OutputClassifier):
         """Fit with `best_params_`."""
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Choose the settings, and fit.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            One row a sample.
-        y : array-like of shape (n_samples,)
-            The labels.
-        groups : array-like of shape (n_samples,), optional
-            Rows that share one are held out together.
-
-        Returns
-        -------
-        self
-            The fitted classifier.
-        """
         self._check_params()
-        table, codes = self._learn_classes(X, y, groups)
-        table = table.astype(float)
+        table, y = validate_data(self, X, y, dtype=float)
+        codes = self._encode(y, groups)
         given = {name: vars(self)[name] for name in self.grid}
         values = (self.grid[name] if value == "auto" else [value] for name, value in given.items())
         settings = [dict(zip(given, setting, strict=True)) for setting in product(*values)]

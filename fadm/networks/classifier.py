@@ -10,8 +10,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import Tags, check_consistent_length, check_random_state, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import fadm
@@ -23,7 +22,7 @@ from fadm.imaging.grain import check_size
 from fadm.models.base import Classifier
 from fadm.networks import pixels
 from fadm.networks.schedule import Plan, validation_mask
-from fadm.support.errors import InputError, check_choice, check_whole, import_extra
+from fadm.support.errors import check_choice, check_whole, import_extra
 from fadm.support.files import cache_folder
 from fadm.support.parallel import Progress, Work, silent
 from fadm.support.seeds import RandomState
@@ -69,36 +68,12 @@ class NetworkClassifier(Classifier, ABC):
         predict = import_extra("fadm.networks.training", "cnn").predict
         return predict(self._builder(), self.weights_, self._batches(X), self._device())
 
-    def predict(self, X: Photos) -> np.ndarray:
-        """The likeliest class.
-
-        Parameters
-        ----------
-        X : sequence of photos, or array-like of shape (n_samples, n_features)
-            Of the kind that it was fitted on.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            One of ``classes_`` for each.
-        """
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
-
     def _device(self) -> object:
         return import_extra("fadm.networks.tensors", "cnn").pick_device(self.device)
 
     def _plan(self) -> Plan:
         settings = self.get_params(deep=False)
         return Plan(**{field.name: settings[field.name] for field in fields(Plan)})
-
-    def _encode(self, X: Photos, y: ArrayLike, groups: ArrayLike | None) -> np.ndarray:
-        check_consistent_length(X, y, groups)
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(column_or_1d(y), return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError("Training needs two classes or more, but there is only one class.")
-        return codes
 
     def _train(
         self,
@@ -257,7 +232,8 @@ class CNNClassifier(NetworkClassifier):
         """
         self.check_params()
         images = as_photos(X)
-        codes = self._encode(images, y, groups)
+        check_consistent_length(images, y)
+        codes = self._encode(y, groups)
         if groups is None and self.validation_fraction:
             groups = fadm.find_groups(images, n_jobs=self.n_jobs, cache=False)
         self.input_pixels().fit(X, y)
@@ -396,7 +372,7 @@ class DenseClassifier(NetworkClassifier):
         """
         self.check_params()
         X, y = validate_data(self, X, y, dtype=np.float32)
-        codes = self._encode(X, y, groups)
+        codes = self._encode(y, groups)
         return self._train(X, codes, range(len(X)) if groups is None else groups, False, progress)
 
     def _builder(self) -> partial:

@@ -187,7 +187,7 @@ def explain(
     regions, wiped = _regions(photo)
     random = np.random.default_rng(as_seed(random_state, None))
     hidden = random.random((samples, regions.max() + 1)) < HIDDEN_SHARE
-    # Hiding regions makes a photo strange, which must not count for or against them.
+    # Hiding regions takes a photo out of distribution, which must not count for or against them.
     model = replace(model, sharpness=model.sharpness if model.adaptation else None, texture=None)
     responses: list[float] = []
     for start in range(0, samples, BATCH):

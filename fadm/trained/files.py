@@ -174,9 +174,9 @@ def _decode(archive: Archive, trusted: Collection[str]) -> Saved:
             f"Train it again, or install {header['written_by']} and the same network weights."
         )
     if isinstance(model, TrainedModel):
-        _rehearse_additions(model)
+        _dry_run_additions(model)
     if ours_alone:  # A blank may be no input for another's step.
-        _rehearse(model)
+        _dry_run(model)
     return model
 
 
@@ -234,7 +234,7 @@ def _extractors_beside(model: Saved) -> list[ImageTransformer]:
     return extractors
 
 
-def _rehearse_additions(model: TrainedModel) -> None:
+def _dry_run_additions(model: TrainedModel) -> None:
     count = len(model.target.labels)
     widths = {"gist": len(GistFeatures().feature_names()), "plus": sum(BLOCKS), "scene": BLOCKS[0]}
     blanks = {name: np.zeros((1, width)) for name, width in widths.items()}
@@ -256,7 +256,7 @@ def _rehearse_additions(model: TrainedModel) -> None:
         model.fingerprints.check()
 
 
-def _rehearse(model: Saved) -> None:
+def _dry_run(model: Saved) -> None:
     """Run a blank input through the learned steps, so that a file's faults show now."""
     extractor, rest, _ = split_model(_core(model))
     if not len(rest) or any(vars(part).get("on_masks_") for _, part in rest.steps):

@@ -22,7 +22,7 @@ class Intervals(NamedTuple):
     limits: tuple[float, float]
     """Any floor and ceiling of the targets."""
     span: tuple[float, float]
-    """The least and the greatest target, which is all that is known of a strange photo."""
+    """The least and the greatest target, which is all that is known of an unfamiliar photo."""
 
     @classmethod
     def fit(cls, truth: np.ndarray, held_out: np.ndarray, n_groups: int) -> Self:

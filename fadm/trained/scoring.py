@@ -34,10 +34,7 @@ def target_to_score(
     """The model's own, unless it is to be scored as another task. No photo is read yet."""
     if len(missing := dataset.names[dataset.labels == ""]):
         raise InputError(f"Every photo needs a label for that, and {missing[0]} has none.")
-    own, names = (
-        replace(model.target, labels=tuple(model.classes_.tolist())),
-        model.classes_.astype(str),
-    )
+    own, names = model.target, list(map(str, model.classes_))
     if task and (task == Task.NUMBERS) != own.is_numeric:
         raise InputError(f"The model predicts {own.task}, so it cannot be scored on {task}.")
     if not own.is_numeric and set(names).isdisjoint(dataset.labels):
@@ -46,12 +43,8 @@ def target_to_score(
             "are the same, pass --classes with a table of from,to."
         )
     if (task or own.task) == own.task and order is None:
-        return own
-    # The model's classes stand in for the labels, so that the order must list them all.
-    some = dataset.subset(np.zeros(len(names), int))
-    listed = replace(some, labels=names.astype(object), names=np.full(len(names), "The model"))
-    declared = replace(own, labels=() if own.task == Task.CLASSES else own.labels)
-    return with_task(replace(listed, declared=declared), task, order, labelled=True).target
+        return replace(own, labels=tuple(model.classes_.tolist()))
+    return with_task(dataset, task, order, labelled=True).declared.on(names)
 
 
 def score_answers(
@@ -150,11 +143,7 @@ def _predictions(
 
 def _as_given(labels: np.ndarray, target: Target) -> np.ndarray:
     """In the target's own type. What is none of its labels stays as it is."""
-    return (
-        replace(target, task=Task.CLASSES).decode(labels)
-        if target.labels
-        else target.decode(labels)
-    )
+    return (target if target.is_numeric else Target(labels=target.labels)).decode(labels)
 
 
 def _coverage(predictions: pd.DataFrame) -> Iterator[Note]:
