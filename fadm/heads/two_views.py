@@ -37,9 +37,11 @@ class TwoViewClassifier(KernelELMClassifier):
     ----------
     kernel : {"rbf", "linear"}, default="rbf"
         That of the local view.
-    gamma, kernel_width, alpha, block_weights : as for KernelELMClassifier
+    gamma, kernel_width, alpha : as for KernelELMClassifier
         Those of the local view.
-    blocks, max_exact, n_landmarks, class_weight, ordinal : as for KernelELMClassifier
+    blocks, block_weights : as for KernelELMClassifier
+        The feature families, and their weights in the local view's kernel.
+    max_exact, n_landmarks, class_weight, ordinal : as for KernelELMClassifier
         Those of both views.
     random_state : int, RandomState or None, default=0
         Draws the inner folds and any landmarks.

@@ -83,7 +83,7 @@ class _ELM(RidgeHead):
         return self._hidden(X) @ self.coef_ + self.intercept_
 
 
-class ELMClassifier(OutputClassifier, _ELM):
+class ELMClassifier(_ELM, OutputClassifier):
     """An extreme learning machine: a random hidden layer, and trained output weights.
 
     It expects standardised features. The outputs are
@@ -176,7 +176,7 @@ class ELMClassifier(OutputClassifier, _ELM):
         return held_out, targets
 
 
-class ELMRegressor(OutputRegressor, _ELM):
+class ELMRegressor(_ELM, OutputRegressor):
     """An extreme learning machine that predicts a number, from standardised features.
 
     Its hidden layer and its solver are those of `ELMClassifier`.

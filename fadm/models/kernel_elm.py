@@ -140,7 +140,7 @@ class _KernelELM(RidgeHead):
         return self._kernel(X - self.mean_) @ self.dual_coef_ + self.intercept_
 
 
-class KernelELMClassifier(OutputClassifier, _KernelELM):
+class KernelELMClassifier(_KernelELM, OutputClassifier):
     """An ELM whose hidden layer is a kernel: kernel ridge regression on one-hot classes.
 
     It expects standardised features. A large table is fitted by Nyström's method [2]_.
@@ -235,7 +235,7 @@ class KernelELMClassifier(OutputClassifier, _KernelELM):
         self.random_state = random_state
 
 
-class KernelELMRegressor(OutputRegressor, _KernelELM):
+class KernelELMRegressor(_KernelELM, OutputRegressor):
     """Kernel ridge regression that chooses its ridge on groups, for standardised features.
 
     Its kernels and its solver are those of `KernelELMClassifier`.
