@@ -1,7 +1,8 @@
 """How sure an answer is: temperature scaling, discounted for photos out of distribution.
 
 Every confidence in fadm is a softmax at one temperature, which `fit_temperature` finds on held-out
-groups. As a photo's novelty grows, `sharpness` flattens it, and `towards_a_guess` bounds it.
+groups if there are enough. As a photo's novelty grows, `sharpness` flattens the softmax, and
+`towards_a_guess` bounds it.
 """
 
 import numpy as np
