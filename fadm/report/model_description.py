@@ -12,6 +12,7 @@ from fadm.models.on_codes import unwrapped
 from fadm.models.parts import learnt, live_steps
 from fadm.models.scorers import as_scorer
 from fadm.report.printouts import titled
+from fadm.report.scales import WORDS, Scale
 from fadm.report.text import MISSING, MOST_LISTED, count, listed, number, points
 from fadm.trained.model import TrainedModel
 
@@ -88,15 +89,26 @@ def _by_source(model: TrainedModel) -> pd.DataFrame:
 def score_sentence(model: TrainedModel, scores: Mapping[str, Any], where: str) -> str:
     """From a row of `results`. Files before format 4 have no `score`."""
     task, scoring = model.target.task, model.info.get("settings", {}).get("scoring")
-    title = as_scorer(scoring, task).title if not isinstance(scoring, dict) else "score"
-    score, low, high = (amount(scores.get(f"score{end}")) for end in ("", "_low", "_high"))
-    title, value = title[0].upper() + title[1:], f"{score} (95% interval {low} to {high})"
+    scale = Scale(as_scorer(scoring, task)) if not isinstance(scoring, dict) else None
+    ends = np.array([scores.get(f"score{end}") for end in ("", "_low", "_high")], float)
+    if scale and scale.scorer.bounds[1] == 1:
+        value = f"{scale.text(ends[0])} (95% interval {scale.between(*ends[1:])})"
+    else:
+        value = "{} (95% interval {} to {})".format(*map(amount, ends))
+    title = scale.heading if scale else "Your own score"
     if task == Task.NUMBERS:
-        errors = f"RMSE: {amount(scores['rmse'])}. Mean absolute error: {amount(scores['mae'])}."
-        return f"{title} {where}: {value}. {errors}"
-    text = f"Accuracy {where}: {interval(scores)}. "
-    text += f"Balanced accuracy: {_percent(scores['balanced_accuracy'])}%."
-    return text if title == "Accuracy" else f"{text} {title}: {value}."
+        texts = {
+            title: "",
+            "RMSE": amount(scores["rmse"]),
+            "Mean absolute error": amount(scores["mae"]),
+        }
+    else:
+        balanced = f"{_percent(scores['balanced_accuracy'])}%"
+        texts = {"Accuracy": interval(scores), "Balanced accuracy": balanced}
+    if title != "Accuracy":
+        texts[title] = value
+    (first, text), *others = texts.items()
+    return " ".join([f"{first} {where}: {text}.", *(f"{name}: {text}." for name, text in others)])
 
 
 def amount(value: float | None) -> str:
@@ -134,7 +146,7 @@ def training_size(info: Mapping[str, Any]) -> str:
 def class_scores(model: TrainedModel) -> pd.DataFrame:
     """Each class's training photos and any held-out scores, as text."""
     sizes = model.info["images"]
-    noun = "Grade" if model.target.task == Task.GRADES else "Class"
+    noun = WORDS[model.target.task].one.capitalize()
     table = pd.DataFrame({noun: list(sizes), "Photos": [f"{n:,}" for n in sizes.values()]})
     if by_class := {str(row["label"]): row for row in model.info.get("per_class", ())}:
         for name in ("sensitivity", "precision"):

@@ -17,7 +17,7 @@ from fadm.report.model_description import (
 )
 from fadm.report.notes import sentence
 from fadm.report.printouts import finding_blocks, titled
-from fadm.report.tables import class_table, data_size, display_table
+from fadm.report.tables import class_table, data_size, score_table
 from fadm.report.text import MISSING
 from fadm.support.notes import Note
 from fadm.support.printout import Printout
@@ -42,7 +42,7 @@ def training_printout(model: TrainedModel, file: Path, sources: Path) -> Printou
         if "adaptation" in info:
             blocks += adaptation_findings(info["adaptation"])
         return Printout([*blocks, f"Saved to {file}"], model.left_out)
-    blocks = [*_score_blocks(validation, " on held-out groups,"), *interval_blocks(model)]
+    blocks = [*_score_blocks(validation, " on held-out groups"), *interval_blocks(model)]
     if test:
         where = f"on the {len(test.predictions):,} test photos"
         blocks.append(score_sentence(model, info["test"], where))
@@ -56,9 +56,9 @@ def training_printout(model: TrainedModel, file: Path, sources: Path) -> Printou
 
 def _score_blocks(comparison: Comparison, where: str) -> list[str | pd.DataFrame]:
     if comparison.target.is_numeric:
-        title, table = f"Scores{where.rstrip(',')}:", display_table(comparison)
+        title, table = f"Scores{where}:", score_table(comparison, brief=True)
     else:
-        title, table = f"Scores{where} in percent:", class_table(comparison)
+        title, table = f"Scores{where}, in percent:", class_table(comparison)
     return [f"{data_size(comparison)}. {title}", table, *finding_blocks(comparison)]
 
 
