@@ -1,4 +1,4 @@
-"""Stop each command that writes at many moments, by Ctrl-C and by `kill -9`.
+"""Stop each command that writes at many moments, by Ctrl-C, `kill` and `kill -9`.
 
 python benchmarks/interruptions.py [COMMAND...] [--moments 20]
 
@@ -72,7 +72,7 @@ def main(folder, chosen, moments):
     fadm.save_model(fadm.train(known), model)
     for data in (old, new):
         fadm.segment(data, f"{data}-masks", pictures="none")
-    print_row("Command", "Signal", "Whole", "Rerun equal", "One line and 130", "Slowest stop (s)")
+    print_row("Command", "Signal", "Whole", "Rerun equal", "One line", "Slowest stop (s)")
     for name in chosen or commands(new, out, model):
         words = commands(new, out, model)[name]
         for path in (out, kept):
@@ -80,7 +80,7 @@ def main(folder, chosen, moments):
         finish(commands(old, out, model)[name])
         before = contents(shutil.copytree(out, kept))
         seconds, after = finish(words), contents(out, drafts=True)
-        for number in (signal.SIGINT, signal.SIGKILL):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
             whole, equal, polite, waits = 0, 0, 0, []
             for share in np.linspace(0.05, 1, moments) ** 0.7:
                 shutil.rmtree(out)
@@ -90,11 +90,11 @@ def main(folder, chosen, moments):
                 process.send_signal(number)
                 sent, lines = time.perf_counter(), process.communicate()[1].splitlines()
                 waits.append(time.perf_counter() - sent)
-                polite += (process.returncode, len(lines)) in [(130, 1), (0, 0)]
+                polite += (process.returncode, len(lines)) in [(128 + number, 1), (0, 0)]
                 whole += contents(out) in (before, after)
                 finish(words)
                 equal += contents(out, drafts=True) == after
-            polite = polite if number == signal.SIGINT else "–"
+            polite = polite if number != signal.SIGKILL else "–"
             print_row(name, number.name, whole, equal, polite, f"{max(waits):.2f}")
 
 
