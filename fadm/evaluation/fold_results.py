@@ -72,9 +72,6 @@ class RowResult:
         return held_out([fold.answers for fold in self.folds], samples, splits)
 
 
-CandidateResult = RowResult  # Goes once its users have switched.
-
-
 def held_out(answers: list[Answers], samples: Samples, splits: list[Split]) -> Predictions:
     """Any answers for each split's test samples, to be scored as the study's results are."""
     sizes = [len(split.test) for split in splits]

@@ -18,8 +18,6 @@ from fadm.grouping.signature import SceneSignature
 from fadm.support.notes import Note
 from fadm.support.parallel import Work
 
-PreparedData = Samples  # Goes once its users have switched.
-
 
 def prepare(
     dataset: Dataset,

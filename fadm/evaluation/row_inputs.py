@@ -9,6 +9,8 @@ from sklearn.compose import ColumnTransformer
 
 from fadm.catalogue.covariates import with_covariates
 from fadm.catalogue.named import CATALOGUE, Role, named_model
+from fadm.catalogue.names import split_name
+from fadm.catalogue.settings import refuse_replaced
 from fadm.datasets.covariates import Levels, covariate_names, find_levels
 from fadm.datasets.dataset import Dataset
 from fadm.engine.stage import Stage
@@ -87,7 +89,9 @@ def _split(row: Row, work: Work) -> Row:
 def _on_photos(row: Row, dataset: Dataset) -> Row:
     """A model takes photos only if a step declares so. Any other gets the paper's features."""
     if row.extractor:
-        return replace(row, extractor=on_masks(row.extractor, dataset))
+        extractor = on_masks(row.extractor, dataset)
+        refuse_replaced(extractor, [*row.settings, *split_name(row.recipe)[2]])
+        return replace(row, extractor=extractor)
     if declares_photos(row.estimator):
         return row
     scaler = Standardizer().set_output(transform="pandas" if row.wants_dataframe else None)

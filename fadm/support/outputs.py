@@ -11,13 +11,13 @@ A hidden record beside the files holds the command's name and each file's digest
 """
 
 import errno
-import glob
 import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from fadm.support.drafts import check_writable, draft_folder, held_open, put_in_place
@@ -71,12 +71,29 @@ def is_unedited(file: PathLike) -> bool:
 def _entries_for(file: Path) -> Iterator[tuple[str, str]]:
     """The command and the digest, from each record beside or above the file that lists it."""
     file = file.resolve()
-    beside = file.parent.glob(f".{glob.escape(file.stem[:_MAX_STEM])}.*{RECORD}")
+    records = _records_in(file.parent, _stamp(file.parent)) if file.parent.is_dir() else []
+    beside = (path for path in records if path.name.startswith(f".{file.stem[:_MAX_STEM]}."))
     above = (folder / RECORD for folder in file.parents)
     for record in filter(Path.is_file, [*beside, *above]):
-        command, digests = _read_record(record)
+        command, digests = _kept_record(record, _stamp(record))
         if digest := digests.get(file.relative_to(record.parent).as_posix()):
             yield command, digest
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    """It changes with the file or folder, so that thousands of masks cost one reading of each."""
+    status = path.stat()
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+@lru_cache(maxsize=16)
+def _records_in(folder: Path, stamp: tuple[int, ...]) -> list[Path]:
+    return list(folder.glob(f".*{RECORD}"))
+
+
+@lru_cache(maxsize=16)
+def _kept_record(file: Path, stamp: tuple[int, ...]) -> tuple[str, dict[str, str]]:
+    return _read_record(file)
 
 
 def _read_record(file: Path) -> tuple[str, dict[str, str]]:
@@ -116,6 +133,7 @@ class Output:
                 if others:
                     self._check_shared(replaced, written)
                 put_in_place(draft, [*written, self.record], replaced)
+                _records_in.cache_clear()  # Some disks keep times too coarse to show the change.
         except OSError as error:
             place = Path(error.filename or self.folder).absolute()
             if error.errno not in _NO_ROOM or not place.is_relative_to(self.folder.absolute()):
