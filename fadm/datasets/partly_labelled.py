@@ -22,7 +22,7 @@ NOT_FOR_NUMBERS = (
     "pick, adapt and --unlabelled work with classes or grades, and not with numbers. Measure some "
     "photos from `fadm pick --random`, and give them to `fadm train --task numbers`."
 )
-_NO_LABEL = {"-1", "?", "-", "n/a", "nan", "unlabelled", "unlabeled"}
+NO_LABEL_MARKS = {"-1", "?", "-", "n/a", "nan", "unlabelled", "unlabeled"}
 """What people write for a photo that they have not labelled, as `spelling_key` has it."""
 
 
@@ -44,7 +44,7 @@ def load_labels(
         raise InputError(NOT_FOR_NUMBERS)
     keys = pd.Index(map(spelling_key, dataset.labels), dtype=object)
     listed = order.split(",") if isinstance(order, str) else list(order or ())
-    marks = _NO_LABEL - set(map(spelling_key, [*known, *listed]))
+    marks = NO_LABEL_MARKS - set(map(spelling_key, [*known, *listed]))
     if set(keys) - {""} == {"-1", "1"}:
         marks = marks - {"-1"}
     dataset = replace(dataset, labels=np.where(keys.isin(marks), "", dataset.labels))

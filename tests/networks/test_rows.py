@@ -16,10 +16,12 @@ class Absent:
             raise ModuleNotFoundError(name=name)
 
 sys.meta_path.insert(0, Absent())
-from fadm.catalogue.named import MODELS, Role, role_of, make_model
+from fadm.catalogue.named import MODELS, make_model
 from fadm.support.errors import InputError
 
-for name in {name for name in MODELS if role_of(name) == Role.OTHER} - {"plus", "plus-local"}:
+networks = [n for n in MODELS if any(word in n for word in ("cnn", "dino", "net", "vgg"))]
+assert len(networks) > 10
+for name in set(networks) - {"genetic"}:
     try:
         make_model(name)[0].check_params()
     except InputError as error:

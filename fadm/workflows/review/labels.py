@@ -10,7 +10,7 @@ import pandas as pd
 
 from fadm.datasets.classes import look_alike
 from fadm.datasets.labels import one_spelling, spelling_key, spelt_as
-from fadm.datasets.partly_labelled import _NO_LABEL, LEAST_SURE, PICKED, SPREAD
+from fadm.datasets.partly_labelled import LEAST_SURE, NO_LABEL_MARKS, PICKED, SPREAD
 from fadm.datasets.tables import SPREADSHEET_ERROR
 from fadm.datasets.target import Task
 from fadm.support.errors import InputError, check_whole
@@ -169,7 +169,7 @@ class Labels:
             raise InputError(f"Give the class a name of 1 to {LONGEST_NAME} characters.")
         if {"Cc", "Cs"} & set(map(unicodedata.category, name)) or SPREADSHEET_ERROR.fullmatch(name):
             raise InputError(f"A manifest cannot hold the name {name!r}. Choose another.")
-        if spelling_key(name) in _NO_LABEL:
+        if spelling_key(name) in NO_LABEL_MARKS:
             raise InputError(f"In a table, {name!r} means no label. Skip such photos instead.")
         for other in others:
             if len(set(one_spelling(pd.Series([name, other])))) == 1:
