@@ -116,7 +116,7 @@ def fit_fold_count(
         )
     fewer = f"Use {count} folds, add" if count >= 2 else "Add"
     are_numbers = pd.to_numeric(counts.index.astype(str), errors="coerce").notna().all()
-    hint = " If the labels have an order, use --task grades or --task numbers." * are_numbers
+    hint = " If they have an order, use --task grades or --task numbers." if are_numbers else ""
     raise InputError(
         f"Cannot make {wanted or FEWEST_DEFAULT_FOLDS} folds: {cause}. "
         f"{fewer} photos of other leaves or scenes to that class, or leave it out.{hint}"
