@@ -84,7 +84,7 @@ def recursive_elimination(validation: InnerValidation, k: int) -> np.ndarray:
         outputs = np.empty(Y.shape)
         for train, held in validation.folds:
             rounds = _eliminate(X[train], Y[train], k, penalty)
-            columns = np.flatnonzero(rounds == rounds.max())
+            columns = np.argsort(rounds)[-k:]
             outputs[held] = validation.held_out_outputs(columns, SEARCH_PENALTY)[held]
         return validation.fitness(outputs)
 
@@ -104,6 +104,8 @@ def _eliminate(X: np.ndarray, Y: np.ndarray, k: int, penalty: float) -> np.ndarr
         rfe.fit(X[:, left], Y)
         rounds[left] += rfe.ranking_.max() - rfe.ranking_
         left = left[rfe.support_]
+    weights = np.linalg.norm(np.atleast_2d(rfe.estimator_.coef_), axis=0)
+    rounds[left] += weights / (1 + weights)  # Under 1, so it orders only those that are left.
     return rounds
 
 

@@ -82,7 +82,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
     Attributes
     ----------
     scores_ : ndarray of shape (n_features,)
-        Higher is better. For "mrmr" and "rfe" they give only the order of choosing or dropping.
+        Higher is better. For "mrmr" and "rfe" they give only an order.
         For "genetic" they are the share of the last generation with the column, plus 1 if it is
         kept.
     support_ : ndarray of bool, of shape (n_features,)

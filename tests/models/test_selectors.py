@@ -144,7 +144,7 @@ def test_rfe_drops_columns_in_the_order_of_scikit_learns(monkeypatch):
     X = noise(80, 10)
     y = X[:, :3].argmax(axis=1)
     theirs = RFE(RidgeClassifier(8), n_features_to_select=2).fit(scale(X), y).ranking_
-    assert (9 - FeatureSelector("rfe", 2).fit(X, y).scores_).tolist() == theirs.tolist()
+    assert (9 - FeatureSelector("rfe", 2).fit(X, y).scores_ // 1).tolist() == theirs.tolist()
 
 
 def test_the_searches_ridge_is_scikit_learns_on_folds_of_whole_groups():
