@@ -215,7 +215,7 @@ def _page(audit: Audit, figures: dict[str, dict[str, object]]) -> str:
             {
                 "picture": thumbnail(paths[row.path]),
                 "path": private_name(row.path),
-                "title": f"{row.rank}. {shown(row.label)} → {shown(row.suggested)}?",
+                "title": f"#{row.rank}: {shown(row.label)} → {shown(row.suggested)}?",
             }
             for row in audit.suspects.head(N_SUSPECTS).itertuples()
         ],

@@ -92,7 +92,7 @@ class _Rows:
         axes.set_yticks(self.ticks, self.names)
         axes.tick_params("y", length=0)
         for text in np.array(axes.get_yticklabels())[self.is_title]:
-            text.set(color=COLOURS[0], weight="bold")
+            text.set_color(COLOURS[0])
         axes.set_ylim(self.end, -_ROW_GAP)
         axes.grid(axis="x")
 

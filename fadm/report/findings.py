@@ -176,7 +176,7 @@ def chosen_features(comparison: Comparison) -> str:
         return ""
     own = selected[selected["model"] == model]
     first = listed(own["feature"].head(_FIRST_SELECTED), _FIRST_SELECTED)
-    order = "first among" if own["rank"].notna().all() else "among"
+    order = "first among" if own["rank"].head(_FIRST_SELECTED + 1).is_unique else "among"
     text = f"{model} keeps {count(round(own['share'].sum()), 'feature')}, {order} them {first}."
     if pd.isna(stability := own["stability"].iloc[0]):
         return text

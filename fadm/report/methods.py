@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from fadm.catalogue.names import TUNED
+from fadm.datasets.labels import spelling_key
 from fadm.datasets.target import Task
 from fadm.engine.stage import result_settings
 from fadm.evaluation.column_sets import CORRELATED, DUPLICATE
@@ -64,7 +65,8 @@ def _data(comparison: Comparison) -> Iterator[str]:
         yield f"Every model was also given {markdown_text(listed(covariates, MOST_LISTED))}."
     if dataset.features is not None:
         yield f"Each row had {count(dataset.features.shape[1], 'feature')}."
-    if renamed := settings.get("classes"):
+    class_map = settings.get("classes") or {}
+    if renamed := {old: new for old, new in class_map.items() if old != spelling_key(new or "")}:
         changes = [
             f"{old} {f'became {new}' if new else 'was dropped'}" for old, new in renamed.items()
         ]

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fadm.catalogue.named import Role, named_model
+from fadm.catalogue.joins import NARROWING
+from fadm.catalogue.named import named_model
 from fadm.datasets.dataset import Dataset
 from fadm.datasets.target import Task
 from fadm.evaluation.comparison import Comparison
@@ -21,7 +22,6 @@ from fadm.report.scales import WORDS, Scale
 from fadm.report.stages import stage_images
 from fadm.report.steps import phrase
 from fadm.report.text import (
-    MISSING,
     leak_warning,
     number,
     points,
@@ -76,7 +76,7 @@ def comparison_page(
             "ablations": tables.ablation_caption(comparison),
             "robustness": tables.robustness_caption(comparison),
         },
-        scores=_filled_columns(tables.score_table(comparison)),
+        scores=tables.filled_columns(tables.score_table(comparison)),
         sources=tables.source_table(comparison),
         by_classifier=tables.classifier_table(comparison),
         baseline=comparison.baseline,
@@ -107,11 +107,7 @@ def _more_scores(comparison: Comparison) -> pd.DataFrame:
         table[scale.axis] = list(map(scale.bare, results[name]))
     costs = tables.cost_table(comparison)
     costs.columns = ["Parameters", "Training (s per fold)", "Time (ms per image)"]
-    return _filled_columns(pd.concat([table, costs], axis=1))
-
-
-def _filled_columns(table: pd.DataFrame) -> pd.DataFrame:
-    return table.loc[:, (table != MISSING).any()]
+    return tables.filled_columns(pd.concat([table, costs], axis=1))
 
 
 def _meanings(comparison: Comparison) -> list[tuple[str, str]]:
@@ -121,8 +117,8 @@ def _meanings(comparison: Comparison) -> list[tuple[str, str]]:
     for row in filter(lambda row: row.recipe, rows):
         stages[row.stage.partition(":")[0].partition("/")[0]] = named_model(row.recipe).summary
         for part in row.catalogue_name.split("+"):  # A join is explained by its families' names.
-            if (named := named_model(part)).role not in (Role.REDUCTION, Role.SELECTION):
-                stages.setdefault(part, named.summary)
+            if part not in NARROWING:
+                stages.setdefault(part, named_model(part).summary)
     swapped = {row.classifier: live_steps(row.model)[-1][1] for row in rows if row.classifier}
     return [*stages.items(), *((f"/{name}", phrase(step)) for name, step in swapped.items())]
 

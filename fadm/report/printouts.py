@@ -9,6 +9,8 @@ from fadm.report import tables
 from fadm.report.findings import findings
 from fadm.support.printout import Printout
 
+_MOST_SOURCE_ROWS = 60
+
 
 def comparison_printout(comparison: Comparison, folder: Path) -> Printout:
     blocks = [
@@ -25,7 +27,10 @@ def comparison_printout(comparison: Comparison, folder: Path) -> Printout:
 
 def finding_blocks(comparison: Comparison) -> list[str | pd.DataFrame]:
     title = "Scores on each source, by a model that was not trained on those photos:"
-    return [*titled(title, tables.source_table(comparison)), *findings(comparison)]
+    if len(table := tables.source_table(comparison)) > _MOST_SOURCE_ROWS:
+        table = table[comparison.by_source["model"] == comparison.ranking()[0]]
+        title = f"{title[:-1]} (by_source.csv has the other models):"
+    return [*titled(title, table), *findings(comparison)]
 
 
 def titled(title: str, table: pd.DataFrame) -> list[str | pd.DataFrame]:

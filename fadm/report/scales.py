@@ -122,7 +122,7 @@ class Scale:
 
     def span(self, low: float, high: float) -> str:
         """An interval, short enough for a table."""
-        if np.isnan(low):
+        if not np.isfinite(high - low):
             return MISSING
         ends = (self.bare(end, coarse=True) for end in (low, high))
         return ("–" if self.in_percent else " to ").join(ends)

@@ -203,7 +203,11 @@ def source_table(comparison: Comparison) -> pd.DataFrame:
         table[further[name]] = scores[name].map(Scale.of(comparison, name).bare)
     if "confidence" in scores:
         table["Confidence"] = scores["confidence"].map(points)
-    return table
+    return filled_columns(table)
+
+
+def filled_columns(table: pd.DataFrame) -> pd.DataFrame:
+    return table.loc[:, (table != MISSING).any()]
 
 
 def selection_table(comparison: Comparison) -> pd.DataFrame:

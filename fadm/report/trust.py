@@ -73,27 +73,38 @@ def _other_sources(comparison: Comparison, model: str) -> Iterator[str]:
     if (table := comparison.by_source).empty or comparison.study is None:
         return
     own, kind = table[table["model"] == model], comparison.study.hold_out or SOURCE
-    scale, sign = Scale.of(comparison), comparison.scorer.sign
-    if len(scored := own.dropna(subset="score").sort_values("score")):
-        low, high = (
-            f"{scale.text(row.score)} ({row.source})" for row in scored.iloc[[0, -1]].itertuples()
-        )
-        span = f"from {low} to {high}" if len(scored) > 1 else low
-        yield (
-            f"On a {kind} that it was not trained on, {model} scores {span}. A further {kind} can "
-            "score outside these intervals."
-        )
-        usable = [name for name, row in comparison.rows.items() if row.can_be_best]
-        merit = sign * table[table["model"].isin(usable)].groupby("model")["score"].mean()
-        if merit.max() > merit.get(model, -np.inf):
-            mean = scale.text(sign * merit.max())
-            yield f"In that test {merit.idxmax()} does best, with a mean of {mean}."
+    yield from _scores_by_source(comparison, model, kind)
     for column, why in (
         ("n_seen", f"another {kind} has a near-duplicate"),
         ("n_unknown", f"no other {kind} has their class"),
     ):
         if total := own[column].sum():
             yield f"The scores by {kind} leave out {count(total, 'image')}, because {why}."
+
+
+def _scores_by_source(comparison: Comparison, model: str, kind: str) -> Iterator[str]:
+    """By a mean over the rows where one source's range or classes can spoil the study's score."""
+    table, column = comparison.by_source.query("n_tested > 0"), "score"
+    if comparison.target.is_numeric and not comparison.scorer.is_row_mean:
+        column = "rmse"
+    elif table["score"].isna().any():
+        column = "accuracy"
+    scale, scores = Scale.of(comparison, column), table.set_index(["model", "source"])[column]
+    if model not in scores:
+        return
+    low, high = (
+        f"{scale.text(scores[model][at])} ({at})" for at in scores[model].agg(["idxmin", "idxmax"])
+    )
+    span = f"runs from {low} to {high}" if len(scores[model]) > 1 else f"is {low}"
+    yield (
+        f"On a {kind} that it was not trained on, the {scale.title} of {model} {span}. A further "
+        f"{kind} can score outside these intervals."
+    )
+    usable = [name for name, row in comparison.rows.items() if row.can_be_best]
+    merit = scale.scorer.sign * scores.groupby("model").mean().filter(usable)
+    if merit.max() > merit.get(model, -np.inf):
+        mean = scale.text(scale.scorer.sign * merit.max())
+        yield f"With equal weight for each {kind}, {merit.idxmax()} does best, at {mean}."
 
 
 def _shortcut(comparison: Comparison, scores: pd.DataFrame, model: str) -> Iterator[str]:
