@@ -1,35 +1,23 @@
-"""ReliefF and mRMR against their peers, and every selector on random labels.
+"""ReliefF and mRMR against their peers, and every selector's accuracy, stability and cost.
 
-Usage: python benchmarks/selection.py [MANIFEST] [--only peers|chance]
+python benchmarks/selection.py peers MANIFEST
+python benchmarks/selection.py scores MANIFEST...
 
-The table is the paper's 252 features of the manifest's photos, or else 1,320 random rows. Times are
-CPU times. The peers: pip install skrebate fast-select mrmr_selection
+Times are CPU times. The peers: pip install skrebate fast-select mrmr_selection
 """
 
-import argparse
+import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from measuring import print_row
-from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 import fadm
-from fadm.models.selectors import METHODS
 
-K = NEIGHBOURS = 10
-
-
-def table(manifest):
-    if manifest is None:
-        X = np.random.default_rng(0).normal(size=(1320, 252))
-        return X, X[:, :6].argmax(axis=1), np.arange(len(X)) // 2
-    rows = pd.read_csv(manifest)
-    paths = [manifest.parent / path for path in rows.path]
-    X = np.asarray(fadm.make_model("all-features")["features"].transform(paths), float)
-    return X[:, np.ptp(X, axis=0) > 0], pd.factorize(rows.label)[0], rows.group.to_numpy()
+NEIGHBOURS, FOLDS, JOIN = 10, 5, "haralick+lbp+colour"
+SELECTORS = ("anova", "chi2", "rf-select", "relieff", "mrmr", "mutual-info", "rfe", "genetic")
 
 
 def timed(function, times=5):
@@ -42,10 +30,16 @@ def timed(function, times=5):
     return result, min(seconds)
 
 
-def peers(X, y):
+@threadpool_limits.wrap(1)
+def peers(manifest):
+    """On the paper's 252 features, less any that are constant."""
     import fast_select
     import mrmr
     import skrebate
+
+    data = fadm.load_dataset(manifest)
+    X = np.asarray(fadm.make_model("all-features")["features"].transform(data.paths), float)
+    X, y = X[:, np.ptp(X, axis=0) > 0], pd.factorize(data.labels)[0]
 
     def ours(y):
         return fadm.FeatureSelector("relieff", n_neighbors=NEIGHBOURS).fit(X, y).scores_
@@ -83,35 +77,29 @@ def peers(X, y):
     )
 
 
-def chance(X, y, groups):
-    """Each group gets one of two labels at random, so 50% is right."""
-    members = pd.factorize(groups)[0]
-    labels = np.random.default_rng(0).permutation(members.max() + 1)[members] % 2
-    print("\n| method | accuracy on random labels, % | a fit on the real labels |\n|---|---|---|")
-    for method in METHODS:
-        selector, right = fadm.FeatureSelector(method, K), 0
-        model = make_pipeline(fadm.Standardizer(), selector, fadm.KernelELMClassifier())
-        for train, test in fadm.SceneKFold(5).split(X, labels, groups):
-            routed = {f"{name}__groups": groups[train] for name, _ in model.steps[1:]}
-            right += np.sum(
-                model.fit(X[train], labels[train], **routed).predict(X[test]) == labels[test]
-            )
-        seconds = timed(lambda: fadm.FeatureSelector(method).fit(X, y, groups), 1)[1]  # noqa: B023
-        print_row(f"`{method}`", f"{100 * right / len(X):.1f}", f"{seconds:.3f} s")
+def measure(manifest):
+    """A row a model: on the real labels, and with one of two labels for each group, at random."""
+    models = {"None": JOIN} | {f"`{name}`": f"{JOIN}+{name}:k=20" for name in SELECTORS}
+    real = fadm.compare(manifest, models, folds=FOLDS, n_jobs=1)
+    table = real.dataset.manifest()
+    groups = pd.factorize(table["group"])[0]
+    table["label"] = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % 2
+    chance = fadm.compare(table, models, folds=FOLDS, n_jobs=1)
+    columns = {
+        "Accuracy (%)": 100 * real.results.set_index("model")["accuracy"],
+        "Stability": real.selected.groupby("model")["stability"].first(),
+        "Random labels (%)": 100 * chance.results.set_index("model")["balanced_accuracy"],
+        "A fold's fit (s)": real.timings.set_index("model")["fit_seconds"],
+    }
+    return pd.DataFrame(columns, list(models))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("manifest", nargs="?", type=Path)
-    parser.add_argument("--only", choices=["peers", "chance"])
-    options = parser.parse_args()
-    X, y, groups = table(options.manifest)
-    with threadpool_limits(1):
-        if options.only != "chance":
-            peers(X, y)
-        if options.only != "peers":
-            chance(X, y, groups)
+def scores(*manifests):
+    means = sum(map(measure, manifests)) / len(manifests)
+    print_row("Selector", *means)
+    for name, row in means.iterrows():
+        print_row(name, *map(format, row, (".1f", ".2f", ".1f", ".2f")))
 
 
 if __name__ == "__main__":
-    main()
+    {"peers": peers, "scores": scores}[sys.argv[1]](*sys.argv[2:])
