@@ -20,8 +20,6 @@ SIGMA, REACH = 0.56, 1.7
 """The Gaussian's deviation, which passes one octave, and where it is cut off, in wavelengths."""
 LOWEST, HIGHEST = 0.01, 0.5
 _TAPS_A_PASS = 4
-_PAGE = 1024
-"""In values of float32."""
 _STRIP = 4096
 """About this many pixels are filtered at a time, which is few enough to stay in the cache."""
 
@@ -132,7 +130,7 @@ class GaborFeatures(RegionalTexture):
             padded = surrounded[rows, columns].astype(np.float32)
             counted = np.zeros((height, padded.shape[1]), np.uint8)
             counted[:, reach:-reach] = 1 if region.mask is None else region.mask[region.box]
-            strips = _aligned_rows(6, _STRIP + padded.shape[1])
+            strips = np.zeros((6, _STRIP + padded.shape[1]), np.float32)
             _sum_magnitudes(padded.ravel(), counted, taps, strips, own_sums)
         means, squares = np.moveaxis(sums[:, :-1] / region.area, 2, 0)
         return np.stack([means, np.sqrt(np.maximum(squares - means**2, 0))], axis=2).ravel()
@@ -141,14 +139,6 @@ class GaborFeatures(RegionalTexture):
 def _check_frequency(frequency: object) -> None:
     if not (isinstance(frequency, Real) and LOWEST <= float(frequency) <= HIGHEST):
         raise InputError(f"A frequency must be from {LOWEST} to {HIGHEST}, not {frequency!r}.")
-
-
-def _aligned_rows(count: int, length: int) -> np.ndarray:
-    """Rows of float32 that each start a page of memory, which makes the filters a sixth faster."""
-    length = _PAGE * math.ceil(length / _PAGE)
-    spare = np.zeros(count * length + _PAGE, np.float32)
-    start = -(spare.ctypes.data // spare.itemsize) % _PAGE
-    return spare[start : start + count * length].reshape(count, length)
 
 
 def _surrounded(region: Region, margin: int) -> np.ndarray:

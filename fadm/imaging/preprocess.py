@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from fadm.datasets.images import WORKING_SIZE, as_rgb
-from fadm.imaging.equalise import equalise_lightness
 from fadm.imaging.lab import from_lab, to_lab
 from fadm.support.errors import InputError
 
@@ -49,8 +48,8 @@ def enhance(
         rgb = cv2.normalize(rows, None, 0, 255, cv2.NORM_MINMAX).reshape(rgb.shape)
     if equalize:
         lab = to_lab(rgb)
-        equalise_lightness(lab, clip_limit, tiles)
-        rgb = from_lab(lab)
+        lightness = cv2.createCLAHE(clip_limit, (tiles, tiles)).apply(cv2.extractChannel(lab, 0))
+        rgb = from_lab(cv2.insertChannel(lightness, lab, 0))
     return rgb
 
 

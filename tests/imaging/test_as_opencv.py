@@ -1,13 +1,10 @@
-"""Our colour conversion and equalisation give OpenCV's bytes, which define the features."""
+"""Our colour conversion gives OpenCV's bytes, which define the features."""
 
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import fadm
-from fadm.imaging.equalise import equalise_lightness
 from fadm.imaging.lab import from_lab, to_a_star, to_lab
 
 
@@ -37,20 +34,3 @@ def test_a_view_is_converted_and_stays_writable():
 def test_other_arrays_are_refused(photo):
     with pytest.raises(fadm.InputError, match="uint8, in three channels"):
         fadm.lab_mask(photo)
-
-
-@given(
-    shape=st.tuples(st.integers(1, 150), st.integers(1, 150)) | st.just((256, 256)),
-    tiles=st.integers(1, 20) | st.just(8),
-    clip_limit=st.sampled_from([-1, 0, 0.01, 1, 2, 3.7, 40, 1000]),
-    spread=st.integers(0, 100),
-)
-def test_equalisation_is_the_same(shape, tiles, clip_limit, spread):
-    lab = np.random.default_rng(spread).normal(120, spread, (*shape, 3)).clip(0, 255).astype("u1")
-    expected = lab.copy()
-    expected[..., 0] = cv2.createCLAHE(clip_limit, (tiles, tiles)).apply(lab[..., 0].copy())
-    equalise_lightness(lab, clip_limit, tiles)
-    # Where the weights are not exact, a processor that fuses multiplications can round otherwise.
-    slack = 0 if (shape, tiles) == ((256, 256), 8) else 1
-    assert np.abs(lab.astype(int) - expected).max() <= slack
-    assert (lab != expected).mean() <= 0.01

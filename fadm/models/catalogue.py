@@ -1,3 +1,0 @@
-"""Moved."""
-
-from fadm.catalogue.named import *  # noqa: F403

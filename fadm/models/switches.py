@@ -1,3 +1,0 @@
-"""Moved."""
-
-from fadm.catalogue.switches import *  # noqa: F403
