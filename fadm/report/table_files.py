@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -51,17 +52,18 @@ def write_blocks(header: Sequence[str], blocks: Iterable[Block], target: Path) -
     if target.suffix.casefold() == ".xlsx":
         return _write_workbook(header, blocks, target)
     separator = "\t" if target.suffix.casefold() == ".tsv" else ","
+    # Only with its own line ending, "\r\n", does csv quote a cell that holds either character.
+    unended = SimpleNamespace(write=lambda line: line[:-2])
+    as_line = csv.writer(unended, delimiter=separator).writerow
     with target.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        writer = csv.writer(file, delimiter=separator, lineterminator="\n")
-        writer.writerow(map(as_text, header))
+        file.write(f"{as_line(map(as_text, header))}\n")
         for table, features in blocks:
             rows = zip(*(_cells(column) for _, column in table.items()), strict=True)
-            if features is None:
-                writer.writerows(rows)
-                continue
-            for row, values in zip(rows, np.ascontiguousarray(features), strict=True):
-                csv.writer(line := io.StringIO(), delimiter=separator).writerow(row)
-                file.write(f"{line.getvalue()[:-2]}{separator}{_numbers(values, separator)}\n")
+            lines: Iterable[str] = map(as_line, rows)
+            if features is not None:
+                pairs = zip(lines, np.ascontiguousarray(features), strict=True)
+                lines = (f"{line}{separator}{_numbers(row, separator)}" for line, row in pairs)
+            file.writelines(f"{line}\n" for line in lines)
     _mark_as_utf8(target)
 
 

@@ -12,6 +12,8 @@ from PIL import Image
 from reviewing import Refused, drag, place_on
 
 import fadm
+from fadm.datasets.tables import read_table
+from fadm.report.table_files import write_blocks
 from fadm.workflows.review import jobs
 from fadm.workflows.review.downloads import as_workbook
 
@@ -206,6 +208,13 @@ def test_with_more_labels_than_adapt_takes_a_model_is_trained(serve, old_model, 
     status = client.run("model")
     assert status["commands"][0].startswith("fadm train ")
     assert status["summary"][0] == "With over 3 labels, the old model plays no part."
+
+
+@pytest.mark.parametrize("features", [None, np.ones((2, 1))])
+def test_a_carriage_return_in_a_name_stays_in_its_cell(tmp_path, features):
+    table, file = pd.DataFrame({"path": ["a\rb.png", "c.png"], "label": "x"}), tmp_path / "t.csv"
+    write_blocks([*table, *([] if features is None else ["f"])], [(table, features)], file)
+    assert read_table(file)["path"].tolist() == table["path"].tolist()
 
 
 def test_tables_open_rightly_in_excel(serve, tmp_path):
