@@ -26,10 +26,10 @@ def feature_view(row: Row, drops: pd.DataFrame, samples: Samples) -> pd.DataFram
     values = np.asarray(samples.inputs[row.name].take(photos, axis=0))
     table = pd.DataFrame(values, columns=row.feature_names())
     filled = table.fillna(table.median()).fillna(0).to_numpy()
-    scaled = Standardizer().fit_transform(filled).clip(-_FARTHEST, _FARTHEST)
+    scaled = np.asarray(Standardizer().fit_transform(filled)).clip(-_FARTHEST, _FARTHEST)
     places = np.zeros((len(photos), 2))
     if scaled.any():
-        components = PCA(min(2, *scaled.shape), random_state=0).fit_transform(scaled)
+        components = np.asarray(PCA(min(2, *scaled.shape), random_state=0).fit_transform(scaled))
         places[:, : components.shape[1]] = components
     best = drops.loc[drops["level"] == "feature", "name"].head(N_FEATURES)
     dataset, labels = samples.dataset, samples.target.decode(samples.y[photos])

@@ -302,7 +302,9 @@ class _Recording(BaseEstimator):
 
     @available_if(lambda self: np.isfinite(self.answers.probabilities).any())
     def predict_proba(self, X: None) -> np.ndarray:
-        return self.answers.probabilities[:, np.argsort(self.classes)]
+        # Those that came as float32 no longer add up to 1 as closely as scikit-learn asks.
+        probabilities = self.answers.probabilities[:, np.argsort(self.classes)]
+        return probabilities / probabilities.sum(axis=1, keepdims=True)
 
     @available_if(lambda self: np.isfinite(self.answers.decisions).any())
     def decision_function(self, X: None) -> np.ndarray:

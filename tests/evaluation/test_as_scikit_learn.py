@@ -335,3 +335,11 @@ from joblib.externals.loky.backend.reduction import dumps
 def version(): return fadm.__version__
 assert pickle.loads(dumps(version))() == fadm.__version__"""
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_study_runs_where_all_transformers_give_dataframes():
+    model = make_pipeline(SelectKBest(k=2), SVC())
+    expected = fadm.compare(table(), model, folds=2, importance=True)
+    with config_context(transform_output="pandas"):
+        found = fadm.compare(table(), model, folds=2, importance=True)
+    pd.testing.assert_frame_equal(found.feature_map, expected.feature_map)
