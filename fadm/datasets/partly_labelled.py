@@ -47,7 +47,12 @@ def load_labels(
     marks = NO_LABEL_MARKS - set(map(spelling_key, [*known, *listed]))
     if set(keys) - {""} == {"-1", "1"}:
         marks = marks - {"-1"}
-    dataset = replace(dataset, labels=np.where(keys.isin(marks), "", dataset.labels))
+    own = tuple(label for label in dataset.declared.labels if spelling_key(label) not in marks)
+    dataset = replace(
+        dataset,
+        labels=np.where(keys.isin(marks), "", dataset.labels),
+        declared=replace(dataset.declared, labels=own),
+    )
     return with_task(load_for_model(dataset, classes, ()), task, listed or None, labelled=False)
 
 

@@ -25,7 +25,7 @@ def load_as_trained(
     dataset = load_for_model(data, classes, names, target=target, task=own.task, order=order)
     if dataset.features is not None:
         raise InputError("This needs photos, not a feature table. Load it with features=False.")
-    return _with_model_classes(dataset, names) if own.task == Task.CLASSES else dataset
+    return dataset
 
 
 def load_labels_for(model: TrainedModel, data: Data, classes: ClassMap) -> Dataset:
@@ -36,7 +36,7 @@ def load_labels_for(model: TrainedModel, data: Data, classes: ClassMap) -> Datas
     name, names = model.target.name, list(map(str, model.classes_))
     if _may_have_column(dataset, name):
         dataset = load_labels(dataset, target=name, known=model.classes_)
-    return _with_model_classes(load_for_model(dataset, classes, names), names)
+    return with_model_classes(model, load_for_model(dataset, classes, names))
 
 
 def _may_have_column(data: Data, name: str) -> bool:
@@ -46,8 +46,9 @@ def _may_have_column(data: Data, name: str) -> bool:
     return not is_pair(data)
 
 
-def _with_model_classes(dataset: Dataset, own: list[str]) -> Dataset:
-    """A class map applies to the model's names too."""
+def with_model_classes(model: TrainedModel, dataset: Dataset) -> Dataset:
+    """With the model's names for its classes. The dataset's class map applies to those too."""
+    own = list(map(str, model.classes_))
     became = defaultdict(list)
     for name in own:
         became[renamed(name, dataset.class_map)].append(name)

@@ -39,7 +39,7 @@ from fadm.support.errors import InputError
 from fadm.support.files import PathLike
 from fadm.trained.examples import Examples
 from fadm.trained.intervals import Intervals
-from fadm.trained.model import Adaptation, TrainedModel, target_of
+from fadm.trained.model import Adaptation, TrainedModel
 
 _KEPT = (
     "novelty",
@@ -185,7 +185,7 @@ def _trained(pipeline: Pipeline, info: dict, *kept: Any) -> TrainedModel:
     if adaptation:
         adaptation = Adaptation(*adaptation)._replace(taught=Examples(*adaptation[-1]))
     examples, prints = examples and Examples(*examples), prints and Fingerprints(*prints)
-    target = Target(Task(target[0]), *target[1:]) if target else target_of(pipeline)
+    target = Target(Task(target[0]), *target[1:]) if target else Target()
     later = adaptation, texture, target, intervals and Intervals(*intervals)
     return TrainedModel(pipeline, novelty, info, sharpness, examples, prints, *later)
 

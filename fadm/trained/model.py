@@ -130,6 +130,13 @@ class TrainedModel:
     test: "Comparison | None" = None
     left_out: dict[str, str] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        if self.target == Target():  # It did not come from `train`, or from a file of format 4.
+            classes = learnt(self.pipeline, "classes_")
+            labels = () if classes is None else tuple(np.asarray(classes).tolist())
+            task = Task.CLASSES if labels else Task.NUMBERS
+            object.__setattr__(self, "target", Target(task, labels=labels))
+
     def __repr__(self) -> str:
         count = "" if self.target.is_numeric else f"{len(self.classes_)} "
         return f"TrainedModel({self.info.get('model', 'custom')}, {count}{self.target.task})"
@@ -304,13 +311,6 @@ def logits(probabilities: np.ndarray) -> np.ndarray:
     least = np.where(probabilities > 0, probabilities, 1).min(axis=1, keepdims=True)
     floored = np.where(probabilities == 0, np.minimum(least, 1e-3), probabilities)
     return np.log(np.maximum(floored.astype(float), 1e-38))
-
-
-def target_of(pipeline: Pipeline) -> Target:
-    """For a model that did not come from `train`, or whose file is older than format 4."""
-    if (classes := learnt(pipeline, "classes_")) is None:
-        return Target(Task.NUMBERS)
-    return Target(labels=tuple(np.asarray(classes).tolist()))
 
 
 def answer_with(estimator: Pipeline, X: object, target: Target) -> tuple[np.ndarray, np.ndarray]:

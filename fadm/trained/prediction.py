@@ -16,7 +16,7 @@ from fadm.heads.novelty import is_another_source
 from fadm.models.parts import declares_photos, learnt, live_steps
 from fadm.support.errors import InputError
 from fadm.support.parallel import Progress, Work, silent
-from fadm.trained.model import Diagnoses, TrainedModel, target_of
+from fadm.trained.model import Diagnoses, TrainedModel
 
 FEWEST_TO_CALL_A_SOURCE = 5
 
@@ -33,7 +33,7 @@ def as_trained(model: TrainedModel | BaseEstimator) -> TrainedModel:
         raise InputError(
             "This model does not predict from photos. `fadm train` makes one that does."
         )
-    return TrainedModel(pipeline, target=target_of(pipeline))
+    return TrainedModel(pipeline)
 
 
 def _is_fitted_regressor(pipeline: Pipeline) -> bool:

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 
 from fadm.datasets.classes import ClassMap
 from fadm.datasets.loading import Data
+from fadm.datasets.target import Task
 from fadm.datasets.target_column import Order
 from fadm.evaluation.comparison import Comparison
 from fadm.models.scorers import Scoring, as_scorer
@@ -17,7 +18,7 @@ from fadm.report.outputs import COMPARISON_FILES, write_claimed
 from fadm.support.outputs import claim_folder
 from fadm.support.parallel import Progress, Work, silent
 from fadm.support.printout import Printout
-from fadm.trained.class_names import load_as_trained
+from fadm.trained.class_names import load_as_trained, with_model_classes
 from fadm.trained.files import load_model
 from fadm.trained.model import TrainedModel
 from fadm.trained.overlap import answer_dataset
@@ -85,6 +86,8 @@ def evaluate(
     """
     model = as_trained(model)
     dataset = load_as_trained(model, dataset, classes, target)
+    if model.target.task == Task.CLASSES:
+        dataset = with_model_classes(model, dataset)
     scored_as = target_to_score(model, dataset, task, order)
     scorer = as_scorer(scoring, scored_as.task)
     answered = answer_dataset(model, dataset, Work(n_jobs, cache, progress))

@@ -1,6 +1,6 @@
 """Training a model for use, from labelled photos and any unlabelled ones."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,6 +35,7 @@ class EarlierRun(NamedTuple):
 
     dataset: Dataset
     study: Study
+    rows: Mapping[str, Row] = {}
 
 
 def train(
@@ -133,9 +134,10 @@ def train(
         augment=augment,
     )
     if isinstance(dataset, Comparison | EarlierRun):
-        if (earlier := dataset.study) is None:
+        if dataset.study is None:
             raise InputError("That result is of a saved model, and has no row to train.")
-        dataset, study = dataset.dataset, _continued(study, earlier)
+        earlier = EarlierRun(dataset.dataset, dataset.study, dataset.rows)
+        dataset, study = earlier.dataset, _continued(study, earlier.study)
     if unlabelled is not None:
         _check_unlabelled(
             model, vary=vary, cv=study.cv, split=split, augment=augment, covariates=covariates
@@ -159,10 +161,16 @@ def _continued(study: Study, earlier: Study) -> Study:
     return replace(study, seed=seed, augment=augment, scoring=scoring, covariates=covariates)
 
 
-def _rows_of(earlier: Study, name: Model, study: Study, dataset: Dataset, work: Work) -> list[Row]:
+def _rows_of(
+    earlier: EarlierRun, name: Model, study: Study, dataset: Dataset, work: Work
+) -> list[Row]:
     """A row of an earlier run, or the sweep behind it, with any values that are to vary now."""
-    earlier = replace(earlier, task=study.task, scoring=study.scoring, seed=study.seed)
-    rows = rows_behind(name, make_rows(earlier, dataset.target, work))
+    then, rows = earlier.study, list(earlier.rows.values())
+    # A comparison's rows are preferred: the user may have changed their estimator since.
+    if not rows or (then.task, then.scoring, then.seed) != (study.task, study.scoring, study.seed):
+        now = replace(then, task=study.task, scoring=study.scoring, seed=study.seed)
+        rows = make_rows(now, dataset.target, work)
+    rows = rows_behind(name, rows)
     if study.vary and len(rows) > 1:
         raise InputError(f"{name} is tuned already. To vary other values, name a plain row.")
     if not study.vary:

@@ -3,6 +3,7 @@
 The leaves are synthetic, and their number is the percentage that was drawn as lesions.
 """
 
+import pickle
 import sys
 
 import numpy as np
@@ -193,7 +194,8 @@ def test_a_mark_for_no_label_is_no_class(table, mark):
 
 def test_minus_one_among_numbers_is_no_class_unless_it_pairs_with_one(table):
     paths, ranks = table["path"], table["grade"].map(GRADES.index)
-    model = fadm.train((paths, ranks.where(table.index < 12, -1)), unlabelled=table, folds=2)
+    some = paths, ranks.where(table.index < 12, -1)
+    model = fadm.train(some, task="grades", unlabelled=table, folds=2)
     assert model.classes_.tolist() == [0, 1, 2]
     model = fadm.train((paths, np.where(ranks, 1, -1)), unlabelled=table, folds=2)
     assert model.classes_.tolist() == [-1, 1]
@@ -208,6 +210,26 @@ def test_vary_on_a_row_of_a_comparison_is_applied_or_refused(table):
     assert model.info["settings"]["scoring"] == "f1_macro"
     with pytest.raises(fadm.InputError, match="nonsense"):
         fadm.train(found, "colour", vary={"nonsense": [1, 2]})
+
+
+def test_a_row_is_trained_as_it_was_compared_and_can_be_pickled(table):
+    pipeline = make_pipeline(fadm.ColourFeatures(), Ridge(3))
+    found = fadm.compare(
+        table, {"m": pipeline}, target="percent", task="numbers", covariates="age", folds=2
+    )
+    pipeline.set_params(ridge__alpha=99)
+    model = pickle.loads(pickle.dumps(fadm.train(found, "m", folds=2)))
+    assert (model.pipeline[-1].alpha, model.covariates) == (3, ["age"])
+    assert model.info["validation"]["r2"] == pytest.approx(found.results["r2"][0])
+
+
+def test_the_command_applies_a_class_map_once(run, table, tmp_path):
+    rows = table[["path"]].assign(label=table["grade"])
+    fadm.save_model(fadm.train(rows[:N_TRAINED], "colour", folds=2), tmp_path / "m.fadm")
+    rows.to_csv(tmp_path / "all.csv", index=False)
+    (tmp_path / "map.csv").write_text("from,to\nslight,bad\nbad,slight\n")
+    run("evaluate", "m.fadm", "all.csv", "--classes=map.csv", "--out=scores")
+    assert pd.read_csv(tmp_path / "scores/results.csv")["accuracy"][0] > 0.7
 
 
 def test_the_commands_speak_of_no_accuracy_for_numbers(run, table, tmp_path):
