@@ -20,9 +20,9 @@ class HSVSegmenter(MaskingSegmenter):
 
     Parameters
     ----------
-    hue : (float, float), default=(330, 64)
+    hue : (float, float), default=(330, 54)
         That of the lesions, in degrees. The default runs from purple-red through brown to yellow.
-    healthy_hue : (float, float), default=(64, 180)
+    healthy_hue : (float, float), default=(54, 180)
         That of the rest of the leaf.
     saturation : (float, float), default=(0.15, 1)
         That of both, from 0 to 1. The default leaves out white and grey backgrounds.
@@ -47,9 +47,9 @@ class HSVSegmenter(MaskingSegmenter):
 
     def __init__(
         self,
-        hue: Range = (330, 64),
+        hue: Range = (330, 54),
         *,
-        healthy_hue: Range = (64, 180),
+        healthy_hue: Range = (54, 180),
         saturation: Range = (0.15, 1),
         value: Range = (0.1, 1),
         keep: str = "lesion",

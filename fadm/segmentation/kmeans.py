@@ -6,6 +6,7 @@ from fadm.datasets.images import edge_of
 from fadm.datasets.masks import fit_mask
 from fadm.imaging.lab import to_lab
 from fadm.segmentation.leaf import MaskingSegmenter
+from fadm.segmentation.pieces import fill_holes
 from fadm.support.errors import check_whole
 
 _MOST_CLUSTERED = 8192
@@ -22,8 +23,9 @@ class KMeansSegmenter(MaskingSegmenter):
 
     Studies usually pick the lesions' cluster by eye [1]_. Here a rule does. The greenest cluster is
     healthy. Another is background if it is grey or bluish, or if it has most of the frame's edge.
-    The rest are leaf, and those whose hue is clearly redder than the healthy one's are lesions.
-    Soil and straw count as lesions too, so it is no measure of disease.
+    The rest are leaf, and those whose hue is clearly redder than the healthy one's are lesions. So
+    is whatever the leaf encloses, as a dull lesion often falls in the background's cluster. Soil,
+    straw and holes can count too, so it is no measure of disease.
 
     Parameters
     ----------
@@ -88,8 +90,8 @@ class KMeansSegmenter(MaskingSegmenter):
             is_leaf = (np.hypot(a, b) > _GREY_CHROMA) & (b > 0) & ~has_edge
             is_leaf[healthy] = True
         is_lesion = is_leaf & ((hues[healthy] - hues + 180) % 360 - 180 > _LEAST_HUE_GAP)
-        found = is_leaf[clusters] if known is None else known
-        return found, is_lesion[clusters] & found
+        found = fill_holes(is_leaf[clusters]) if known is None else known
+        return found, (is_lesion | ~is_leaf)[clusters] & found
 
 
 def _far_apart(colours: np.ndarray, count: int) -> np.ndarray:

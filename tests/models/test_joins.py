@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist
+from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 import fadm
 from fadm.catalogue.named import DEFAULT_MODELS, FADM_ROLES, is_named, named_model, role_of
 from fadm.models.families import even_for
+from fadm.persistence.migrations.families import migrate_families
 
 
 def table(rows=120, **widths):
@@ -100,3 +102,27 @@ def test_a_setting_reaches_one_family_of_a_join_or_all():
     assert {lbp.region, glrlm.region, glszm.region} == {"leaf"}
     assert (glrlm.levels, glszm.levels) == (32, 8)
     assert model["scale"].equal_widths
+
+
+def test_a_join_built_in_python_answers_as_by_name(leaves):
+    built = fadm.JoinedFeatures([fadm.NGTDMFeatures(size=256), fadm.ColourFeatures(size=256)])
+    models = {"built": built, "named": "ngtdm+colour"}
+    found = fadm.compare(leaves, models, classifiers="knn,lda", folds=2)
+    answers = found.predictions.pivot(index="path", columns="model", values="predicted")
+    for classifier in "knn", "lda":
+        assert answers[f"built/{classifier}"].equals(answers[f"named/{classifier}"])
+
+
+def test_any_named_extractor_joins_and_counts_as_one_family():
+    model = fadm.make_model("plus+fisher+border+dicdm+ngtdm")
+    assert model["scale"].widths == [2760, 3840, 288, 880, 5]
+    assert fadm.make_model("haralick+dinov2")[0].parts()[1].network == "dinov2"
+
+
+def test_a_join_that_skops_stored_in_format_3_keeps_its_settings():
+    restored = fadm.JoinedFamilies.__new__(fadm.JoinedFamilies)
+    families = [("lbp", fadm.LBPFeatures()), ("glcm", fadm.GLCMFeatures())]
+    restored.__setstate__({"families": families, "region": "leaf", "segmenter": 1, "size": None})
+    migrate_families(restored, 3)
+    lbp, _ = clone(restored).parts()
+    assert (lbp.region, lbp.segmenter, lbp.is_of_format_3()) == ("leaf", 1, True)
