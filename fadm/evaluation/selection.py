@@ -11,7 +11,7 @@ from fadm.models.parts import all_parts, learnt, live_steps
 from fadm.models.scaling import is_scaler
 
 if TYPE_CHECKING:
-    from fadm.evaluation.fold_results import CandidateResult
+    from fadm.evaluation.fold_results import RowResult
 
 COLUMNS = ["model", "feature", "share", "rank", "stability"]
 
@@ -66,7 +66,7 @@ def _ranks(step: Any, n_kept: int) -> np.ndarray:
     return pd.Series(np.asarray(scores)[step.get_support()]).rank(ascending=False).to_numpy()
 
 
-def tabulate(results: Sequence["CandidateResult"]) -> pd.DataFrame:
+def tabulate(results: Sequence["RowResult"]) -> pd.DataFrame:
     """Each kept feature, its share of the folds and its mean rank in them, the surest first."""
     tables = []
     for result in results:

@@ -41,6 +41,8 @@ class InnerValidation:
         folds = grouped_folds(target.codes, groups, count, random)
         self.folds = [(train, held) for train, held in folds if len(held)]
         self.scorer = scorer
+        if not scorer.terms:  # Later, a score that cannot be computed would only be NaN.
+            scorer.function(target.answers(target.table))
 
     def fitness(self, outputs: np.ndarray) -> Fitness:
         """The score, and then minus the squared error, as a count of right answers often ties."""
