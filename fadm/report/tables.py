@@ -241,17 +241,13 @@ def cost_table(comparison: Comparison) -> pd.DataFrame:
 
 def display_table(comparison: Comparison) -> pd.DataFrame:
     """The results as text, to fit 100 columns with two spaces between cells."""
-    table = score_table(comparison, brief=True)
-    with_costs = pd.concat([table, cost_table(comparison)], axis=1)
-    # Whole names matter more than costs, which the report has too.
-    if _room_for_names(with_costs) >= _widths(table)[0]:
-        return with_costs
-    room = _room_for_names(table)
-    return table.assign(Model=[shorten(model, room) for model in table["Model"]])
-
-
-def _room_for_names(table: pd.DataFrame) -> int:
-    return max(TERMINAL_WIDTH - sum(width + 2 for width in _widths(table)[1:]), _LEAST_NAME)
+    scores = score_table(comparison, brief=True)
+    # Whole names matter most, as other commands take them. The report has the other columns too.
+    for table in pd.concat([scores, cost_table(comparison)], axis=1), scores, scores.iloc[:, :4]:
+        name_width, *widths = _widths(table)
+        if (room := TERMINAL_WIDTH - sum(width + 2 for width in widths)) >= name_width:
+            return table
+    return table.assign(Model=[shorten(model, max(room, _LEAST_NAME)) for model in table["Model"]])
 
 
 def caption(comparison: Comparison) -> str:
