@@ -5,7 +5,6 @@ from itertools import accumulate, pairwise
 import cv2
 import numpy as np
 
-from fadm.imaging.preprocess import fit_within
 from fadm.segmentation.found import Leaf
 from fadm.segmentation.pieces import bounding_box, depths, halved
 from fadm.severity.measure import Measured
@@ -19,8 +18,8 @@ _DEAD_TINT, _YELLOW_TINT = (
     ((1 - _TINT) * np.arange(256)[:, None, None] + _TINT * np.array(colour)).astype("B")
     for colour in (LESION_COLOUR, YELLOW_TISSUE_COLOUR)
 )
-_THUMBNAIL_SIDE, _SHEET_SIDE = 640, 1200
-"""Of the page's picture of one leaf, and of several."""
+_THUMBNAIL_SIDE, _SHEET_SIDE = 400, 800
+"""The page's picture of one leaf, and of several, has from this many pixels to twice as many."""
 _PIXELS_A_LINE, _PIXELS_A_FONT = 1800, 900
 """A leaf's outline and its number grow by a step for each so many pixels of the longer side."""
 _LARGEST_JPEG_SIDE = 65_500
@@ -48,11 +47,12 @@ def overlay(measured: Measured) -> np.ndarray:
 def thumbnail(measured: Measured) -> np.ndarray:
     """A small copy of the photo with the outlines on it."""
     side = _SHEET_SIDE if len(measured.leaves) > 1 else _THUMBNAIL_SIDE
-    side = min(side, 2 * max(measured.rgb.shape))
     small = measured.rgb
-    while max(small.shape) >= 2 * side:
+    while max(small.shape) >= 2 * side:  # Other steps than halves take ten times as long.
         small = halved(small)
-    return _with_outlines(np.array(fit_within(small, side)), measured)
+    if max(small.shape) < side:
+        small = cv2.resize(small, None, fx=2, fy=2)
+    return _with_outlines(np.array(small), measured)
 
 
 def _with_outlines(picture: np.ndarray, measured: Measured) -> np.ndarray:
