@@ -40,6 +40,13 @@ def _learnt_from(teaching: Teaching) -> str:
             f" Of the drawings, {teaching.n_unedited:,} came unedited from a segmenter, and are "
             "not scored."
         )
+    if teaching.n_painted:
+        text += " On a painted photo, every painted pixel comes out as painted."
+    if not teaching.changes_other_photos:
+        return (
+            f"{text} It changes nothing on other photos yet. For that, paint more where the "
+            "default is wrong."
+        )
     if teaching.mends_outlines:
         return f"{text} It finds both outlines and lesions."
     return f"{text} It finds lesions, within the default's outlines."

@@ -33,7 +33,8 @@ then lies half way between the colours, and not just outside the stroke's own.""
 PAINT_WEIGHT = 1000
 """Of paint all over. A stroke on 0.2% of the area can then overrule the firmest prior."""
 LEAST_PAINT, MOST_BOOST = 2, 5
-"""A few small dabs are made to weigh this much, by at most this factor."""
+"""A few small dabs are made to weigh so many times what they must overcome, by at most this
+factor."""
 ANCHOR_WEIGHT, ANCHORS, GREEN_REACH = 0.2, 600, 1.2
 """Some unpainted pixels hold their answers, so that a stroke may stray over an edge. These are the
 weight of one beside a painted one, their number, and their kernel widths from a leaf's green."""
@@ -71,7 +72,9 @@ class Canvas(NamedTuple):
             np.where(self.mask[self.judged][anchors], AGREEING_MARGIN, -AGREEING_MARGIN),
         )
         each = PAINT_WEIGHT / len(marks)
-        boost = np.clip(LEAST_PAINT / (each * max(is_wrong.sum(), 1)), 1, most_boost)
+        needed = (np.abs(self.prior) + self.margin)[painted[is_wrong]]
+        least = LEAST_PAINT * max(needed.mean(), 1) if len(needed) else 0
+        boost = np.clip(least / (each * max(len(needed), 1)), 1, most_boost)
         weight = each * np.concatenate(
             [np.where(is_wrong, boost, 1), ANCHOR_WEIGHT * step * self.anchoring[anchors]]
         )

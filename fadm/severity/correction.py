@@ -2,7 +2,7 @@
 
 It is a support vector machine with a Gaussian kernel, whose scores are added to prior ones. Its
 hinge loss is 0 for a pixel that is already right, so a stroke that agrees changes nothing. The
-problem is convex, so no seed or order matters.
+problem is convex, so it needs no seed.
 """
 
 from collections.abc import Sequence
@@ -20,6 +20,9 @@ CELL = 1 / 3
 MOST_CELLS = 3000
 """With more, the cells are widened, as the kernel matrix grows with their square."""
 PRIOR_STEP = 0.2
+"""Pixels of one cell are fitted as one if their scores fall short by the same multiple of this."""
+TOLERATED = 0.1
+"""The fraction of a part's corrections that may stay wrong, as no stroke is drawn exactly."""
 RIDGE = 0.01
 """Over a cell's weight. It makes the solution unique."""
 SWEEPS, TOLERANCE = 300, 5e-4
@@ -41,8 +44,32 @@ class Evidence(NamedTuple):
 
 
 def fit_correction(parts: Sequence[Evidence]) -> Correction:
-    if not any((part.prior * part.target < 0).any() for part in parts):
-        return []
+    """The parts, such as leaves, join as an active set: the most wrong first, and only if wrong.
+
+    So strokes on one more photo, which only confirm what was learnt, change nothing.
+    """
+    correction: Correction = []
+    active: set[int] = set()
+    while True:
+        others = (at for at in range(len(parts)) if at not in active)
+        wrong = {at: loss for at in others if (loss := _loss(correction, parts[at]))}
+        if not wrong:
+            return correction
+        # The steps grow, so that many parts take few fits.
+        active.update(sorted(wrong, key=wrong.__getitem__, reverse=True)[: 1 + len(active) // 3])
+        correction = _solved([parts[at] for at in sorted(active)])
+
+
+def _loss(correction: Correction, part: Evidence) -> float:
+    """The hinge loss of its wrong pixels, or 0 if they are few."""
+    scores = corrected(correction, part.inputs, part.prior) * np.sign(part.target)
+    to_mend = part.weight @ (part.prior * part.target < 0)
+    if part.weight @ (scores < 0) <= TOLERATED * max(to_mend, 1):
+        return 0
+    return float(part.weight @ np.maximum(-scores, 0))
+
+
+def _solved(parts: Sequence[Evidence]) -> Correction:
     inputs, prior, target, weight = map(np.concatenate, zip(*parts, strict=True))
     sign, cell = np.sign(target), CELL
     shortfall = sign * (target - prior)

@@ -11,7 +11,7 @@ from fadm.engine.photo import OpenPhoto, Photo
 from fadm.engine.stage import Stage
 from fadm.segmentation.found import Leaf, Leaves, Segmenter
 from fadm.segmentation.leaf import DETAIL, at_detail
-from fadm.segmentation.pieces import Piece, pieces
+from fadm.segmentation.pieces import Piece, bounding_box, pieces
 from fadm.severity.doubts import accepted
 from fadm.severity.drawn import leaves_of
 from fadm.severity.necrosis import necrotic
@@ -91,7 +91,8 @@ class Measure(Stage):
         for number, whole in enumerate(found.each, 1):
             least = self.min_lesion.pixels(whole.area * zoom**2, scale, is_drawn) / zoom**2
             every = _without_specks(whole.lesion, least, whole.painted)
-            dead = _without_specks(necrotic(rgb[whole.box], whole.mask, every.mask), least)
+            is_dead = necrotic(rgb[whole.box], whole.mask, every.mask)
+            dead = _without_specks(is_dead, least, whole.painted)
             counted = dead if self.count == "necrotic" else every
             kept.append(leaf := replace(whole, lesion=counted.mask))
             yellow.append(every.mask & ~dead.mask)
@@ -133,7 +134,8 @@ class _Spots(NamedTuple):
 def _without_specks(mask: np.ndarray, least: float, painted: np.ndarray | None = None) -> _Spots:
     """The spots that have `least` pixels or more, or that the user painted."""
     kept, spots, n_specks = mask.copy(), [], 0
-    for spot in pieces(mask):
+    box = bounding_box(mask)
+    for spot in (part.moved(box) for part in pieces(mask[box])):
         if spot.area >= least or (painted is not None and painted[spot.box][spot.mask].any()):
             spots.append(spot)
         else:

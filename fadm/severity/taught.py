@@ -112,6 +112,11 @@ class TaughtSegmenter(MaskingSegmenter):
         """Whether it has learnt to change the default's outlines."""
         return self.leaf_network_ is not None or bool(self._from_strokes().outline_correction)
 
+    @property
+    def mends_lesions(self) -> bool:
+        """Whether it has learnt to change the default's lesions."""
+        return bool(vars(self).get("lesion_network_") or self._from_strokes().lesion_correction)
+
     def _from_strokes(self) -> FromStrokes:
         return FromStrokes(*vars(self).get("strokes_", ()))
 

@@ -51,6 +51,10 @@ class Teaching:
         return self.segmenter.mends_outlines
 
     @property
+    def changes_other_photos(self) -> bool:
+        return self.segmenter.mends_outlines or self.segmenter.mends_lesions
+
+    @property
     def is_worse(self) -> bool:
         scores = self.agreement
         return "taught" in scores and is_worse(scores["taught"], scores["default"])

@@ -3,11 +3,15 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from fadm.datasets.dataset import Dataset
+from fadm.datasets.images import is_path
 from fadm.datasets.loading import Data, load_photos
+from fadm.datasets.manifests import read_with_paths
+from fadm.datasets.sheets import TABLE_SUFFIXES
 from fadm.engine.photo import as_photos
 from fadm.engine.run import Plan, run
 from fadm.report.folder import write_files
@@ -23,7 +27,7 @@ from fadm.severity.specks import MinLesion
 from fadm.severity.taught import TaughtSegmenter
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
-from fadm.support.outputs import claim_folder
+from fadm.support.outputs import claim_folder, is_unedited
 from fadm.support.parallel import Progress, Work, silent
 from fadm.support.printout import Printout
 from fadm.workflows.segment_options import OPTIONS_FILE, options_text
@@ -88,7 +92,8 @@ def segment(
     legend : path or dict, optional
         What the values of the manifest's masks mean: "background", "leaf" or "lesion".
     segmenter : TaughtSegmenter or path, optional
-        From `teach`, in place of the default.
+        From `teach`, in place of the default, and of any masks that are still as `segment` wrote
+        them.
     threshold : str or float, optional
         Also write the paper's a* mask, with this threshold of `LabSegmenter`. That mask is not
         the one that is measured.
@@ -126,6 +131,8 @@ def segment(
     dataset = load_photos(data, by_manifest=True, metadata=used).with_legend(legend)
     trial = plan_trial(dataset, read_grades(grades), by, time, plot, count)
     photos = _to_measure(dataset, given_scale(dpi, mm_per_pixel), _accepted(dataset, accept))
+    if segmenter is not None:
+        photos = list(map(_without_our_masks, photos))
     work = Work(n_jobs, False, progress)
 
     def measure_all(drawer: Drawer, keep: Callable[[int, Drawn], None]) -> Severity:
@@ -197,8 +204,18 @@ def _accepted(dataset: Dataset, accept: Data | None) -> list[bool]:
     """Whether each photo is among those to accept."""
     if accept is None:
         return [False] * len(dataset)
-    listed = set(map(os.path.realpath, load_photos(accept).paths))
-    is_listed = [os.path.realpath(path) in listed for path in dataset.paths]
+    names: set[str] = set()
+    if is_path(accept) and (table := Path(accept)).suffix.casefold() in TABLE_SUFFIXES:
+        # Rows that are copied from leaves.csv name the photos as the data does, even in a ZIP.
+        names = {name.replace("\\", "/") for name in read_with_paths(table).get("path", ())}
+        paths = [table.parent / name for name in names]
+    else:
+        paths = list(load_photos(accept).paths)
+    listed = set(map(os.path.realpath, paths))
+    is_listed = [
+        os.path.realpath(path) in listed or name.replace("\\", "/") in names
+        for path, name in zip(dataset.paths, dataset.names, strict=True)
+    ]
     if not any(is_listed):
         raise InputError("--accept names none of the photos that are measured.")
     return is_listed
@@ -213,6 +230,15 @@ def _to_measure(dataset: Dataset, given: float | None, accepted: list[bool]) -> 
         )
         for photo, scale, is_right in zip(as_photos(dataset), scales, accepted, strict=True)
     ]
+
+
+def _without_our_masks(photo: ScaledPhoto) -> ScaledPhoto:
+    """Masks that are still as an earlier run wrote them must not outrank a taught segmenter."""
+    if all(map(is_unedited, photo.masks.values())):
+        return replace(photo, masks={})
+    if "mask" in photo.masks and is_unedited(photo.masks["mask"]):
+        return replace(photo, masks={"leaf_mask": photo.masks["leaf_mask"]})
+    return photo
 
 
 def _taught(segmenter: TaughtSegmenter | PathLike | None) -> TaughtSegmenter | None:

@@ -108,6 +108,8 @@ def test_the_users_word_clears_a_doubt_and_our_own_mask_does_not(tmp_path):
     assert first
     assert doubt(mask=tmp_path / "o/leaf_masks/a.png") == doubt(mask=tmp_path / "copy.png") == first
     assert doubt(mask=tmp_path / "white.png") == doubt(accept=[photo]) == ""
+    (tmp_path / "o/right.csv").write_text("path,leaf\na.png,1\n")  # As leaves.csv names it.
+    assert fadm.segment(photo, accept=tmp_path / "o/right.csv").photos["doubt"][0] == ""
     with pytest.raises(fadm.InputError, match="none of the photos"):
         doubt(accept=tmp_path / "white.png")
 

@@ -172,3 +172,11 @@ def test_the_correction_is_the_optimum_that_scipy_finds():
     correction = fit_correction([Evidence(inputs, prior, 0.2 * sign, weight)])
     expected = prior + kernel @ (alpha * sign)
     np.testing.assert_allclose(corrected(correction, inputs, prior), expected, atol=0.01)
+
+
+def test_the_masks_of_an_earlier_run_do_not_outrank_a_segmenter(tmp_path):
+    Image.fromarray(leaf(1)).save(tmp_path / "a.png")
+    first = fadm.segment(tmp_path / "a.png", tmp_path / "first").leaves["diseased_share"][0]
+    segmenter = fadm.TaughtSegmenter().fit([leaf(0)], [layer(ON_HALO)])
+    again = fadm.segment(tmp_path / "first/severity.csv", segmenter=segmenter)
+    assert again.leaves["diseased_share"][0] < first / 2
