@@ -10,7 +10,7 @@ from fadm.segmentation.lesions import Tissue, as_lab
 from fadm.segmentation.pieces import depths, sample
 from fadm.severity.correction import Correction, Evidence, corrected, fit_correction
 
-COLOUR_WIDTHS = np.array([25, 10, 15], np.float32)
+COLOUR_WIDTHS = np.array([20, 10, 15], np.float32)
 """The differences in L*, a* and b* over which a stroke's effect fades: the kernel's widths."""
 WIDER = 2.5
 """The colour around a pixel may differ this many times as much."""
@@ -30,17 +30,19 @@ MARGIN, AGREEING_MARGIN = 0.15, 0.1
 OVERSHOOT = 0.8
 """What the mask missed should score this fraction of its prior, with the other sign. The new edge
 then lies half way between the colours, and not just outside the stroke's own."""
-PAINT_WEIGHT = 1000
-"""Of paint all over. A stroke on 0.2% of the area can then overrule the firmest prior."""
-LEAST_PAINT, MOST_BOOST = 2, 5
+PAINT_WEIGHT = 400
+"""Of paint all over. A stroke on 0.5% of the area can then overrule the firmest prior."""
+LEAST_PAINT, MOST_BOOST = 1.7, 12
 """A few small dabs are made to weigh so many times what they must overcome, by at most this
 factor."""
-ANCHOR_WEIGHT, ANCHORS, GREEN_REACH = 0.2, 600, 1.2
+ANCHOR_WEIGHT, ANCHORS, GREEN_REACH = 0.8, 1200, 1.6
 """Some unpainted pixels hold their answers, so that a stroke may stray over an edge. These are the
 weight of one beside a painted one, their number, and their kernel widths from a leaf's green."""
 CORE, FRAME_RIM = 0.5, 0.1
 """A leaf's own colour is read beyond this fraction of its depth, and the background is anchored in
 this rim of the frame."""
+OTHER_COLOURS = 0.1
+"""How firmly that rim is anchored where it has not its usual colour: it may be a missed leaf."""
 NEARBY, NEARBY_WEIGHT = 0.15, 5
 """On its own photo, a stroke counts so many times more within this fraction of the root of the
 area."""
@@ -133,18 +135,21 @@ def outline_canvas(rgb: np.ndarray, leaf: np.ndarray) -> Canvas:
     )
     firmness = np.interp(np.maximum(inside, outside), (0, OUTLINE_DEPTH * size), OUTLINE_PRIOR)
     depth = depths(leaf)
-    is_rim = depths(np.ones_like(leaf)) < FRAME_RIM * size
-    core = sample(own, depth >= CORE * depth.max())
-    anchoring = np.where(leaf, _likeness(own, np.median(core, axis=0)), is_rim)
+    is_rim = depths(np.ones_like(leaf)) <= max(FRAME_RIM * size, 1)
+    like_leaf, like_rim = (
+        _likeness(own, np.median(sample(own, part), axis=0))
+        for part in (depth >= CORE * depth.max(), is_rim)
+    )
+    anchoring = np.where(leaf, like_leaf, is_rim * np.maximum(like_rim, OTHER_COLOURS))
     prior = np.where(leaf, firmness, -firmness).astype(np.float32)
     maps = prior, anchoring, OVERSHOOT * firmness
     return Canvas(leaf, np.ones_like(leaf), inputs, *(each.ravel() for each in maps))
 
 
 def _likeness(colours: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """From 0 to 1. Both are in kernel widths."""
+    """About 1 within `GREEN_REACH` kernel widths, and soon 0 beyond, so as to hold no lesion."""
     apart = (colours - usual.astype(np.float32)) / np.float32(GREEN_REACH)
-    return np.exp(-np.einsum("...i,...i->...", apart, apart) / 2)
+    return np.exp(-np.square(np.einsum("...i,...i->...", apart, apart)))
 
 
 def _blurred(image: np.ndarray, sigma: float) -> np.ndarray:

@@ -24,6 +24,9 @@ from fadm.severity.mending import (
 from fadm.severity.painted_photos import PaintedPhoto, strokes_on, thumbnail
 from fadm.severity.strokes import parts_of
 
+OUTLINE_BOOST = 3
+"""Less than for lesions: a dab on one stalk should mend that photo, and not every outline."""
+
 
 @dataclass(frozen=True)
 class Base:
@@ -108,8 +111,7 @@ def _parts(lesson: Lesson) -> np.ndarray:
 
 def _outline_evidence(lesson: Lesson, base: Base) -> Evidence:
     canvas = canvas_of_outlines(lesson.photo.rgb, base.outlines(lesson.photo))
-    # A dab on one stalk mends that photo. It takes more paint to change every outline.
-    return canvas.evidence(outline_marks(_parts(lesson), canvas.mask.shape), most_boost=1)
+    return canvas.evidence(outline_marks(_parts(lesson), canvas.mask.shape), OUTLINE_BOOST)
 
 
 def _lesion_evidence(
