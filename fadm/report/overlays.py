@@ -22,6 +22,8 @@ _THUMBNAIL_SIDE, _SHEET_SIDE = 400, 800
 """The page's picture of one leaf, and of several, has from this many pixels to twice as many."""
 _PIXELS_A_LINE, _PIXELS_A_FONT = 1800, 900
 """A leaf's outline and its number grow by a step for each so many pixels of the longer side."""
+_MOST_FONT_STEPS = 3
+"""A large scan is looked at closely, and a larger number would hide its lesions."""
 _LARGEST_JPEG_SIDE = 65_500
 _SUBPIXEL_BITS = 4
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
@@ -82,7 +84,7 @@ def _with_outlines(picture: np.ndarray, measured: Measured) -> np.ndarray:
 
 def _write_numbers(picture: np.ndarray, measured: Measured) -> None:
     zoom = max(picture.shape[:2]) / max(measured.found.shape)
-    steps = max(picture.shape) / _PIXELS_A_FONT
+    steps = min(max(picture.shape) / _PIXELS_A_FONT, _MOST_FONT_STEPS)
     size, width = 0.5 * max(steps, 0.8), max(1, round(steps))
     (across, high), _ = cv2.getTextSize(str(len(measured.leaves)), _FONT, size, width)
     radius = int(np.hypot(across, high) / 2 + 2 * width)

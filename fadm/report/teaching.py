@@ -77,4 +77,4 @@ def _next_step(photo: NextPhoto | None) -> str:
         return f"Teach it next more photos like {photo.name}, on which it did worst."
     if photo.doubt:
         return f"Teach it next {photo.name}, which is doubtful: {photo.doubt.reason}."
-    return f"Teach it next {photo.name}. It is unsure of {photo.unsure:.0%} of the leaf area there."
+    return f"Teach it next {photo.name}. It is unsure of {photo.unsure:.1%} of the leaf area there."

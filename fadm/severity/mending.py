@@ -142,12 +142,14 @@ def _spread_to_edges(rgb: np.ndarray, leaf: np.ndarray, marks: np.ndarray) -> np
     for piece in pieces(leaf & (marks >= 0)):
         depth = depths(piece.mask)
         is_open[piece.box] &= depth <= LEAF_CORE * depth.max()
-    seeds = np.where(is_open, 0, 1 + leaf).astype(np.int32)
+    # Seeds on the blurred outline itself would flood the leaf from its true edges too.
+    on_outline = grown(is_open, SLIVER) & grown(leaf, SLIVER) & grown(~leaf, SLIVER)
+    seeds = np.where(is_open | on_outline, 0, 1 + leaf).astype(np.int32)
     seeds[marks != 0] = 1 + (marks[marks != 0] > 0)
     # OpenCV spends the outermost pixels on a border.
     smooth = cv2.copyMakeBorder(cv2.GaussianBlur(rgb, (5, 5), 0), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
     flooded = cv2.watershed(smooth, np.pad(seeds, 1))[1:-1, 1:-1]
-    return np.where(flooded > 0, flooded == 2, leaf)
+    return np.where(is_open & (flooded > 0), flooded == 2, leaf)
 
 
 def _distance_from(mask: np.ndarray) -> np.ndarray:

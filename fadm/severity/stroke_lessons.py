@@ -9,7 +9,7 @@ import numpy as np
 from fadm.segmentation.found import Doubt
 from fadm.segmentation.leaf import Crop, crops
 from fadm.segmentation.outlines import Outline, drawn_outlines
-from fadm.severity.canvas import COLOUR_WIDTHS, MARGIN, Canvas, lesion_canvas
+from fadm.severity.canvas import COLOUR_WIDTHS, Canvas, lesion_canvas
 from fadm.severity.correction import Correction, Evidence, fit_correction
 from fadm.severity.examples import view_of
 from fadm.severity.learning import PAINTED_LEAF_AREA
@@ -24,6 +24,8 @@ from fadm.severity.mending import (
 from fadm.severity.painted_photos import PaintedPhoto, strokes_on, thumbnail
 from fadm.severity.strokes import parts_of
 
+UNSURE = 0.4
+"""A little paint could turn a pixel whose corrected score is nearer to 0 than this."""
 OUTLINE_BOOST = 3
 """Less than for lesions: a dab on one stalk should mend that photo, and not every outline."""
 
@@ -71,7 +73,7 @@ class FromStrokes(NamedTuple):
             own = _usual_colour(canvas, is_healthy)
             if any(np.linalg.norm(own - known) < 1 for known in self.healthy_colours):
                 doubt = None
-        unsure = float((np.abs(scores[canvas.judged]) < MARGIN).mean())
+        unsure = float((np.abs(scores[canvas.judged]) < UNSURE).mean())
         return crop.leaf & with_scores(lesion, canvas, scores), doubt, unsure
 
 
