@@ -32,6 +32,8 @@ STRAY, REACH, LEAF_CORE = 0.01, 0.2, 0.7
 own pixels, and how far it otherwise spreads. It never takes this deep a part of a leaf."""
 SLIVER = 2
 """Changes that are thinner than twice so many pixels are only the blur of an edge."""
+PARTED = 0.15
+"""A stroke parts two leaves if each has this fraction of the whole."""
 CLOSE_UP = 0.95
 """A leaf with this fraction of the photo fills it."""
 SAME_LEAF = 0.2
@@ -109,10 +111,11 @@ def mended_outlines(
     if correction:
         canvas = canvas_of_outlines(rgb, outlines)
         new = with_scores(old, canvas, canvas.scores(correction))
+    cuts = _cuts(old, marks < 0)
     if parts is not None:
-        new = _spread_to_edges(small, new, marks)
+        new = _spread_to_edges(small, new & ~cuts, marks)
     added = opened(new & ~old, SLIVER)
-    removed = _from_outside(opened(old & ~new, SLIVER), old, marks < 0)
+    removed = _from_outside(opened(old & ~new, SLIVER), old, marks < 0) | cuts
     changed = grown(added | removed, 1)
     kept = [each for each in outlines if not changed[each.piece.box][each.piece.mask].any()]
     if len(kept) == len(outlines) and not added.any():
@@ -126,6 +129,16 @@ def mended_outlines(
         found = kept + _leaves_on_background(things, marks, small, kept)
     # Strokes on both sides of the outline show that the user has seen to this photo.
     return found if marks.min() < 0 < marks.max() else keeping_doubts(found, outlines)
+
+
+def _cuts(leaf: np.ndarray, background: np.ndarray) -> np.ndarray:
+    """Paint that runs right through a leaf, to part two that touch. It does not spread."""
+    cuts = np.zeros_like(leaf)
+    for piece in pieces(leaf) if (leaf & background).any() else ():
+        painted = background[piece.box] & piece.mask
+        if len(list(pieces(piece.mask & ~painted, PARTED * piece.area))) > 1:
+            cuts[piece.box] |= painted
+    return cuts
 
 
 def _spread_to_edges(rgb: np.ndarray, leaf: np.ndarray, marks: np.ndarray) -> np.ndarray:
@@ -142,14 +155,12 @@ def _spread_to_edges(rgb: np.ndarray, leaf: np.ndarray, marks: np.ndarray) -> np
     for piece in pieces(leaf & (marks >= 0)):
         depth = depths(piece.mask)
         is_open[piece.box] &= depth <= LEAF_CORE * depth.max()
-    # Seeds on the blurred outline itself would flood the leaf from its true edges too.
-    on_outline = grown(is_open, SLIVER) & grown(leaf, SLIVER) & grown(~leaf, SLIVER)
-    seeds = np.where(is_open | on_outline, 0, 1 + leaf).astype(np.int32)
+    seeds = np.where(is_open, 0, 1 + leaf).astype(np.int32)
     seeds[marks != 0] = 1 + (marks[marks != 0] > 0)
     # OpenCV spends the outermost pixels on a border.
     smooth = cv2.copyMakeBorder(cv2.GaussianBlur(rgb, (5, 5), 0), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
     flooded = cv2.watershed(smooth, np.pad(seeds, 1))[1:-1, 1:-1]
-    return np.where(is_open & (flooded > 0), flooded == 2, leaf)
+    return np.where(flooded > 0, flooded == 2, leaf)
 
 
 def _distance_from(mask: np.ndarray) -> np.ndarray:

@@ -180,3 +180,11 @@ def test_the_masks_of_an_earlier_run_do_not_outrank_a_segmenter(tmp_path):
     segmenter = fadm.TaughtSegmenter().fit([leaf(0)], [layer(ON_HALO)])
     again = fadm.segment(tmp_path / "first/severity.csv", segmenter=segmenter)
     assert again.leaves["diseased_share"][0] < first / 2
+
+
+def test_a_blue_line_parts_two_leaves():
+    image = leaf(0, spots=False)
+    segmenter = fadm.TaughtSegmenter().fit([image], [layer((BACKGROUND, (100, 10), (100, 150)))])
+    areas = [each.area for each in segmenter.find(image).each]
+    assert areas == pytest.approx([np.pi * 85 * 55 / 2] * 2, rel=0.04)
+    assert len(segmenter.find(leaf(1, spots=False)).each) == 1
