@@ -131,10 +131,10 @@ def genetic_search(
         sets.sort(key=fitness, reverse=True)
         winners = random.randint(population, size=(population - ELITE, 2, TOURNAMENT)).min(axis=2)
         sets[ELITE:] = [_child(sets[a], sets[b], pool, random) for a, b in winners]
-    scores = np.bincount([c for each in sets for c in each], minlength=validation.X.shape[1])
-    scores = scores / population
-    scores[list(max(sets, key=fitness))] += 1
-    return scores
+    sets.sort(key=fitness, reverse=True)
+    counts = np.bincount([c for each in sets for c in each], minlength=validation.X.shape[1])
+    counts[list(sets[0])] += population
+    return counts / population
 
 
 def _child(

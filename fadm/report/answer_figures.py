@@ -31,6 +31,7 @@ def _confusion(comparison: Comparison, model: str) -> Chart:
         np.where(counts, counts.astype(str), ""),
         counts / np.maximum(counts.sum(1, keepdims=True), 1),
         (f"Predicted {noun}", f"True {noun}"),
+        f"Share of the true {noun}",
     )
 
 

@@ -218,11 +218,12 @@ def grid(
     cells: np.ndarray,
     shades: np.ndarray,
     axis: tuple[str, str],
+    key: str = "",
 ) -> Chart:
-    """A table of texts, with each cell as dark as its shade. A large one has shades alone."""
+    """A table of texts, each on its shade. A large one has shades alone, which `key` names."""
     step, is_numbered = -(-max(cells.shape) // _MOST_NAMED), len(columns) <= _MOST_NUMBERED
     down, across = ([label(name, _NAME_WIDTH) for name in each[::step]] for each in (rows, columns))
-    beside = inches(down) + _AXIS
+    beside = inches(down) + _AXIS * (1 if is_numbered else 2)
     least = max(inches(cells.flat) + 0.08, 0.28) if is_numbered else _LINE
     width = fitting_width(beside + least * len(across))
     cell = (width - beside) / len(across)
@@ -230,7 +231,9 @@ def grid(
 
     def draw(axes: "Axes") -> None:
         edges = (np.arange(size + 1) - 0.5 for size in shades.shape[::-1])
-        axes.pcolormesh(*edges, shades, cmap="Blues", vmin=0, vmax=1)
+        mesh = axes.pcolormesh(*edges, shades, cmap="Blues", vmin=0, vmax=1)
+        if key and not is_numbered:
+            axes.figure.colorbar(mesh, ax=axes, label=key, shrink=0.5, pad=0.02)
         for row, column in np.argwhere(cells != "") if is_numbered else ():
             ink = "white" if shades[row, column] > 0.6 else "black"
             text = axes.text(column, row, cells[row, column], color=ink, ha="center", va="center")
@@ -243,7 +246,7 @@ def grid(
         axes.spines[:].set(visible=True, color=_GREY)
 
     below = inches(across) * np.sin(np.radians(angle))
-    tallest = 0.5 if len(rows) == len(columns) else 0.26
+    tallest = 0.8 if len(rows) == len(columns) else 0.26
     height = max(np.clip(cell, _LINE, tallest) * len(down), inches(axis[1:]))
     return Chart(caption, draw, min(_AXIS + below + height, 2 * PAGE), width)
 

@@ -54,10 +54,12 @@ def best_model(comparison: Comparison) -> str:
     model = comparison.ranking()[0]
     row, scale = _rows(comparison).loc[model], Scale.of(comparison)
     name = f"The best model is {model}, with" if len(comparison.results) > 1 else f"{model} has"
-    interval = scale.between(row["score_low"], row["score_high"])
+    interval = f"95% interval {scale.between(row['score_low'], row['score_high'])}"
+    if not np.isfinite(row["score_high"] - row["score_low"]):
+        interval = "these groups give no interval"
     words, guess = WORDS[comparison.target.task], scale.text(guess_score(comparison))
     return joined(
-        f"{name} {scale.named(row['score'])} (95% interval {interval}).",
+        f"{name} {scale.named(row['score'])} ({interval}).",
         scale.direction,
         f"The {words.baseline} baseline, which always answers with {words.guess}, scores {guess}.",
         _size_of_errors(comparison, row),
@@ -177,10 +179,12 @@ def chosen_features(comparison: Comparison) -> str:
     own = selected[selected["model"] == model]
     first = listed(own["feature"].head(_FIRST_SELECTED), _FIRST_SELECTED)
     order = "first among" if own["rank"].head(_FIRST_SELECTED + 1).is_unique else "among"
-    text = f"{model} keeps {count(round(own['share'].sum()), 'feature')}, {order} them {first}."
+    text = (
+        f"{model} keeps {count(round(own['share'].sum()), 'feature')} a fold, {order} them {first}."
+    )
     if pd.isna(stability := own["stability"].iloc[0]):
         return text
-    always = count(np.isclose(own["share"], 1).sum(), "is", "are")
+    always = count(n, "is", "are") if (n := (own["share"] == 1).sum()) else "None is"
     return f"{text} {always} chosen in every fold, for a stability of {stability:.2f}. {STABILITY}"
 
 

@@ -118,6 +118,8 @@ class Scale:
         return self.bare(difference) + " points" * self.in_percent
 
     def between(self, low: float, high: float, sign: str = "") -> str:
+        if not np.isfinite(high - low):
+            return MISSING
         return f"{self.bare(low, sign)} to {self.bare(high, sign)}"
 
     def span(self, low: float, high: float) -> str:
