@@ -1,9 +1,10 @@
 """How well each family classifies, as a table with a column for each manifest.
 
-python benchmarks/family_accuracy.py models|regions|plus MANIFEST...
+python benchmarks/family_accuracy.py models|channels|regions|plus MANIFEST...
 
-`models` scores the named models, `regions` each family's regions and preprocessing, and `plus`
-what each family adds to `plus-local`. The manifests need a group column.
+`models` scores the named models, `channels` each texture family in colour, `regions` each family's
+regions and preprocessing, and `plus` what each adds to `plus-local`. The manifests need a group
+column.
 """
 
 import sys
@@ -24,8 +25,11 @@ MODELS = [
     *("border", "texture", "glcm", "gldm", "fft", "dwt", "all-features"),
     *FAMILIES,
     *("classical/elm", "classical/svm", "classical/rf", "classical/knn", "classical+pca"),
-    *("classical+anova", "lbp+colour", "glcm+lbp+colour", "plus"),
+    *("classical+anova", "lbp+colour", "glcm+lbp+colour"),
+    *("fisher", "plus", "plus-local+fisher"),
 ]
+TEXTURES = "all-features", "lbp", "gabor", "haralick", "glrlm", "laws"
+SPACES = "Lab", "HSV", "RGB"
 load = cache(fadm.load_dataset)
 
 
@@ -60,6 +64,15 @@ def models(manifests):
     for name in MODELS:
         scores = [score(fadm.make_model(name), manifest) for manifest in manifests]
         print_row(f"`{name}`", *(f"{value:.1f}" for value in (*scores, np.mean(scores))))
+
+
+def channels(manifests):
+    """Each cell is the mean over the manifests."""
+    print_row("Model", *SPACES)
+    for name in TEXTURES:
+        models = (fadm.make_model(f"{name}:channels={space}") for space in SPACES)
+        means = [np.mean([score(model, m) for m in manifests]) for model in models]
+        print_row(f"`{name}`", *(f"{mean:.1f}" for mean in means))
 
 
 def variants(name):
@@ -106,4 +119,4 @@ def plus(manifests):
 
 
 if __name__ == "__main__":
-    {"models": models, "regions": regions, "plus": plus}[sys.argv[1]](sys.argv[2:])
+    {job.__name__: job for job in (models, channels, regions, plus)}[sys.argv[1]](sys.argv[2:])

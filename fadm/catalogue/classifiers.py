@@ -36,7 +36,7 @@ CLASSIFIERS = {
     ),
 }
 """Each name's classifier, and its regressor if it has one. They are slow to import."""
-_BOOSTING = {"min_samples_leaf": 5, "early_stopping": False}
+_BOOSTING: dict[str, object] = {"min_samples_leaf": 5, "early_stopping": False}
 """Leaves of 20 would stop a small set from splitting. Early stopping would ignore the groups."""
 _DEFAULTS: dict[str, dict[str, object]] = {
     "SVR": {"C": 10},

@@ -26,6 +26,7 @@ from fadm.features.colour import ColourFeatures
 from fadm.features.regional import GreyLevelFeatures
 from fadm.features.regions import FindMasks, SelectRegion
 from fadm.features.segmenters import as_segmenter
+from fadm.features.shape import ShapeFeatures
 from fadm.imaging.masks import MaskedFeatures
 from fadm.imaging.stages import LabSegmenter
 from fadm.models.families import FamilyScaler
@@ -56,8 +57,7 @@ class _Declares(Protocol):
 def with_settings(model: BaseEstimator, settings: Mapping[str, Any], stage: str) -> BaseEstimator:
     """A clone with these settings, which `own_grids` has passed."""
     changed = clone(model)
-    # A segmenter comes first, as it brings parameters of its own.
-    for name, value in sorted(settings.items(), key=lambda item: not item[0].endswith("segmenter")):
+    for name, value in sorted(settings.items(), key=_turn):
         if isinstance(value, str) and value == TUNED:
             raise InputError(
                 f"To tune {name}, give its values with --vary, or the run with --from."
@@ -72,6 +72,12 @@ def with_settings(model: BaseEstimator, settings: Mapping[str, Any], stage: str)
             if isinstance(features, FeatureExtractor):
                 scaler.widths = family_scaler(features).widths
     return changed
+
+
+def _turn(setting: tuple[str, object]) -> tuple[bool, bool]:
+    """A segmenter comes first, as it brings parameters of its own. A switch has the last word."""
+    name, value = setting
+    return switch_named(name, [value]) is not None, not name.endswith("segmenter")
 
 
 def own_grids(models: Sequence[tuple[BaseEstimator, str]], grid: Grid) -> list[Grid]:
@@ -126,8 +132,7 @@ def _reached(model: BaseEstimator, stage: str, grid: Grid) -> dict[str, list[obj
             own[name] = values
         elif has_switch(model, switch):
             if switch == SEGMENTATION:
-                families = _families(model).items()
-                _refuse_lacking(name, [f for f, part in families if not has_switch(part, switch)])
+                _refuse_lacking(name, _without_segmentation_switch(model))
             reached[name] = [model]
             own |= {name: values} if switch != AUGMENTATION else {}
     for values in islice(product(*own.values()), _MOST_TRIED):
@@ -190,6 +195,15 @@ def _families(model: BaseEstimator) -> dict[str, BaseEstimator]:
         for path, part in every.items()
         if path.rpartition("__")[0] in joins and is_estimator(part) and path not in joins
     }
+
+
+def _without_segmentation_switch(model: BaseEstimator) -> list[str]:
+    """Those families of its joins. Shapes need masks either way, so they are let through."""
+    return [
+        path
+        for path, part in _families(model).items()
+        if not (has_switch(part, SEGMENTATION) or isinstance(part, ShapeFeatures))
+    ]
 
 
 def _is_idle(part: object, path: str) -> bool:

@@ -8,6 +8,7 @@ from sklearn.pipeline import Pipeline
 
 from fadm.engine.extractors import ImageFeatures
 from fadm.features.regional import RegionalFeatures
+from fadm.features.shape import ShapeFeatures
 from fadm.imaging.stages import LabSegmenter, Preprocessor
 from fadm.models.parts import all_parts
 from fadm.segmentation.leaf import MaskingSegmenter
@@ -46,7 +47,7 @@ def is_on(switch: str, value: object) -> bool:
 def has_switch(model: BaseEstimator, switch: str) -> bool:
     parts = all_parts(model)
     if switch == SEGMENTATION:
-        return any(_is_segmenter(part) or isinstance(part, RegionalFeatures) for part in parts)
+        return any(_is_segmenter(part) or _has_region(part) for part in parts)
     return switch == AUGMENTATION or any(isinstance(part, Preprocessor) for part in parts)
 
 
@@ -72,6 +73,11 @@ def _remove_segmenters(part: object) -> None:
     elif isinstance(part, ImageFeatures):
         stages = part.get_params(deep=False).items()
         part.set_params(**{name: None for name, stage in stages if _is_segmenter(stage)})
+
+
+def _has_region(step: object) -> bool:
+    """The shapes are those of masks, so that family cannot do without its segmenter."""
+    return isinstance(step, RegionalFeatures) and not isinstance(step, ShapeFeatures)
 
 
 def _is_segmenter(step: object) -> bool:

@@ -97,4 +97,7 @@ def augment(
 def with_stage(photo: Photo, stage: Stage) -> Photo:
     """A copy that is drawn when it is read. Masks come last, as they move with their photo."""
     stages = sorted([*photo.stages, stage], key=lambda each: bool(each.mask_columns()))
-    return Photo(**vars(photo) | {"stages": tuple(stages)})  # Not `replace`: it may be a subclass.
+    # Not `replace`, as a MaskedImage has another constructor.
+    return Photo(
+        photo.source, photo.masks, tuple(stages), photo.shown, photo.legend, cells=photo.cells
+    )

@@ -56,7 +56,7 @@ def stretched_lab(rgb: np.ndarray, a_span: tuple[int, int], b_span: tuple[int, i
     """
     (low, high), planes = np.transpose([a_span, b_span]), np.empty((3, *rgb.shape[:-1]), np.uint8)
     per_unit = 254 / (high - low)
-    lines = np.float32([per_unit * (500, 200) / 2**_ROOT_BITS, 1.5 - low * per_unit])
+    lines = np.array([per_unit * (500, 200) / 2**_ROOT_BITS, 1.5 - low * per_unit], np.float32)
     spare = np.empty((3, _BLOCK), np.int32)
     _to_stretched_lab(_checked(rgb), _tables_there(), lines, spare, planes.reshape(3, -1))
     return planes

@@ -65,13 +65,13 @@ class HSVSegmenter(MaskingSegmenter):
     def check_params(self) -> None:
         super().check_params()
         for name, most in {"hue": 360, "healthy_hue": 360, "saturation": 1, "value": 1}.items():
-            match ends := vars(self)[name]:
-                case [Real() as low, Real() as high] if 0 <= low <= most and 0 <= high <= most:
-                    if low <= high or name.endswith("hue"):
-                        continue
-            raise InputError(
-                f"{name} must be a range, (low, high), within 0 to {most}, not {ends!r}."
+            ends = vars(self)[name]
+            is_pair = isinstance(ends, list | tuple) and len(ends) == 2
+            fits = is_pair and all(
+                isinstance(end, Real) and 0 <= float(end) <= most for end in ends
             )
+            if not fits or (ends[0] > ends[1] and not name.endswith("hue")):
+                raise InputError(f"{name} must be (low, high), within 0 to {most}, not {ends!r}.")
 
     def phrase(self) -> str:
         low, high = self.hue

@@ -91,6 +91,8 @@ def test_a_join_is_its_families_under_the_same_settings_or_is_refused(families, 
         ("glcm:levels=8", "changes nothing in glcm"),
         ("lbp:segmenter=1", "Set region=leaf"),
         ("glcm:equalisation=off:tiles=4", "changes nothing"),
+        ("shape:segmentation=off", "can be turned on and off"),
+        ("lbp+plus:segmentation=off", "not plus-local"),
         ("lbp:radii=1:radii=2", "twice"),
     ],
 )
@@ -106,6 +108,11 @@ def test_a_sweep_gives_each_row_the_settings_that_act_on_it():
     assert own == [["dwt.levels"], [], ["segmenter", "region"]]
     with pytest.raises(fadm.InputError, match="means different things"):
         own_grids(models, {"levels": [2, 4]})
+
+
+@pytest.mark.parametrize("chosen", ["region=leaf:segmentation=off", "segmentation=off:region=leaf"])
+def test_segmentation_off_reaches_every_family_in_any_order(chosen):
+    assert {part.region for part in fadm.make_model(f"classical:{chosen}")[0].parts()} == {"photo"}
 
 
 def test_a_union_is_a_join_too():

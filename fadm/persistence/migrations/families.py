@@ -8,14 +8,13 @@ from fadm.persistence.migrations.walk import estimators_in
 def migrate_families(model: object, version: int) -> None:
     if version > 3:
         return
-    for part in list(estimators_in(model, set())):
-        if isinstance(part, JoinedFeatures):
-            state = vars(part)
-            if "families" in state:  # A JoinedFamilies that skops restored without its constructor.
-                settings = [state.pop(key) for key in ("families", "region", "segmenter", "size")]
-                families, region, segmenter, size = settings
-                joined = JoinedFamilies(families, region=region, segmenter=segmenter, size=size)
-                part.extractors = joined.extractors
+    for state in [vars(part) for part in estimators_in(model, set())]:
+        if {
+            "extractors",
+            "families",
+        } <= state.keys():  # skops ran no constructor of JoinedFamilies.
+            shared = {name: state.pop(name) for name in ("region", "segmenter", "size")}
+            state["extractors"] = JoinedFamilies(state.pop("families"), **shared).extractors
     for part in estimators_in(model, set()):
         if isinstance(part, JoinedFeatures | RegionalFeatures):
-            vars(part)["of_format_3_"] = True
+            part.of_format_3_ = True
