@@ -4,7 +4,8 @@ python benchmarks/strokes.py data/rated/olive.csv ...
 
 A manifest has `path,severity`, and NAME/samples lies beside it. The set has no drawn masks, so the
 segmenter that those samples teach stands in for the user's eye. Each of ten draws paints three
-photos, and is scored on the published severities of the other photos.
+photos, and is scored on the published severities of the other photos. One more stroke, which
+agrees with the result, is watched on the painted photos and on a fifth of all.
 """
 
 import sys
@@ -54,10 +55,10 @@ def percentages(answers):
     return np.array([100 * fadm.diseased_share(each.leaf, each.lesion) for each in answers])
 
 
-def taught_answers(photos, layers):
+def taught_answers(photos, layers, wanted):
     lessons = [photos[at].painted(layer) for at, layer in layers.items() if layer.any()]
     segmenter = fadm.TaughtSegmenter().learn(lessons)
-    return [segmenter.judge(photo).leaves for photo in photos]
+    return [segmenter.judge(photo).leaves for photo in wanted]
 
 
 def obeyed(layers, answers):
@@ -94,11 +95,13 @@ def measure(manifest, stray):
             at: on_mistakes(photos[at].default, eye.judge(photos[at]).leaves, random, stray)
             for at in chosen
         }
-        got = percentages(answers := taught_answers(photos, layers))
+        got = percentages(answers := taught_answers(photos, layers, photos))
         scores.append(concordance(np.delete(true, chosen), np.delete(got, chosen)))
         painted.append(obeyed(layers, answers))
-        more = taught_answers(photos, with_agreeing_stroke(layers, answers, draw, random))
-        moves.append(np.abs(percentages(more) - got).max())
+        more = with_agreeing_stroke(layers, answers, draw, random)
+        watched = [*more, *range(draw % 5, len(photos), 5)]
+        again = taught_answers(photos, more, [photos[at] for at in watched])
+        moves.append(np.abs(percentages(again) - got[watched]).max())
     print_row(
         manifest.stem,
         stray,
