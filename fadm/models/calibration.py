@@ -6,8 +6,9 @@ See Guo, Pleiss, Sun and Weinberger (2017), On calibration of modern neural netw
 import numpy as np
 from scipy.special import log_softmax
 
-RARE = 0.2
-"""A class is rare with under this share of the largest one's rows."""
+RARE, FEWEST_COMMON = 0.2, 50
+"""A class is rare with under this share of the largest one's rows, if those are this many. Among
+fewer, sizes differ by chance, and the held-out rows are too few to correct for them."""
 PRIOR_SPREAD = 4
 """The standard deviation of a term's weight, in log-odds for each of its own deviations."""
 
@@ -54,7 +55,8 @@ def ordinal_terms(n_grades: int) -> list[np.ndarray]:
 def rarity(codes: np.ndarray) -> np.ndarray:
     """How many times smaller than the largest class each rare one is. It is 1 for the others."""
     sizes = np.bincount(codes)
-    return np.where(sizes < RARE * sizes.max(), sizes.max() / sizes, 1)
+    is_rare = (sizes < RARE * sizes.max()) & (sizes.max() >= FEWEST_COMMON)
+    return np.where(is_rare, sizes.max() / sizes, 1)
 
 
 def rare_class_terms(codes: np.ndarray) -> list[np.ndarray]:

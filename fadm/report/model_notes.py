@@ -46,7 +46,8 @@ MODEL_SENTENCES = {
     # `evaluate`
     "photos_seen": "Not scored: {count:#photo} that the model was trained on, or near-duplicates "
     "of those.",
-    "none_seen": "The model was trained on none of these photos, and on no copy of one.",
+    "none_seen": "None of these photos, and no copy of one, was found among those that the "
+    "model was trained on.",
     "no_label_seen": "The model was given the label of none of these photos, and of no copy of "
     "one. It may have learnt from them without labels, so the score is for this collection.",
     "training_photos_unknown": "This model did not come from `fadm train`, so its training photos "

@@ -57,7 +57,8 @@ def evaluate(
     order : list or str, optional
         Those grades, from the lowest to the highest.
     scoring : str or scorer, optional
-        The ``score`` of the results, as for `compare`.
+        The ``score`` of the results, as for `compare`. By default, any that `train` was given
+        by name.
     classes : path or dict, optional
         A class map, as for `load_dataset`. It applies to the model's classes too.
     n_jobs : int or None, default=-1
@@ -89,6 +90,9 @@ def evaluate(
     if model.target.task == Task.CLASSES:
         dataset = with_model_classes(model, dataset)
     scored_as = target_to_score(model, dataset, task, order)
+    trained_for = model.info.get("settings", {}).get("scoring")
+    if scoring is None and isinstance(trained_for, str) and scored_as.task == model.target.task:
+        scoring = trained_for
     scorer = as_scorer(scoring, scored_as.task)
     answered = answer_dataset(model, dataset, Work(n_jobs, cache, progress))
     comparison, notes = score_answers(model, answered, scored_as, scorer)

@@ -135,7 +135,7 @@ def test_a_score_is_not_called_clean_if_copies_could_be_missed(home, away, monke
         fadm.evaluate(fadm.train(home, "glcm", folds=2), away.subset(first(away, 2))).notes
     )
     assert "only 10 of its 42" in notes
-    assert "none of these" not in notes
+    assert "None of these" not in notes
 
 
 def test_a_class_map_applies_to_the_models_classes_too(plus, away):
