@@ -162,8 +162,8 @@ def test_doubtful_photos_come_first_and_unreadable_ones_last(serve, tmp_path):
 
     client.paint(2, "background", (0.5, 0.5))
     overlay = client("measure/photos/1/overlay")
-    assert not overlay["isTaught"]
-    assert overlay["problem"].startswith("No leaf was found to learn from")
+    assert overlay["isTaught"]
+    assert len(overlay["leaves"]) == 1
     assert client.run("severity")["state"] == "done"
 
 

@@ -189,7 +189,7 @@ WITNESS = """() => {
     const button = event.type === "click" ? event.target.closest("button") : null;
     const key = event.key ?? { skip: "s", accept: "a", confirm: "c" }[button?.id];
     const label = button?.closest("#classes") ? button.value : key === "s" ? "" : classes[key - 1];
-    const isCheck = location.hash === "#check";
+    const isCheck = document.querySelector("#labelling").dataset.mode === "check";
     const chip = document.querySelector("#pile-classes [aria-pressed='true']")?.value;
     const seen = (which) => all(`#pile ${which}[data-picture='loaded']`).map(({ title }) => title);
     if (key === "c" && isCheck) return allowed.push([seen(":not(.answered)"), chip]);
@@ -235,7 +235,8 @@ def test_a_random_walk_labels_only_what_was_shown_or_selected(
             page.mouse.click(*places[int(draw.random() * len(places))])
         page.wait_for_timeout(draw.choice([0] * 6 + [30, 100, 250, 700]))
     page.wait_for_timeout(500)
-    allowed = iter(page.evaluate("allowed"))
+    actions = page.evaluate("allowed")
+    allowed = iter(actions)
     sorted_review.close()
 
     assert len(given) >= 3
@@ -243,6 +244,6 @@ def test_a_random_walk_labels_only_what_was_shown_or_selected(
         assert any(
             labels.keys() <= set(names) and (label is None or set(labels.values()) == {label})
             for names, label in allowed
-        ), labels
+        ), (labels, given, actions)
     pairs = {pair for labels in (before, *given) for pair in labels.items()}
     assert set(saved_labels(tmp_path / "out").items()) <= pairs

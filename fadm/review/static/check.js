@@ -102,7 +102,9 @@ export class CheckScreen {
     const photos = this.#selection;
     if (!photos.length) return hint("Nothing was labelled. Click some photos first, or use the arrow keys.");
     if (photos.some((photo) => labelOf(photo) === undefined)) return hint("Not all of those have a guess to accept.");
-    if (photos.some((photo) => labelOf(photo) && !this.thumbnails.isLoaded(photo.number))) {
+    const { thumbnails } = this;
+    const mayAnswer = (photo) => thumbnails.isLoaded(photo.number) || (thumbnails.isBroken(photo.number) && !labelOf(photo));
+    if (!photos.every(mayAnswer)) {
       return hint("Nothing was labelled, as not all of those can be seen yet.");
     }
     this.#select([]);
