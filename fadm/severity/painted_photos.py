@@ -12,35 +12,44 @@ from fadm.severity.drawn import joined_to_nearest
 from fadm.severity.strokes import BACKGROUND, HEALTHY, LESION, UNPAINTED, Layer
 
 SIDE = 32
-SAME_PHOTO = 5
-"""The levels, of 255, by which a photo's thumbnail may differ when it is resized or saved again."""
+SAME_PHOTO, SAME_TISSUE = 5, 20
+"""The levels, of 255, by which resizing a photo or saving it again may change its thumbnail, and
+the mean colour under each kind of stroke."""
 ONLY_STROKES = Doubt(
     "no leaf was found around its strokes", "Paint more of the leaf, and some of the background."
 )
-PaintedPhoto = tuple[np.ndarray, Layer]
-"""Its `thumbnail`, and its strokes."""
+PaintedPhoto = tuple[np.ndarray, np.ndarray, tuple]
+"""Its thumbnail, the colours under its strokes, and their `Layer`, as a model file holds them."""
 
 
-def thumbnail(rgb: np.ndarray) -> np.ndarray:
-    return cv2.resize(rgb, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+def painted_photo(rgb: np.ndarray, layer: Layer) -> PaintedPhoto:
+    return _thumbnail(rgb), _colours_under(rgb, layer), tuple(layer)
 
 
 def strokes_on(rgb: np.ndarray, painted: Sequence[PaintedPhoto]) -> list[Layer]:
     """Those that were painted on this photo, whatever its file is now called."""
-    ratio = rgb.shape[0] / rgb.shape[1]
-    fitting = [(small, Layer(*layer)) for small, layer in painted]
-    fitting = [
-        each for each in fitting if abs(np.log(each[1].height / each[1].width / ratio)) < 0.1
-    ]
-    if not fitting:
+    if not painted:
         return []
-    own = thumbnail(rgb)
-    gaps = [int(cv2.absdiff(own, small).max()) for small, _ in fitting]
-    return [
-        layer
-        for gap, (_, layer) in zip(gaps, fitting, strict=True)
-        if gap == min(gaps) <= SAME_PHOTO
-    ]
+    own = _thumbnail(rgb)
+    gaps = [int(cv2.absdiff(own, small).max()) for small, _, _ in painted]
+    found = []
+    for gap, (_, colours, layer) in zip(gaps, painted, strict=True):
+        if gap == min(gaps) <= SAME_PHOTO:
+            # On a fixed rig, another day's photo differs in little but its lesions.
+            under = _colours_under(rgb, Layer(*layer))
+            if np.abs(under - colours).max() <= SAME_TISSUE:
+                found.append(Layer(*layer))
+    return found
+
+
+def _thumbnail(rgb: np.ndarray) -> np.ndarray:
+    return cv2.resize(rgb, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+
+
+def _colours_under(rgb: np.ndarray, layer: Layer) -> np.ndarray:
+    parts = layer.at(rgb.shape)
+    masks = ((parts == part).view(np.uint8) for part in (BACKGROUND, HEALTHY, LESION))
+    return np.array([cv2.mean(rgb, mask)[:3] for mask in masks])
 
 
 def as_painted(found: Leaves, parts: np.ndarray, may_add: bool) -> Leaves:

@@ -21,7 +21,7 @@ from fadm.severity.mending import (
     outline_marks,
     with_scores,
 )
-from fadm.severity.painted_photos import PaintedPhoto, strokes_on, thumbnail
+from fadm.severity.painted_photos import PaintedPhoto, painted_photo, strokes_on
 from fadm.severity.strokes import parts_of
 
 UNSURE = 0.4
@@ -87,11 +87,7 @@ def learn_strokes(lessons: Sequence[Lesson], base: Base) -> FromStrokes:
         of_outlines,
         fit_correction([evidence for evidence, _ in leaves]),
         [colour for _, colour in leaves if colour is not None],
-        [
-            (lesson.kept(_thumbnail), tuple(layer))  # type: ignore[misc]
-            for lesson in lessons
-            for layer in lesson.layers
-        ],
+        [photo for lesson in lessons for photo in lesson.kept(_painted_photos)],
     )
 
 
@@ -101,8 +97,8 @@ class _Corrected:
     correction: Correction = field(compare=False)
 
 
-def _thumbnail(lesson: Lesson) -> np.ndarray:
-    return thumbnail(lesson.photo.rgb)
+def _painted_photos(lesson: Lesson) -> list[PaintedPhoto]:
+    return [painted_photo(lesson.photo.rgb, layer) for layer in lesson.layers]
 
 
 def _parts(lesson: Lesson) -> np.ndarray:

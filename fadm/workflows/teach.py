@@ -40,7 +40,7 @@ def teach(
     Parameters
     ----------
     dataset : Dataset, DataFrame or path, optional
-        Its ``mask`` column gives drawn lesions, any ``leaf_mask`` column the outlines, and its
+        Its ``mask`` column gives drawn lesions, its ``leaf_mask`` column outlines, and its
         ``strokes`` column PNGs that are blue on background, green on healthy tissue, red on
         lesions, and otherwise transparent. It may mark up to 200 photos. The next photo to teach
         is chosen among the others.

@@ -188,3 +188,11 @@ def test_a_blue_line_parts_two_leaves():
     areas = [each.area for each in segmenter.find(image).each]
     assert areas == pytest.approx([np.pi * 85 * 55 / 2] * 2, rel=0.04)
     assert len(segmenter.find(leaf(1, spots=False)).each) == 1
+
+
+def test_strokes_are_not_laid_on_another_days_photo_from_the_same_rig():
+    before = cv2.resize(leaf(0, spots=False), None, fx=5, fy=5)
+    after = cv2.circle(before.copy(), (500, 400), 3, BROWN, -1)
+    rgba = cv2.circle(np.zeros((800, 1000, 4), np.uint8), (500, 400), 2, (255, 0, 0, 255), -1)
+    segmenter = fadm.TaughtSegmenter().fit([after], [rgba])
+    assert (share(segmenter, after) > 0, share(segmenter, before)) == (True, 0)
