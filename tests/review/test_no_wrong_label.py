@@ -212,6 +212,7 @@ MIDDLES = """(all) => all.map((one) => one.getBoundingClientRect()).filter((box)
   .filter(([x, y]) => y < innerHeight)"""
 
 
+# For a longer search, set WALKS.
 @pytest.mark.parametrize("seed", range(int(os.environ.get("WALKS", 2))))
 def test_a_random_walk_labels_only_what_was_shown_or_selected(
     sorted_review, open_tab, tmp_path, monkeypatch, seed

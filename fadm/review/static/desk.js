@@ -2,10 +2,12 @@
 
 import { ClassEditor } from "./classes.js";
 import { byId, count, hint, make, number, replaceButtons, showPaths, showProgress } from "./dom.js";
+import { shortNames } from "./names.js";
 import { Pile } from "./pile.js";
 import { get, inTurn, pause, save } from "./server.js";
 
 const CLASS_KEYS = [..."1234567890"];
+const BUTTON_LETTERS = 30;
 const POLL_MILLISECONDS = 250;
 
 /**
@@ -137,10 +139,11 @@ export class Desk {
   /** The counts are set apart, as a button that was replaced halfway through a click would lose it. */
   #showClasses() {
     const { classes } = this.overview;
+    const short = shortNames(classes.map(({ name }) => name), BUTTON_LETTERS);
     const buttons = classes.map(({ name }, at) => {
       const key = at < CLASS_KEYS.length ? [make("kbd", {}, CLASS_KEYS[at]), " "] : [];
       const onclick = (event) => this.#click(event, () => name);
-      return make("button", { value: name, onclick }, ...key, make("bdi", {}, name), " ", make("small"));
+      return make("button", { value: name, title: name, onclick }, ...key, make("bdi", {}, short.get(name)), " ", make("small"));
     });
     const none = make("p", { className: "soft" }, "Add a class for each disease that you expect, and one for healthy leaves.");
     replaceButtons(byId("classes"), buttons.length ? buttons : [none]);

@@ -6,7 +6,7 @@ import { shortNames } from "./names.js";
 import { Thumbnails } from "./thumbnails.js";
 
 const NO_PAGE = { photos: [], start: 0, total: 0, pageSize: 0, counts: null };
-const CLASS_LETTERS = 15;
+const CLASS_LETTERS = 12;
 
 export class Pile {
   /** A search by name is of all the photos, whatever the kind. */
