@@ -133,7 +133,8 @@ def joined_steps(
 ) -> Steps:
     parts = [(name, named_extractor(name, seed)) for name in families]
     features = JoinedFeatures(parts) if len(parts) > 1 else parts[0][1]
-    scaler = family_scaler(features)
+    # LBP's columns are fractions, with no long tails. In colour, compressing them costs a point.
+    scaler = family_scaler(features).set_params(compress=list(families) != ["lbp"])
     steps = [("features", features.set_output(transform="pandas")), ("scale", scaler)]
     if narrowing:
         steps += narrowing.build(seed, task)

@@ -76,7 +76,7 @@ class Plan:
         if not self.width or UNKNOWN in self.keys[-1]:
             return b""
         libraries = library_versions(*(name for stage in self.chain for name in stage.libraries))
-        return hashlib.sha256(ascii(f"with times {self.keys[-1]}{libraries}").encode()).digest()
+        return hashlib.sha256(ascii(f"row, times {self.keys[-1]}{libraries}").encode()).digest()
 
     def packed(self, row: np.ndarray, seconds: dict[str, float]) -> bytes:
         return row.tobytes() + np.array([seconds[key] for key in self.keys], np.float32).tobytes()

@@ -16,8 +16,8 @@ from fadm.support.errors import InputError
 GREY = "grey"
 SPACES = ("RGB", "Lab", "HSV")
 Channels = str | Sequence[str]
-_A_SPAN, _B_SPAN = (-48, 37), (-25, 77)
-"""Leaves have little of a* and b* beyond these, so each span is stretched to the 256 levels."""
+_A_SPAN, _B_SPAN = (-51, 51), (-64, 64)
+"""Photos have little of a* and b* beyond these, so each span is stretched to the 256 levels."""
 _HUE_FOLD = 330
 """In degrees. From here to the opposite hue lie all the colours of plants: red, yellow, green."""
 _FROM_FOLD = np.abs((2 * np.arange(256) - _HUE_FOLD + 180) % 360 - 180)

@@ -36,7 +36,7 @@ def test_a_grey_photo_is_described_as_its_copy_in_colour(name):
 
 
 def test_lab_is_scikit_images_on_a_stretched_scale():
-    spans = (0, 100), (-48, 37), (-25, 77)
+    spans = (0, 100), (-51, 51), (-64, 64)
     for plane, exact, span in zip(split_channels(RGB, "Lab"), rgb2lab(RGB).T, spans, strict=True):
         assert np.abs(plane - np.interp(exact.T, span, (0, 255))).max() < 6  # Two units.
 
