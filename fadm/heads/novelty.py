@@ -16,12 +16,13 @@ FOREIGN_RANK = 0.72
 STANDARD_ERRORS = 2.5
 
 
-def is_another_source(novelty: np.ndarray, rank: np.ndarray) -> bool:
+def is_another_source(novelty: np.ndarray, rank: np.ndarray, n_references: float = np.inf) -> bool:
     """Whether a batch lies further from the training photos than their own source would.
 
-    Ranks within a source are uniform, so their mean over n photos varies by 1 / sqrt(12 n).
+    Ranks within a source are uniform, so their mean over n photos varies by 1 / sqrt(12 n). Against
+    only m references it was measured to vary by 1 / sqrt(4 m), however large the batch.
     """
-    far = max(FOREIGN_RANK, 0.5 + STANDARD_ERRORS / np.sqrt(12 * len(rank)))
+    far = max(FOREIGN_RANK, 0.5 + STANDARD_ERRORS / np.sqrt(min(12 * len(rank), 4 * n_references)))
     return bool(np.mean(novelty > 1) > 0.5 or rank.mean() > far)
 
 

@@ -205,7 +205,7 @@ class Collection(Pool):
             return False
         detector = NoveltyDetector().fit(gist[has_label], groups=self._scenes[has_label])
         novelty = detector.novelty(gist[~has_label])
-        return is_another_source(novelty, detector.rank(novelty))
+        return is_another_source(novelty, detector.rank(novelty), len(detector.references_))
 
     def _classes(self, labels: np.ndarray) -> np.ndarray:
         """In the user's own type and order. The old model's keep theirs among themselves."""

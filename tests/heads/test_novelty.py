@@ -3,6 +3,7 @@ import pytest
 
 from fadm import NoveltyDetector, load_dataset
 from fadm.features.gist import EDGE_BINS, GistFeatures
+from fadm.heads.novelty import is_another_source
 
 
 def test_a_flat_image_has_one_colour_and_no_edges():
@@ -26,3 +27,15 @@ def test_grains_are_foreign_to_leaves(shared):
     grains = load_dataset(shared / "data/grains").paths[::30]
     detector = NoveltyDetector().fit(GistFeatures().transform(leaves.paths), groups=leaves.groups)
     assert np.mean(detector.novelty(GistFeatures().transform(grains)) > 1) >= 0.95
+
+
+def test_a_few_references_seldom_make_their_own_source_look_like_another():
+    called = []
+    for seed in range(100):
+        rows = np.random.default_rng(seed).normal(size=(215, 8))
+        detector = NoveltyDetector().fit(rows[:15])
+        batches = detector.novelty(rows[15:]), detector.novelty(rows[15:] + 2)
+        called.append([is_another_source(n, detector.rank(n), 15) for n in batches])
+    own, shifted = np.mean(called, axis=0)
+    assert own < 0.03
+    assert shifted > 0.97
