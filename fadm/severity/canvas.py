@@ -105,9 +105,11 @@ def lesion_canvas(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray) -> Canv
     sums = cv2.merge([lab, inside]) * inside[..., None]
     around = _at(_blurred(sums, AROUND * tissue.size), where)
     colour = _at(lab, where) / COLOUR_WIDTHS
+    # Unlimited, a sharp contrast would make a lesion's edge unlike its middle.
+    contrast = (around[:, :3] / (around[:, 3:] * COLOUR_WIDTHS) - colour).clip(-1, 1)
     inputs = [
         colour,
-        around[:, :3] / (around[:, 3:] * (WIDER * COLOUR_WIDTHS)),
+        (colour + contrast) / np.float32(WIDER),
         RIM_WIDTHS * np.minimum(_at(tissue.depth, where) / np.float32(RIM * tissue.size), 1),
     ]
     sign = np.where(lesion.ravel()[where], np.float32(1), np.float32(-1))
@@ -142,7 +144,9 @@ def outline_canvas(rgb: np.ndarray, leaf: np.ndarray) -> Canvas:
     )
     anchoring = np.where(leaf, like_leaf, is_rim * np.maximum(like_rim, OTHER_COLOURS))
     prior = np.where(leaf, firmness, -firmness).astype(np.float32)
-    maps = prior, anchoring, OVERSHOOT * firmness
+    # A missed colour is leaf however far from the outline it lies, wherever it was painted.
+    anywhere = (1 + OVERSHOOT) * OUTLINE_PRIOR[1] - firmness
+    maps = prior, anchoring, np.where(leaf, OVERSHOOT * firmness, anywhere)
     return Canvas(leaf, np.ones_like(leaf), inputs, *(each.ravel() for each in maps))
 
 
