@@ -19,7 +19,7 @@ AROUND, RIM = 0.015, 0.04
 RIM_WIDTHS = 2
 """That zone is so many kernel widths deep, as a leaf's edge has colours of its own."""
 MEDIAN_SIDES = 3, 9
-"""In pixels: for a pixel's own colour and that around it, where outlines are corrected."""
+"""In pixels: for a pixel's own colour and, for outlines, that around it. A median keeps edges."""
 LEAST_PRIOR, BY_SICKNESS, BY_NEIGHBOURS, MOST_SICKNESS = 0.15, 0.2, 0.4, 5
 """How firmly a pixel is lesion or not: at least, for each unit of sickness, and among its like."""
 OUTLINE_PRIOR, OUTLINE_DEPTH = (0.3, 1.2), 0.15
@@ -101,7 +101,7 @@ class Canvas(NamedTuple):
 def lesion_canvas(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray) -> Canvas:
     """Of one leaf. Its own green is anchored as healthy."""
     tissue, where = Tissue(rgb, leaf), np.flatnonzero(leaf)
-    lab, inside = as_lab(tissue.coded), leaf.astype(np.float32)
+    lab, inside = as_lab(cv2.medianBlur(to_lab(rgb), MEDIAN_SIDES[0])), leaf.astype(np.float32)
     sums = cv2.merge([lab, inside]) * inside[..., None]
     around = _at(_blurred(sums, AROUND * tissue.size), where)
     colour = _at(lab, where) / COLOUR_WIDTHS
