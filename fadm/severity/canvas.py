@@ -30,6 +30,8 @@ MARGIN, AGREEING_MARGIN = 0.15, 0.1
 OVERSHOOT = 0.8
 """What the mask missed should score this fraction of its prior, with the other sign. The new edge
 then lies half way between the colours, and not just outside the stroke's own."""
+FALSE_LESION_OVERSHOOT = 0.25
+"""A false lesion fades at its edge, and so needs less to go."""
 PAINT_WEIGHT = 400
 """Of paint all over. A stroke on 0.5% of the area can then overrule the firmest prior."""
 LEAST_PAINT, MOST_BOOST = 1.7, 12
@@ -120,8 +122,7 @@ def lesion_canvas(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray) -> Canv
     prior = LEAST_PRIOR + BY_SICKNESS * sickness.clip(0, MOST_SICKNESS)
     prior += BY_NEIGHBOURS * alike.clip(0, 1)
     anchoring = _likeness(colour, tissue.healthy / COLOUR_WIDTHS) * (sign < 0)
-    # A false lesion fades at its edge, and so needs no overshoot to go.
-    margin = np.maximum(OVERSHOOT * prior * (sign < 0), MARGIN)
+    margin = np.maximum(np.where(sign < 0, OVERSHOOT, FALSE_LESION_OVERSHOOT) * prior, MARGIN)
     return Canvas(lesion, leaf, np.hstack(inputs), sign * prior, anchoring, margin)
 
 

@@ -217,11 +217,14 @@ def keeping_doubts(found: list[Outline], before: Sequence[Outline]) -> list[Outl
     """That an outline has changed does not make it right, so it stays as doubtful as it was."""
 
     def doubted(outline: Outline) -> Outline:
+        doubt = outline.doubt
         for old in before:
-            if old.doubt and not outline.doubt:
+            if old.doubt and not doubt:
                 masks = as_mask([outline]), fit_mask(as_mask([old]), outline.frame)
-                if old.in_field or overlap(*masks) > SAME_LEAF:
-                    return outline._replace(doubt=old.doubt)
-        return outline
+                doubt = old.doubt if old.in_field or overlap(*masks) > SAME_LEAF else None
+        # What else the default knew of the photo stays too, for the checks of its lesions.
+        return before[0]._replace(
+            piece=outline.piece, frame=outline.frame, doubt=doubt, in_field=outline.in_field
+        )
 
-    return list(map(doubted, found))
+    return list(map(doubted, found)) if before else found
