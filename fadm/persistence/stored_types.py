@@ -8,6 +8,7 @@ from typing import Any
 from fadm.evaluation.routing import FinalEstimator, InnerFolds, TakesGroups
 from fadm.models.on_codes import OnCodes
 from fadm.persistence.frozen.segmenters import LesionSegmenterV1, TaughtSegmenterV1
+from fadm.persistence.frozen.taught import TaughtSegmenterV2
 
 
 class Distribution:
@@ -26,7 +27,7 @@ class Distribution:
         return family.rvs(*self.args, **self.options, random_state=random_state)
 
 
-FROZEN = {kind.__name__: kind for kind in (LesionSegmenterV1, TaughtSegmenterV1)}
+FROZEN = {kind.__name__: kind for kind in (LesionSegmenterV1, TaughtSegmenterV1, TaughtSegmenterV2)}
 """Estimators that only older files hold. They have no public name, but can be saved again."""
 STORED_TYPES = FROZEN | {
     kind.__name__: kind for kind in (Distribution, FinalEstimator, InnerFolds, OnCodes, TakesGroups)

@@ -36,15 +36,23 @@ class Background(NamedTuple):
 
 
 def find_background(
-    thumbnail: np.ndarray, smooth: float = SMOOTH, green_vote: float = GREEN_VOTE
+    thumbnail: np.ndarray,
+    smooth: float = SMOOTH,
+    green_vote: float = GREEN_VOTE,
+    among: np.ndarray | None = None,
 ) -> Background:
-    """Each smooth pixel votes for its tint, the more so the further it is from the middle."""
+    """Each smooth pixel votes for its tint, the more so the further it is from the middle.
+
+    With the mask `among`, only its pixels vote.
+    """
     tone = tones(thumbnail)
     # The weave of a cloth changes the lightness, but not the tint.
     ranges = cv2.morphologyEx(tone, cv2.MORPH_GRADIENT, SQUARE).ravel()
     votes, is_smooth = np.empty(len(ranges) // 3, _f), np.empty(len(ranges) // 3, bool)
     tally, tone = np.zeros((_TINT_BINS, _TINT_BINS)), tone.ravel()
     off_middle = _off_middle(*thumbnail.shape[:2])
+    if among is not None:
+        off_middle = off_middle * among.ravel()
     _vote(tone, ranges, off_middle, _f(smooth), _f(green_vote), votes, is_smooth, tally)
     tally = cv2.GaussianBlur(tally.astype(_f), (0, 0), SAME_TINT / _TINT_STEP)
     peak = divmod(int(tally.argmax()), _TINT_BINS)

@@ -104,6 +104,12 @@ def of_lesions(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray, zoom: floa
     return NOT_TISSUE if areas[suspect & (points > POINTS / 100)].sum() > at_stake else None
 
 
+def of_disputed(leaf: np.ndarray, lesion: np.ndarray, disputed: np.ndarray) -> Doubt | None:
+    """Lesions that reach the margin, where it is in dispute whether they are leaf at all."""
+    margin = leaf & ~fill_holes(leaf & ~disputed)
+    return NOT_TISSUE if np.count_nonzero(lesion & margin) > _at_stake(leaf, lesion) else None
+
+
 def of_field_lesions(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray) -> Doubt | None:
     """Soil or a hand that is taken for a lesion has a colour that is commoner outside the leaf."""
     counts = np.zeros((3, 8**3), np.int64)

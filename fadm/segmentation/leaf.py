@@ -19,6 +19,8 @@ from fadm.segmentation.found import Doubt, Leaf, Leaves
 from fadm.segmentation.lesions import Tissue
 from fadm.segmentation.outlines import Outline, drawn_outlines, find_outlines
 from fadm.segmentation.pieces import Box, as_one_piece, coverage, halved
+from fadm.segmentation.rules.lesions import SecondTissue
+from fadm.segmentation.rules.outlines import outlines_by_rules
 from fadm.support.errors import check_choice
 
 LEAF_AREA = 1_000_000
@@ -45,8 +47,8 @@ LesionFinder = Callable[[Crop], tuple[np.ndarray, Doubt | None]]
 """Gives the lesions at the size of `Crop.leaf`, and any doubt that it can judge this leaf."""
 
 
-def default_lesions(crop: Crop) -> tuple[np.ndarray, Doubt | None]:
-    tissue = Tissue(crop.rgb, crop.leaf)
+def default_lesions(crop: Crop, kind: type[Tissue] = Tissue) -> tuple[np.ndarray, Doubt | None]:
+    tissue = kind(crop.rgb, crop.leaf)
     lesion = tissue.lesions()
     return lesion, doubts.of_colour(tissue.healthy, diseased_share(crop.leaf, lesion))
 
@@ -55,6 +57,12 @@ def find_leaves(rgb: np.ndarray, leaf: np.ndarray | None = None) -> Leaves:
     """Find each leaf, unless `leaf` is given, and then the lesions of each on its own."""
     outlines = find_outlines(rgb) if leaf is None else drawn_outlines(fit_mask(leaf, rgb.shape))
     return with_lesions(rgb, outlines, default_lesions)
+
+
+def leaves_by_rules(rgb: np.ndarray, leaf: np.ndarray | None = None) -> Leaves:
+    """`find_leaves`, by the second method."""
+    outlines = outlines_by_rules(rgb) if leaf is None else drawn_outlines(fit_mask(leaf, rgb.shape))
+    return with_lesions(rgb, outlines, lambda crop: default_lesions(crop, SecondTissue))
 
 
 def with_lesions(rgb: np.ndarray, outlines: list[Outline], find: LesionFinder) -> Leaves:
@@ -95,6 +103,9 @@ def _measured(crop: Crop, find: LesionFinder, rgb: np.ndarray) -> Leaf:
         return leaf
     zoom = max(np.count_nonzero(crop.leaf) / crop.outline.piece.area, 1) ** 0.5
     doubt = doubts.of_lesions(crop.rgb, crop.leaf, lesion, zoom)
+    if crop.outline.disputed is not None and not doubt:
+        disputed = fit_mask(crop.outline.disputed, rgb.shape)[leaf.box]
+        doubt = doubts.of_disputed(leaf.mask, leaf.lesion, disputed)
     if crop.outline.in_field and not doubt:
         whole, step = Leaves(rgb.shape[:2], (leaf,)), max(rgb.shape) // FIELD_SIDE + 1
         maps = (image[::step, ::step] for image in (rgb, whole.leaf, whole.lesion))
@@ -110,7 +121,7 @@ def at_detail(image: np.ndarray) -> np.ndarray:
 
 
 def leaf_masks(rgb: np.ndarray, leaf: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """Find the leaves in a photo, and the lesions on them. It has no weights and no settings.
+    """Find the leaves in a photo, and the lesions on them. It has no settings.
 
     Parameters
     ----------
@@ -220,8 +231,9 @@ class LesionSegmenter(MaskingSegmenter):
         What stays visible.
     n_jobs : int or None, default=-1
         Threads: -1 is one a core. It changes no result.
-    method : {2, 1}, default=2
-        The masks of `leaf_masks` or, with 1, the rougher ones of `plus`, which never change.
+    method : {3, 2, 1}, default=3
+        The masks of `leaf_masks`. With 2, those of fadm 0.3, whose outlines come from rules alone,
+        and with 1, the rougher ones of `plus`. Those two never change.
 
     Examples
     --------
@@ -235,21 +247,25 @@ class LesionSegmenter(MaskingSegmenter):
 
     version = 2
 
-    def __init__(self, keep: str = "lesion", n_jobs: int | None = -1, *, method: int = 2) -> None:
+    def __init__(self, keep: str = "lesion", n_jobs: int | None = -1, *, method: int = 3) -> None:
         self.keep = keep
         self.n_jobs = n_jobs
         self.method = method
 
     def check_params(self) -> None:
         super().check_params()
-        check_choice("method", self.method, (1, 2))
+        check_choice("method", self.method, (1, 2, 3))
 
     def versions(self) -> dict[str, str]:
-        return {"first_masks": "1"} if self.method == 1 else super().versions()
+        names = {1: "first_masks", 3: "learnt_outlines"}
+        return {names[self.method]: "1"} if self.method in names else super().versions()
 
     def _masks(self, rgb: np.ndarray, leaf: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-        if self.method != 1:
+        if self.method == 3:
             return leaf_masks(rgb, leaf)
+        if self.method == 2:
+            leaves = leaves_by_rules(rgb, leaf)
+            return leaves.leaf, leaves.lesion
         found, lesion = first_masks(rgb)
         if leaf is not None:
             found = fit_mask(leaf, found.shape)

@@ -35,8 +35,11 @@ SURE, SURE_SHARE, SURE_OF_LEAF = 2, 0.09, 5e-6
 """A patch is a lesion if it is this sick in this fraction of itself, and in this of the leaf."""
 LEAST_PALE_SPOT = 5e-5
 """Of the leaf."""
-EDGE_LEVEL, EDGE_REACH = 0.19, 0.08
-"""A strong lesion fades into its halo. It ends at this fraction of the peak within this length."""
+BLUR_LEVEL = 0.2
+"""Blur spreads a spot's colour, so it ends at this fraction of the peak within two pixels."""
+BROAD, HALO_LEVEL, HALO_REACH = 0.035, 0.33, 0.15
+"""A lesion of this half-width fades into a wide halo, and ends at this fraction of its level within
+this length. A smaller spot keeps its halo. Both lengths are fractions of the leaf's `size`."""
 
 
 def as_lab(coded: np.ndarray) -> np.ndarray:
@@ -63,6 +66,9 @@ class Tissue:
     size : the root of the leaf's area
     """
 
+    vivid_a = -25.0
+    """Down to this a*, the greener a pixel is, the further its hue must turn to count."""
+
     def __init__(self, rgb: np.ndarray, leaf: np.ndarray) -> None:
         self.leaf, self.size = leaf, float(np.count_nonzero(leaf)) ** 0.5
         smooth = cv2.GaussianBlur(rgb, (5, 5), _clipped(0.002 * self.size, 0.6, 0.9))
@@ -76,7 +82,7 @@ class Tissue:
         green = lightness, a, b, math.sin(hue), math.cos(hue)
         images = self.coded, smooth, self._green_nearby(green)
         coded, smooth, nearby = (image.reshape(len(leaf), -1) for image in images)
-        judge_pixels(coded, smooth, leaf, green, nearby, self.sick, self._signs)
+        judge_pixels(coded, smooth, leaf, green, self.vivid_a, nearby, self.sick, self._signs)
 
     def _green_nearby(self, green: tuple[float, ...]) -> np.ndarray:
         """The mean turn and L* of the green tissue around each pixel."""
@@ -108,13 +114,23 @@ class Tissue:
     def _suspect(self, core: np.ndarray) -> np.ndarray:
         peak = np.empty([-(-side // 4) for side in core.shape], np.float32)
         _find_peaks(self.sick, core, np.empty(core.shape[1] + 8, np.float32), peak)
-        side = 2 * round(EDGE_REACH * self.size / 4) + 1
-        peak = cv2.blur(cv2.dilate(peak, np.ones((side, side), np.uint8)), (side, side))
-        peak = cv2.resize(peak, core.shape[::-1])
         near_black, suspect = grown(self._shows(IS_BLACK), 1), np.empty(core.shape, bool)
-        maps = self.sick, peak, self._signs, near_black, suspect
+        maps = self.sick, self._edge_levels(peak), self._signs, near_black, suspect
         _mark_suspect(*(image.ravel() for image in maps))
         return suspect & ~self._veins(suspect)
+
+    def _edge_levels(self, peak: np.ndarray) -> np.ndarray:
+        """How sick each pixel must be to count, from the peaks at every fourth pixel."""
+        broad = cv2.erode(peak, np.ones((self._side(BROAD),) * 2, np.uint8))
+        levels = np.maximum(HALO_LEVEL * self._spread(broad, HALO_REACH), BLUR_LEVEL * peak)
+        return cv2.resize(levels, self.leaf.shape[::-1])
+
+    def _spread(self, peak: np.ndarray, reach: float) -> np.ndarray:
+        square = (self._side(reach),) * 2
+        return cv2.blur(cv2.dilate(peak, np.ones(square, np.uint8)), square)
+
+    def _side(self, reach: float) -> int:
+        return 2 * round(reach * self.size / 4) + 1
 
     def _veins(self, suspect: np.ndarray) -> np.ndarray:
         """Long, thin lines that are not brown, such as the midrib or the shade in a fold."""
@@ -189,13 +205,13 @@ def _find_peaks(sick: np.ndarray, core: np.ndarray, line: np.ndarray, peaks: np.
 @fast_kernel
 def _mark_suspect(
     sick: np.ndarray,
-    peak: np.ndarray,
+    levels: np.ndarray,
     signs: np.ndarray,
     near_black: np.ndarray,
     suspect: np.ndarray,
 ) -> None:
     for i in range(len(sick)):
-        turned = sick[i] > larger(np.float32(EDGE_LEVEL) * peak[i], np.float32(1))
+        turned = sick[i] > larger(levels[i], np.float32(1))
         # Glare is as pale, so bleached tissue counts only where it joins a clear lesion.
         suspect[i] = (
             turned | (near_black[i] & (signs[i] & IS_DARK > 0)) | (signs[i] & IS_BLEACHED > 0)

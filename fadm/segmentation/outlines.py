@@ -1,38 +1,46 @@
 """The outline of each leaf in a photo."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from fadm.datasets.images import edge_of
 from fadm.segmentation import doubts
+from fadm.segmentation.arbitration import corrected, judge
 from fadm.segmentation.background import Background, find_background
-from fadm.segmentation.blade import SIDE
-from fadm.segmentation.colours import SAME_TINT, green_and_brown, is_brown
-from fadm.segmentation.field import is_one_leaf, leaf_in_field, thumbnail
-from fadm.segmentation.foreground import things_on
+from fadm.segmentation.colours import green_and_brown, is_brown, is_green
+from fadm.segmentation.foreground import meet_at_edges, things_on
 from fadm.segmentation.found import Doubt, drawn_leaves
-from fadm.segmentation.pieces import Box, Piece, as_one_piece, coverage, halved
-from fadm.segmentation.things import ALONG_THE_FRAME, leaves_among
+from fadm.segmentation.network import CERTAIN, SURE, resized, score_pixels, usual_score
+from fadm.segmentation.pieces import (
+    Piece,
+    as_one_piece,
+    coverage,
+    fill_holes,
+    halved,
+    pieces,
+    shrunk,
+)
+from fadm.segmentation.things import leaves_among
 
 SEARCH_AREA = 800_000
 """The photo is halved until it has no more pixels than this, and leaves are looked for there."""
 THIN = 20
 """If the usual leaf is narrower than this many pixels, the search is repeated at twice the size."""
+CLOSE_UP = 0.02
+"""With less of the frame left for a background, one leaf fills the photo."""
+LEAST_PLANT = 0.02
+"""Of the frame: anything smaller in a field is not what the photo is of."""
+UNSURE_IN_FIELD = 0.4
+"""A leaf stands out if the network is unsure of less than this many times its area."""
 PLAIN = 0.03
 """A background is plain if at least this fraction of the frame shows it smooth."""
 CLOSER_SIDE, CLOSER_SMOOTH = 384, 0.2
-"""Without one, a thumbnail of this size is tried, whose tint may change this much in a pixel."""
+"""Between blades it is sought at this size, where its tint may change this much in a pixel."""
 SEVERAL, SLENDER = 3, 6
 """That must give so many blades without doubt, each so many times as long as it is wide."""
-SURROUNDS = 0.9
-"""A green background is no leaf if it has this fraction of the frame's edge, and green on it."""
-RAGGED = 1.6
-"""The edge of foliage is this many times as long as its convex hull."""
-MASS = 0.25
-"""A thing may be foliage if it has this fraction of the photo, and of the frame's edge."""
 
 
 class Outline(NamedTuple):
@@ -43,51 +51,93 @@ class Outline(NamedTuple):
     doubt: Doubt | None = None
     in_field: bool = False
     is_drawn: bool = False
+    disputed: np.ndarray | None = None
+    """A small mask of the whole photo: where it is unclear whether there is leaf."""
 
 
 def find_outlines(rgb: np.ndarray) -> list[Outline]:
-    """Each leaf that lies on a plain background or, without one, the leaf that stands out most."""
+    """Each leaf that lies on a plain background or, without one, the leaf that the photo is of."""
     sizes = search_sizes(rgb)
-    small = sizes[0]
-    background = find_background(thumbnail(small))
-    found = _on_background(background, sizes) if background.extent >= PLAIN else None
-    if found is None and min(small.shape[:2]) > 2 * SIDE:
-        found = _close_together(sizes)
-    if found is None:
-        return _in_field(small, (slice(0, small.shape[0]), slice(0, small.shape[1])))
-    for piece, frame, *_ in found:
-        if frame == small.shape[:2] and _is_foliage(piece, small):
-            return _in_field(small, piece.box)
-    return found
+    scores = score_pixels(sizes[0])
+    if coverage(scores.leaf < 0) < CLOSE_UP:
+        return [_whole_frame(sizes[0])]
+    if scores.field < SURE:
+        return _on_background(sizes, scores.leaf)
+    found = _in_field(sizes[0], scores.leaf)
+    return (any(each.doubt for each in found) and _side_by_side(sizes)) or found
 
 
-def _on_background(background: Background, sizes: list[np.ndarray]) -> list[Outline] | None:
-    """None if the background is soil or part of a plant, or what lies on it is not leaves."""
-    things = things_on(background, sizes[0])
-    if _is_a_leaf_itself(background, things, sizes[0]):
-        return None
-    found = outlines_among(things, sizes, lambda larger: things_on(background, larger))
-    if not found:
-        return None if coverage(things) > MASS else found
-    # Soil is as plain as a table, but a tangle of plants runs over it, and out of the frame.
-    largest = max(found, key=lambda outline: outline.piece.area)
-    is_cut_off = largest.piece.touches_frame(largest.frame)
-    is_soil = _is_brown(background) and is_cut_off and _is_ragged(largest.piece, largest.frame)
-    return None if is_soil else found
+def _whole_frame(rgb: np.ndarray, doubt: Doubt | None = None) -> Outline:
+    return Outline(as_one_piece(np.ones(rgb.shape[:2], bool)), rgb.shape[:2], doubt, in_field=True)
 
 
-def _close_together(sizes: list[np.ndarray]) -> list[Outline] | None:
-    """Blades that leave only narrow strips of the background, which a thumbnail blurs."""
-    background = find_background(thumbnail(sizes[0], CLOSER_SIDE), CLOSER_SMOOTH, green_vote=0)
+def _side_by_side(sizes: list[np.ndarray]) -> list[Outline]:
+    """Blades that leave only narrow strips of a sheet, which the network takes for foliage."""
+    if min(sizes[0].shape[:2]) <= 2 * CLOSER_SIDE / 3:
+        return []
+    background = background_between_blades(resized(sizes[0], CLOSER_SIDE, CLOSER_SIDE))
     if background.extent < PLAIN:
-        return None
-    found = _on_background(background, sizes) or []
+        return []
+    search = partial(things_on, background)
+    found = outlines_among(search(sizes[0]), sizes, search)
+    return found if are_blades(found) else []
+
+
+def background_between_blades(thumbnail: np.ndarray) -> Background:
+    return find_background(thumbnail, CLOSER_SMOOTH, green_vote=0)
+
+
+def are_blades(found: list[Outline]) -> bool:
     sure = sum(not each.doubt and _slenderness(each.piece) > SLENDER for each in found)
-    return found if sure >= max(SEVERAL, 0.8 * len(found)) else None
+    return sure >= max(SEVERAL, 0.8 * len(found))
 
 
 def _slenderness(leaf: Piece) -> float:
     return float(np.hypot(*leaf.mask.shape)) ** 2 / leaf.area
+
+
+def _in_field(rgb: np.ndarray, scores: np.ndarray) -> list[Outline]:
+    """The network's largest leaf. Without one, all that has a plant's colours."""
+    frame = rgb.shape[:2]
+    leaves = list(pieces(fill_holes(_sharp_mask(rgb, scores)), LEAST_PLANT * rgb[..., 0].size))
+    if not leaves:
+        plant = np.logical_or(*green_and_brown(rgb))
+        if coverage(plant) < LEAST_PLANT:
+            return []
+        return [Outline(as_one_piece(plant), frame, doubts.FOLIAGE, in_field=True)]
+    leaf = max(leaves, key=lambda piece: piece.area)
+    unsure = np.abs(scores) < SURE
+    stands_out = coverage(unsure) < UNSURE_IN_FIELD * leaf.area / rgb[..., 0].size
+    doubt = None if stands_out else doubts.FOLIAGE
+    return [Outline(leaf, frame, doubt, in_field=True, disputed=unsure)]
+
+
+def _on_background(sizes: list[np.ndarray], scores: np.ndarray) -> list[Outline]:
+    """What differs from the background's colour, but for where the network knows better."""
+    rgb = sizes[0]
+    thumbnail = resized(rgb, *scores.shape)
+    background = find_background(thumbnail, among=scores < 0)
+    tint = np.array([background.red, background.yellow])
+    is_unclear = coverage(scores > 0) > 0.5 and usual_score(scores) < CERTAIN
+    if is_unclear and (is_green(*tint) or is_brown(*tint)):
+        return [_whole_frame(rgb, doubts.FOLIAGE)]  # The background may be a part of a close-up.
+    things = things_on(background, rgb)
+    verdict = judge(things, thumbnail, background, scores)
+    found = outlines_among(
+        corrected(things, rgb, verdict),
+        sizes,
+        lambda larger: corrected(things_on(background, larger), larger, verdict),
+    )
+    if not found and coverage(scores > CERTAIN) > LEAST_PLANT:
+        return _in_field(rgb, scores)  # Such as a dead piece of blade that is shaped like a label.
+    return [outline._replace(disputed=verdict.disputed) for outline in found]
+
+
+def _sharp_mask(rgb: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The network's leaves, with their edge moved to the strongest one nearby in the photo."""
+    leaf = cv2.resize(scores, rgb.shape[1::-1]) > 0
+    blur = (leaf.size / scores.size) ** 0.5 / 2
+    return meet_at_edges(rgb, shrunk(leaf, blur), shrunk(~leaf, blur))
 
 
 def drawn_outlines(leaf: np.ndarray) -> list[Outline]:
@@ -116,50 +166,4 @@ def outlines_among(
         rgb = sizes[1]
         leaves = leaves_among(search_again(rgb), rgb, any_colour)
     found = zip(leaves, doubts.of_outlines(leaves, rgb), strict=True)
-    return [Outline(leaf, rgb.shape[:2], doubt or _at_the_side(leaf, rgb)) for leaf, doubt in found]
-
-
-def _at_the_side(leaf: Piece, rgb: np.ndarray) -> Doubt | None:
-    """Beside a sheet that is held in the field, other plants show."""
-    is_cut_off = leaf.frame_share(rgb.shape) > ALONG_THE_FRAME
-    return doubts.FOLIAGE if is_cut_off and not is_one_leaf(rgb[leaf.box], leaf.mask) else None
-
-
-def _is_a_leaf_itself(background: Background, things: np.ndarray, rgb: np.ndarray) -> bool:
-    """Whether the smooth colour is that of a leaf seen from close by, or of a stripe on one."""
-    if _is_brown(background):
-        return bool(1 - coverage(things) < MASS)
-    # Under the glare of the sky, a leaf is bluer than `is_green` allows.
-    if background.red > -SAME_TINT or background.yellow < background.red / 2 - SAME_TINT:
-        return False
-    green, _ = green_and_brown(thumbnail(rgb))
-    marks = thumbnail(things.view(np.uint8)).view(bool)
-    rim = edge_of(marks)
-    return bool(1 - coverage(rim) < SURROUNDS or coverage(marks & green) < PLAIN)
-
-
-def _is_brown(background: Background) -> bool:
-    return bool(is_brown(*np.array([background.red, background.yellow])))
-
-
-def _is_foliage(mass: Piece, rgb: np.ndarray) -> bool:
-    """A mass of plants that the frame cuts off, as under a strip of sky or between white bars."""
-    on_frame = mass.frame_share(rgb.shape) * len(mass.outline())
-    if mass.area < MASS * rgb[..., 0].size or on_frame < MASS * 2 * sum(rgb.shape[:2]):
-        return False
-    return _is_ragged(mass, rgb.shape) or not is_one_leaf(rgb[mass.box], mass.mask)
-
-
-def _is_ragged(mass: Piece, frame: tuple[int, ...]) -> bool:
-    outline = mass.outline()
-    on_frame = mass.frame_share(frame) * len(outline)
-    edges = cv2.findContours(mass.mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-    length = sum(cv2.arcLength(edge, True) for edge in edges) - on_frame
-    return length > RAGGED * (cv2.arcLength(cv2.convexHull(outline), True) - on_frame)
-
-
-def _in_field(rgb: np.ndarray, box: Box) -> list[Outline]:
-    mask, doubt = leaf_in_field(np.ascontiguousarray(rgb[box]))
-    if not mask.any():
-        return []
-    return [Outline(as_one_piece(mask).moved(box), rgb.shape[:2], doubt, in_field=True)]
+    return [Outline(leaf, rgb.shape[:2], doubt) for leaf, doubt in found]

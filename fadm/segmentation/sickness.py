@@ -78,6 +78,7 @@ def judge_pixels(
     rgb: np.ndarray,
     leaf: np.ndarray,
     green: tuple[float, ...],
+    vivid_a: float,
     nearby: np.ndarray,
     sick: np.ndarray,
     signs: np.ndarray,
@@ -93,7 +94,7 @@ def judge_pixels(
                 lab[3 * x + 1] - 128.0,
                 lab[3 * x + 2] - 128.0,
             )
-            level = _sickness(lightness, a, b, green, around[2 * x])
+            level = _sickness(lightness, a, b, green, vivid_a, around[2 * x])
             marks[x] = _signs(lightness, a, b, green, around[2 * x + 1], level) * inside[x]
             level = min(level, 1.5) if colours[3 * x + 1] > BURNT_OUT else level
             levels[x] = level if inside[x] else 0.0
@@ -101,13 +102,13 @@ def judge_pixels(
 
 @helper
 def _sickness(
-    lightness: float, a: float, b: float, green: tuple[float, ...], nearby: float
+    lightness: float, a: float, b: float, green: tuple[float, ...], vivid_a: float, nearby: float
 ) -> float:
     usual, _, _, sine, cosine = green
     a, b = a * _exposure(lightness), b * _exposure(lightness)
     # Shade and glare move a colour towards grey, which is not across its hue.
     turned = (a * sine - b * cosine - LOCAL * nearby) / TURN
-    turned += (min(max(a, -15.0), 10.0) - GREEN_A) / REDNESS
+    turned += (min(max(a, vivid_a), 10.0) - GREEN_A) / REDNESS
     turned -= SHADE * max(1 - lightness / max(usual, 1.0), 0.0)
     if lightness >= usual:
         turned *= min(math.sqrt(a * a + b * b) / 6, 1.0)  # The hue of glare means nothing.

@@ -37,10 +37,14 @@ def colour_inputs(rgb: np.ndarray) -> np.ndarray:
 
 
 def lesion_inputs(
-    rgb: np.ndarray, leaf: np.ndarray, default: np.ndarray, where: np.ndarray
+    rgb: np.ndarray,
+    leaf: np.ndarray,
+    default: np.ndarray,
+    where: np.ndarray,
+    kind: type[Tissue] = Tissue,
 ) -> np.ndarray:
     """Colour, its difference from the leaf's green, texture, depth, and the default's answer."""
-    tissue = Tissue(rgb, leaf)
+    tissue = kind(rgb, leaf)
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     texture = np.log1p(cv2.absdiff(grey, cv2.blur(grey, (3, 3))), dtype=np.float32)
     relative = (as_lab(tissue.coded) - tissue.healthy) / 10

@@ -89,7 +89,7 @@ class TaughtSegmenter(MaskingSegmenter):
     True
     """
 
-    version = 2
+    version = 3
 
     def __init__(
         self, keep: str = "lesion", *, random_state: RandomState = 0, n_jobs: int | None = -1

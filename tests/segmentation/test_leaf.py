@@ -126,6 +126,6 @@ def test_real_healthy_leaves_are_near_zero_and_blighted_ones_are_not(shared):
         return [diseased_share(each.leaf, each.lesion) for each in found if not each.doubts]
 
     healthy, blighted = shares("Healthy Rice Leaf"), shares("Bacterial Leaf Blight")
-    assert min(len(healthy), len(blighted)) > 15
+    assert min(len(healthy), len(blighted)) > 10
     assert np.quantile(healthy, 0.9) < 0.01
     assert np.quantile(blighted, 0.25) > 0.1

@@ -22,7 +22,8 @@ _REMEDY = "Draw its outline as a leaf_mask, or teach a new segmenter."
 class LesionSegmenterV1(LesionSegmenter):
     """`LesionSegmenter` as 0.2.0 had it."""
 
-    version = 1
+    def versions(self) -> dict[str, str]:
+        return super().versions() if self.method == 1 else {"LesionSegmenterV1": "1"}
 
     def _masks(self, rgb: np.ndarray, leaf: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         return super()._masks(rgb, leaf) if self.method == 1 else find_leaves(rgb, leaf)[:2]

@@ -1,0 +1,1 @@
+"""What only `LesionSegmenter(method=2)` needs. Saved models use its masks, so they never change."""
