@@ -1,10 +1,9 @@
 """How well each family classifies, as a table with a column for each manifest.
 
-python benchmarks/family_accuracy.py models|channels|regions|plus MANIFEST...
+python benchmarks/family_accuracy.py models|regions MANIFEST...
 
-`models` scores the named models, `channels` each texture family in colour, `regions` each family's
-regions and preprocessing, and `plus` what each adds to `plus-local`. The manifests need a group
-column.
+`models` scores the named models, and `regions` each family's regions and preprocessing. The
+manifests need a group column.
 """
 
 import sys
@@ -26,10 +25,8 @@ MODELS = [
     *FAMILIES,
     *("classical/elm", "classical/svm", "classical/rf", "classical/knn", "classical+pca"),
     *("classical+anova", "lbp+colour", "glcm+lbp+colour"),
-    *("fisher", "plus", "plus-local+fisher"),
+    *("lbp:channels=Lab", "haralick:channels=Lab", "fisher", "plus", "plus-local+fisher"),
 ]
-TEXTURES = "all-features", "lbp", "gabor", "haralick", "glrlm", "laws"
-SPACES = "Lab", "HSV", "RGB"
 load = cache(fadm.load_dataset)
 
 
@@ -66,15 +63,6 @@ def models(manifests):
         print_row(f"`{name}`", *(f"{value:.1f}" for value in (*scores, np.mean(scores))))
 
 
-def channels(manifests):
-    """Each cell is the mean over the manifests."""
-    print_row("Model", *SPACES)
-    for name in TEXTURES:
-        models = (fadm.make_model(f"{name}:channels={space}") for space in SPACES)
-        means = [np.mean([score(model, m) for m in manifests]) for model in models]
-        print_row(f"`{name}`", *(f"{mean:.1f}" for mean in means))
-
-
 def variants(name):
     model, enhance = fadm.make_model(name), fadm.Preprocessor()
     settings = {region: {"features__region": region} for region in ("photo", "leaf", "lesion")}
@@ -91,32 +79,5 @@ def regions(manifests):
         print_row(f"`{name}`", *(f"{mean:.1f}" for mean in means))
 
 
-def with_plus(names, manifest):
-    """Each family is one more block of the kernel, with the variance of 1 that the others have."""
-    data, local = load(manifest), fadm.make_model("plus-local")
-    tables = [local[0].transform(data.paths)]
-    tables += [np.asarray(fadm.make_model(name)[0].transform(data.paths)) for name in names]
-    widths = [table.shape[1] for table in tables[1:]]
-    local.set_params(classifier__blocks=[*local[-1].blocks, *widths])
-
-    def predict(train, test):
-        blocks = [clone(local[1]).fit(tables[0][train]).transform(tables[0])]
-        for table, width in zip(tables[1:], widths, strict=True):
-            blocks.append(
-                fadm.FamilyScaler([width]).fit(table[train]).transform(table) / width**0.5
-            )
-        joined = np.hstack(blocks, dtype=np.float32)
-        return fit(local[2:], joined[train], data, train).predict(joined[test])
-
-    return accuracy(data, predict)
-
-
-def plus(manifests):
-    print_row("Added", *(Path(manifest).stem for manifest in manifests), "Mean")
-    for names in [], ["colour"], ["lbp"], ["gabor"], ["shape"], ["colour", "lbp"]:
-        scores = [with_plus(names, manifest) for manifest in manifests]
-        print_row(", ".join(names) or "Nothing", *(f"{v:.1f}" for v in (*scores, np.mean(scores))))
-
-
 if __name__ == "__main__":
-    {job.__name__: job for job in (models, channels, regions, plus)}[sys.argv[1]](sys.argv[2:])
+    {job.__name__: job for job in (models, regions)}[sys.argv[1]](sys.argv[2:])

@@ -28,7 +28,7 @@ FAMILY_PICTURES = {
     **{f"{name}Features": name.lower() for name in ("Texture", "GLCM", "GLDM", "FFT", "DWT")},
     **{f"{name}Features": name.lower() for name in ("LBP", "HOG", "Gabor", "Haralick", "Laws")},
     **{f"{name}Features": name.lower() for name in ("GLRLM", "GLSZM", "NGTDM", "Colour", "Shape")},
-    **{f"{name}Features": name.lower() for name in ("Portable", "Border", "Gist")},
+    **{f"{name}Features": name.lower() for name in ("Portable", "Border", "Gist", "Fisher")},
     **{f"{name}Features": "regions" for name in ("Plus", "Scene", "Discolour", "Spot", "Lesion")},
     **dict.fromkeys(["RawPixels", "ProjectedPixels"], "pixels"),
 }
