@@ -9,6 +9,7 @@ import numpy as np
 from fadm.segmentation.found import Doubt
 from fadm.segmentation.leaf import Crop, crops
 from fadm.segmentation.outlines import Outline, drawn_outlines
+from fadm.segmentation.pieces import coverage
 from fadm.severity.canvas import COLOUR_WIDTHS, Canvas, lesion_canvas
 from fadm.severity.correction import Correction, Evidence, fit_correction
 from fadm.severity.examples import view_of
@@ -26,8 +27,9 @@ from fadm.severity.strokes import parts_of
 
 UNSURE = 0.4
 """A little paint could turn a pixel whose corrected score is nearer to 0 than this."""
-OUTLINE_BOOST = 3
-"""Less than for lesions: a dab on one stalk should mend that photo, and not every outline."""
+OUTLINE_BOOST, LEAST_OUTLINE_PAINT = 3, 0.0015
+"""A dab on one stalk should mend that photo, and not every outline. So it is boosted less than on
+lesions, and teaches only if it contradicts the outline in this fraction of the photo."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,11 @@ def _parts(lesson: Lesson) -> np.ndarray:
 
 def _outline_evidence(lesson: Lesson, base: Base) -> Evidence:
     canvas = canvas_of_outlines(lesson.photo.rgb, base.outlines(lesson.photo))
-    return canvas.evidence(outline_marks(_parts(lesson), canvas.mask.shape), OUTLINE_BOOST)
+    marks = outline_marks(_parts(lesson), canvas.mask.shape)
+    is_wrong = np.where(canvas.mask, marks < 0, marks > 0)
+    if coverage(is_wrong) < LEAST_OUTLINE_PAINT:
+        marks[is_wrong] = 0
+    return canvas.evidence(marks, OUTLINE_BOOST)
 
 
 def _lesion_evidence(

@@ -73,7 +73,7 @@ def assert_learnt(segmenter, blade=GREEN):
     image, leaf, lesion = drawn(9, blade)
     found = segmenter.masks(image)
     assert overlap(found[0], leaf) > 0.95
-    assert overlap(found[1], lesion) > 0.65  # The spot is small, so this is about a pixel.
+    assert overlap(found[1], lesion) > 0.7  # The spot is small, so this is about a pixel.
 
 
 def words(text):
