@@ -1,4 +1,4 @@
-"""sRGB to CIELAB and back, in bytes: L* × 2.55, a* + 128 and b* + 128.
+"""sRGB to CIELAB, in bytes: L* × 2.55, a* + 128 and b* + 128.
 
 The paper's features are defined by OpenCV's conversion. The arithmetic here is in whole numbers,
 at the precision that gives the same result for each of the 2²⁴ colours, in about half of the time.
@@ -18,13 +18,10 @@ _TO_XYZ = np.array(
 _WHITE = _TO_XYZ.sum(axis=1)
 _KNEE, _SLOPE, _BLACK = 6 / 29, 841 / 108, 16 / 116
 """Below the knee, CIELAB's cube root gives way to a line of this slope, from this value at 0."""
-_MIX_BITS, _ROOT_BITS, _BACK_BITS, _LIGHT_BITS = 12, 15, 14, 12
-"""Binary places: of a matrix, of a cube root, of X, Y and Z on the way back, and of their light."""
+_MIX_BITS, _ROOT_BITS = 12, 15
+"""Binary places: of the matrix, and of a cube root."""
 _FULL_LIGHT = 255 * 8
-"""White's X, Y and Z on the way there."""
-_UNMIX = np.rint(np.linalg.inv(_TO_XYZ) * _WHITE * 2**_MIX_BITS).astype(np.int32)
-_A_STEP, _B_STEP = (32.76795, -0.188), (81.92, 1.28)
-"""2¹⁴ / 500 and 2¹⁴ / 200, each with the offset that makes its multiples round as OpenCV's do."""
+"""White's X, Y and Z."""
 _BLOCK = 1024
 """Pixels that stay in the nearest cache between a loop of look-ups and one that is vectorised."""
 Tables = tuple[np.ndarray, ...]
@@ -38,14 +35,14 @@ def to_lab(rgb: np.ndarray) -> np.ndarray:
     [[255, 128, 128], [136, 208, 195]]
     """
     lab = np.empty(rgb.shape, np.uint8)
-    _to_lab(_checked(rgb), _tables_there(), np.empty((3, _BLOCK), np.int32), lab.ravel())
+    _to_lab(_checked(rgb), _tables(), np.empty((3, _BLOCK), np.int32), lab.ravel())
     return lab
 
 
 def to_a_star(rgb: np.ndarray) -> np.ndarray:
     """The second channel of `to_lab`."""
     a_star = np.empty(rgb.shape[:-1], np.uint8)
-    _to_a_star(_checked(rgb), _tables_there(), a_star.ravel())
+    _to_a_star(_checked(rgb), _tables(), a_star.ravel())
     return a_star
 
 
@@ -58,15 +55,8 @@ def stretched_lab(rgb: np.ndarray, a_span: tuple[int, int], b_span: tuple[int, i
     per_unit = 254 / (high - low)
     lines = np.array([per_unit * (500, 200) / 2**_ROOT_BITS, 1.5 - low * per_unit], np.float32)
     spare = np.empty((3, _BLOCK), np.int32)
-    _to_stretched_lab(_checked(rgb), _tables_there(), lines, spare, planes.reshape(3, -1))
+    _to_stretched_lab(_checked(rgb), _tables(), lines, spare, planes.reshape(3, -1))
     return planes
-
-
-def from_lab(lab: np.ndarray) -> np.ndarray:
-    """A channel that sRGB cannot hold is clipped."""
-    rgb, spare = np.empty(lab.shape, np.uint8), np.empty((3, _BLOCK), np.int32)
-    _from_lab(_checked(lab), _tables_back(), spare, np.empty(3 * _BLOCK, np.uint16), rgb.ravel())
-    return rgb
 
 
 @kernel
@@ -91,7 +81,7 @@ def _whole(values: np.ndarray, bits: int = 0) -> np.ndarray:
 
 
 @cache
-def _tables_there() -> Tables:
+def _tables() -> Tables:
     """What each channel's levels add to X and Y, which share a word, and to Z. Then cube roots."""
     mix = _whole(_TO_XYZ / _WHITE[:, None], _MIX_BITS)
     x, y, z = terms = np.multiply.outer(mix, _whole(_FULL_LIGHT * SRGB_LIGHT))
@@ -100,21 +90,6 @@ def _tables_there() -> Tables:
     roots = np.where(light > _KNEE**3, np.cbrt(light), light * _SLOPE + _BLACK)
     roots = _whole(roots.astype(np.float32), _ROOT_BITS).astype(np.int32)
     return (x << 32 | y).astype(np.uint64), z.astype(np.uint64), roots
-
-
-@cache
-def _tables_back() -> Tables:
-    """X by L* and a*, Y by L*, Z by L* and b*, and the level of each amount of light."""
-    codes, one = np.arange(256), 2**_BACK_BITS
-    root = (codes / 2.55 + 16) / 116
-    y = _whole(np.where(root > _KNEE, root**3, (root - _BLACK) / _SLOPE), _BACK_BITS)
-    a, b = (_whole((codes - 128) * step + offset) for step, offset in (_A_STEP, _B_STEP))
-    roots = _whole(root, _BACK_BITS)[:, None] + np.array([a, -b])[:, None]
-    line = np.trunc(roots / _SLOPE) - int(one * _BLACK / _SLOPE)
-    x, z = np.where(roots > round(one * _KNEE), roots**2 // one * roots // one, line)
-    light = np.arange(2**_LIGHT_BITS) / 2**_LIGHT_BITS
-    levels = np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
-    return *(part.astype(np.int32) for part in (x, y, z)), _whole(255 * levels).astype(np.uint8)
 
 
 @helper
@@ -178,24 +153,3 @@ def _to_a_star(rgb: np.ndarray, tables: Tables, a_star: np.ndarray) -> None:
     for i in range(len(a_star)):
         x, y, _ = _cube_roots(rgb, i, tables)
         a_star[i] = _opponent(500, x, y)
-
-
-@kernel
-def _from_lab(
-    lab: np.ndarray, tables: Tables, xyz: np.ndarray, light: np.ndarray, rgb: np.ndarray
-) -> None:
-    x_by_a, y_alone, z_by_b, levels = tables
-    for start in range(0, len(lab), 3 * _BLOCK):
-        some, out = lab[start : start + 3 * _BLOCK], rgb[start:]
-        for i in range(len(some) // 3):
-            lightness, a, b = some[3 * i], some[3 * i + 1], some[3 * i + 2]
-            xyz[0, i], xyz[1, i] = x_by_a[lightness, a], y_alone[lightness]
-            xyz[2, i] = z_by_b[lightness, b]
-        for i in range(len(some) // 3):
-            x, y, z = xyz[0, i], xyz[1, i], xyz[2, i]
-            for k in range(3):
-                mixed = _UNMIX[k, 0] * x + _UNMIX[k, 1] * y + _UNMIX[k, 2] * z
-                amount = _rounded(mixed, _MIX_BITS + _BACK_BITS - _LIGHT_BITS)
-                light[3 * i + k] = min(max(amount, np.int32(0)), np.int32(2**_LIGHT_BITS - 1))
-        for i in range(len(some)):
-            out[i] = levels[light[i]]

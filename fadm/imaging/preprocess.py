@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from fadm.datasets.images import WORKING_SIZE, as_rgb
-from fadm.imaging.lab import from_lab, to_lab
+from fadm.imaging.lab import to_lab
 from fadm.support.errors import InputError
 
 
@@ -49,7 +49,7 @@ def enhance(
     if equalize:
         lab = to_lab(rgb)
         lightness = cv2.createCLAHE(clip_limit, (tiles, tiles)).apply(cv2.extractChannel(lab, 0))
-        rgb = from_lab(cv2.insertChannel(lightness, lab, 0))
+        rgb = cv2.cvtColor(cv2.insertChannel(lightness, lab, 0), cv2.COLOR_LAB2RGB)
     return rgb
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import fadm
-from fadm.imaging.lab import from_lab, to_a_star, to_lab
+from fadm.imaging.lab import to_a_star, to_lab
 
 
 @pytest.fixture(scope="module")
@@ -17,10 +17,6 @@ def test_every_colour_has_the_same_lab(every_colour):
     expected = cv2.cvtColor(every_colour, cv2.COLOR_RGB2LAB)
     assert np.array_equal(to_lab(every_colour), expected)
     assert np.array_equal(to_a_star(every_colour), expected[..., 1])
-
-
-def test_every_lab_has_the_same_colour(every_colour):
-    assert np.array_equal(from_lab(every_colour), cv2.cvtColor(every_colour, cv2.COLOR_LAB2RGB))
 
 
 def test_a_view_is_converted_and_stays_writable():
