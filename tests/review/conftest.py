@@ -10,6 +10,7 @@ from fadm.review.server import review
 CLASSES = ("brown_spot", "healthy", "leaf_blast")
 PATIENCE = 120_000
 """In milliseconds. The first run compiles the kernels."""
+FITS_ITS_WINDOW = "m => m.scrollWidth <= m.clientWidth && m.scrollHeight <= m.clientHeight"
 OWN_ADDRESSES = ("http://127.0.0.1:", "data:", "file:")
 
 
@@ -55,33 +56,32 @@ def sorted_review(serve, more_photos):
 
 
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
-def browser(request):
+def context(request):
+    """On a small laptop's screen. The tests share it, as a new one takes seconds."""
     playwright = pytest.importorskip("playwright.sync_api")
     playwright.expect.set_options(timeout=PATIENCE)
     if not {"chromium": CHROMIUM, "firefox": FIREFOX}[request.param]:
         pytest.skip(f"{request.param} is not on PATH")
     with launched(request.param) as browser:
         try:
-            browser.new_context().close()
+            context = browser.new_context(viewport={"width": 1280, "height": 620})
         except playwright.Error as error:
             if request.param == "chromium":
                 raise
             pytest.skip(f"This Playwright cannot drive this Firefox: {error}")
-        yield browser
+        context.set_default_timeout(PATIENCE)
+        context.new_page()  # It keeps the window open.
+        yield context
         browser.close()
 
 
 @pytest.fixture
-def open_tab(browser):
-    """On a small laptop's screen.
-
-    No tab may raise an error, spill out of its window, or ask anything of another address.
-    """
-    context, errors = browser.new_context(viewport={"width": 1280, "height": 620}), []
-    context.set_default_timeout(PATIENCE)
+def open_tab(context):
+    """No tab may raise an error, spill out of its window, or ask anything of another address."""
+    pages, errors = [], []
 
     def open_tab(client, screen=""):
-        page = context.new_page()
+        pages.append(page := context.new_page())
         page.asked = []
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: page.asked.append(request.url))
@@ -89,13 +89,12 @@ def open_tab(browser):
         return page
 
     yield open_tab
+    fits = [page.eval_on_selector("main", FITS_ITS_WINDOW) for page in pages]
+    for page in pages:
+        page.close()
     assert errors == []
-    for page in context.pages:
-        assert [url for url in page.asked if not url.startswith(OWN_ADDRESSES)] == []
-        assert page.eval_on_selector(
-            "main", "m => m.scrollWidth <= m.clientWidth && m.scrollHeight <= m.clientHeight"
-        )
-    context.close()
+    assert all(fits)
+    assert [url for page in pages for url in page.asked if not url.startswith(OWN_ADDRESSES)] == []
 
 
 @pytest.fixture
