@@ -1,5 +1,6 @@
 """A labelled collection of images, or of feature rows."""
 
+import os
 import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -221,7 +222,7 @@ class Dataset:
         ----------
         folder : path, optional
             Where it will be saved. Photos and masks inside that folder then get relative paths.
-            All others are absolute, so they hold anywhere.
+            All others are absolute, so they hold anywhere. On Windows too, they have "/".
 
         Returns
         -------
@@ -233,7 +234,7 @@ class Dataset:
         for name in table:
             if name == "path" or name.casefold() in FILE_COLUMNS:
                 paths = self.paths if name == "path" else self.mask_paths(name.casefold())
-                table[name] = [path.removeprefix(inside) for path in paths]
+                table[name] = [path.removeprefix(inside).replace(os.sep, "/") for path in paths]
         return table
 
     def mask_paths(self, column: str) -> list[str]:

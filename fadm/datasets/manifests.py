@@ -170,7 +170,7 @@ def _photos_by_name(folder: Path, classes: set[str]) -> dict[str, list[PurePath]
 
 
 def _slashed(name: str, folder: Path) -> str:
-    keeps = os.sep == "\\" or "\\" not in name or (folder / name).exists()
+    keeps = "\\" not in name or (os.sep == "/" and (folder / name).exists())
     return name if keeps else name.replace("\\", "/")
 
 

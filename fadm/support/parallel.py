@@ -215,7 +215,9 @@ class _OneThread:
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
-                self._undo.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+                # On Windows, OpenMP too has one limit for all threads, which workers would undo.
+                shared = None if os.name == "nt" else "blas"
+                self._undo.enter_context(_thread_pools().limit(limits=1, user_api=shared))
                 self._undo.callback(cv2.setNumThreads, cv2.getNumThreads())
                 cv2.setNumThreads(1)
             self._users += 1

@@ -24,7 +24,7 @@ def test_an_interrupted_write_leaves_the_old_file(failure, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-def test_an_input_is_known_under_any_name(tmp_path):
+def test_an_input_is_known_under_any_name(tmp_path, links):
     (source := tmp_path / "leaves.csv").touch()
     (tmp_path / "link").symlink_to(tmp_path)
     with pytest.raises(InputError, match="is an input"):
@@ -92,7 +92,7 @@ def test_an_edited_or_foreign_file_stops_a_rerun(tmp_path, name, cause, during_t
     output = claim_folder("segment", tmp_path, NEW)
     (tmp_path / name).write_text("own")
     before = contents(tmp_path)
-    with pytest.raises(InputError, match=f"{name}.*{cause}"):
+    with pytest.raises(InputError, match=f"{name.replace('/', '.')}.*{cause}"):
         if during_the_run:
             fill(output, "new", NEW)
         else:
