@@ -13,6 +13,7 @@ import numpy as np
 from fadm.datasets.images import is_path, is_read, read_image
 from fadm.datasets.legends import NeedsLegend
 from fadm.engine.cache import RowCache, library_versions
+from fadm.engine.memory import bytes_a_photo
 from fadm.engine.photo import OpenPhoto, Photo
 from fadm.engine.stage import IMAGE, UNKNOWN, Chain, decode_size, is_ours
 from fadm.support.errors import ImageError, InputError, StageError
@@ -148,10 +149,15 @@ def run(
     cache_keys = [plan.cache_key() if cached else b"" for plan in plans]
     each = sum(plan.width * plan.dtype.itemsize or _IMAGE_BYTES for plan in plans)
     most = min(_MOST_A_TASK, _TASK_BYTES // each)
-    bounds = _task_bounds(len(photos), most, count_workers(work.n_jobs))
+    bounds = _task_bounds(len(photos), most, workers := count_workers(work.n_jobs))
     tasks = [(photos[start:stop], start, plans, cache_keys) for start, stop in pairwise(bounds)]
     work.progress(title, done := 0, len(photos))
-    with closing(run_tasks(_run_task, tasks, work.n_jobs)) as finished:
+    memory = bytes_a_photo(photos) if min(workers, len(photos)) > 1 else 0
+    has_network = any("torch" in stage.libraries for plan in plans for stage in plan.chain)
+    finished = run_tasks(
+        _run_task, tasks, work.n_jobs, task_bytes=memory, threads_suffice=has_network
+    )
+    with closing(finished):
         for results in finished:
             for result in results:
                 if result.failure and not skip:

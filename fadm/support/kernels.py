@@ -4,7 +4,6 @@ A kernel is plain loops over arrays that its caller made, as each array function
 costs a new user about as long as a kernel does. It calls only what is here or in its own package.
 """
 
-import os
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -13,9 +12,10 @@ from typing import Any
 
 import numba
 import numpy as np
-import platformdirs
 from llvmlite import ir
 from numba.extending import intrinsic, register_jitable
+
+from fadm.support.kernel_store import kernel_store
 
 LANES = 32
 _EXACT: dict[str, object] = {"error_model": "numpy", "forceinline": True}
@@ -29,7 +29,8 @@ def kernel(function: Callable, options: dict = _EXACT) -> Any:
     package = Path(function.__code__.co_filename).parent
     # Numba stores a kernel under its name, and notices no change in other files that it calls.
     function.__qualname__ += f"_{_checksum(package):08x}"
-    return numba.njit(function, cache=_can_store_kernels(package), nogil=True, **options)
+    with kernel_store(package) as is_kept:
+        return numba.njit(function, cache=is_kept, nogil=True, **options)
 
 
 @cache
@@ -38,21 +39,6 @@ def _checksum(package: Path) -> int:
     texts = map(Path.read_bytes, sorted(package.glob("*.py")))
     with_kernels = b"".join(text for text in texts if b"fadm.support.kernels" in text)
     return zlib.crc32(Path(__file__).read_bytes() + with_kernels)
-
-
-@cache
-def _can_store_kernels(package: Path) -> bool:
-    """Whether any folder that Numba would use is writable. If not, each run compiles afresh."""
-    folders = [package / "__pycache__", platformdirs.user_cache_path("numba", appauthor=False)]
-    if numba.config.CACHE_DIR:
-        folders.append(Path(numba.config.CACHE_DIR).absolute())
-    return any(map(_is_writable, folders))
-
-
-def _is_writable(folder: Path) -> bool:
-    """Or can be made. Unlike `Path.exists`, `os.access` raises nothing for a closed parent."""
-    nearest = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
-    return nearest.is_dir() and os.access(nearest, os.W_OK)
 
 
 def fast_kernel(function: Callable) -> Any:

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import fadm
 from fadm.engine import cache, photo
+from fadm.engine.memory import bytes_a_photo
 from fadm.engine.photo import as_photos
 from fadm.engine.tables import read_tables
 from fadm.support.parallel import Work
@@ -248,3 +249,10 @@ class Own(fadm.FeatureExtractor):
 
     assert [row(2, 3), row(2, 5), row(7, 5), row(2, 3)] == [6, 10, 35, 6]
     assert len(calls) == 3
+
+
+def test_a_photos_memory_goes_by_the_pixels_of_the_largest_files(tmp_path):
+    Image.new("1", (3000, 2000)).save(tmp_path / "scan.png")
+    (tmp_path / "damaged.png").write_bytes(bytes(10**5))
+    paths = [tmp_path / name for name in ("scan.png", "damaged.png", "absent.png")]
+    assert bytes_a_photo(as_photos([*paths, np.zeros((2, 2), np.uint8)])) == 13 * 6_000_000

@@ -3,8 +3,12 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
+
+import numba
 
 import fadm
+from fadm.support.kernel_store import kernel_store
 
 HELPER = "from fadm.support.kernels import helper\n@helper\ndef value():\n    return {}\n"
 KERNEL = """
@@ -20,7 +24,8 @@ print(outer(), sum(outer.stats.cache_hits.values()))
 def test_a_kernel_is_kept_until_a_helper_in_another_file_changes(tmp_path):
     (folder := tmp_path / "fadm/support").mkdir(parents=True)
     (tmp_path / "fadm/__init__.py").touch()
-    shutil.copy(Path(fadm.__file__).parent / "support/kernels.py", folder)
+    for name in "kernels.py", "kernel_store.py":
+        shutil.copy(Path(fadm.__file__).parent / "support" / name, folder)
     (folder := tmp_path / "fadm/features").mkdir()
     (folder / "outer.py").write_text(KERNEL)
 
@@ -44,6 +49,21 @@ def test_a_kernel_runs_where_nothing_can_be_written(tmp_path):
     variables = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "NUMBA_"))}
     variables |= {"HOME": str(tmp_path / "home"), "PYTHONPATH": str(Path(fadm.__file__).parents[1])}
     assert subprocess.check_output([sys.executable, script], env=variables).split() == [b"6"]
+
+
+def test_kernels_are_kept_on_the_next_disk_if_one_is_full(tmp_path, monkeypatch):
+    monkeypatch.setattr("numba.config.CACHE_DIR", "")
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path / "user")
+    for name, full in {"a": {"__pycache__"}, "b": {"__pycache__", "user"}}.items():
+
+        def usage(folder, full=full):
+            return SimpleNamespace(free=0 if folder.name in full else 2**40)
+
+        monkeypatch.setattr("shutil.disk_usage", usage)
+        with kernel_store(tmp_path / name) as is_kept:
+            expected = (False, "") if "user" in full else (True, str(tmp_path / "user"))
+            assert (is_kept, numba.config.CACHE_DIR) == expected
+        assert numba.config.CACHE_DIR == ""
 
 
 def test_the_run_that_compiles_gives_the_digits_of_later_runs(tmp_path):
