@@ -28,7 +28,7 @@ def imported(text):
 def test_a_package_imports_only_from_those_before_it():
     for path, text in FILES.items():
         for name in imported(text):
-            if name.startswith("fadm.") and not text.startswith('"""Moved'):
+            if name.startswith("fadm."):
                 assert LAYERS.index(name.split(".")[1]) <= LAYERS.index(path.parts[0]), (path, name)
 
 
