@@ -13,7 +13,7 @@ from torch.nn.functional import cross_entropy
 from fadm.networks import checkpoints
 from fadm.networks.architectures import hidden_weights, initialise
 from fadm.networks.schedule import History, Plan, epochs_since_best
-from fadm.networks.tensors import as_tensor
+from fadm.networks.tensors import Inputs, as_tensor, in_batches, kept_on
 from fadm.support.errors import InputError
 from fadm.support.parallel import Progress
 
@@ -50,6 +50,7 @@ def train(
         initialise(network)
         network.to(device, memory_format=torch.channels_last)
         optimizer = OPTIMIZERS[plan.optimizer](network.parameters(), lr=plan.learning_rate)
+        kept = kept_on(device, inputs)
         best: checkpoints.Weights = {}
         history: History = []
         if checkpoint and checkpoints.is_whole(checkpoint):
@@ -61,10 +62,10 @@ def train(
             torch.manual_seed(int(generator.integers(2**63)))
             optimizer.param_groups[0]["lr"] = rate = plan.rate_after(history)
             order = generator.permutation(np.flatnonzero(~held_out))
-            loss, accuracy = _epoch(network, inputs, codes, order, plan, optimizer)
-            _settle_normalisation(network, inputs, order[:SETTLING_ROWS], plan, device)
+            loss, accuracy = _epoch(network, kept, codes, order, plan, optimizer)
+            _settle_normalisation(network, kept, order[:SETTLING_ROWS], plan, device)
             row = {"epoch": len(history) + 1, "loss": loss, "accuracy": accuracy}
-            validation = _epoch(network, inputs, codes, np.flatnonzero(held_out), plan)
+            validation = _epoch(network, kept, codes, np.flatnonzero(held_out), plan)
             row["val_loss"], row["val_accuracy"] = validation
             history.append(row | {"learning_rate": rate})
             if plan.stops_early(history) and epochs_since_best(history) == 0:
@@ -101,7 +102,7 @@ def count_parameters(build: Builder) -> int:
 
 def _epoch(
     network: torch.nn.Module,
-    inputs: np.ndarray,
+    inputs: Inputs,
     codes: np.ndarray,
     rows: np.ndarray,
     plan: Plan,
@@ -113,12 +114,11 @@ def _epoch(
     device, learning = hidden_weights(network).device, optimizer is not None
     network.train(learning)
     halved = _mixed_precision(device)
-    total, correct = 0.0, 0
-    for start in range(0, len(rows), plan.batch_size):
-        batch = rows[start : start + plan.batch_size]
-        truth = torch.tensor(codes[batch], device=device)
+    starts, losses, hits = list(range(plan.batch_size, len(rows), plan.batch_size)), [], []
+    truths = torch.tensor(codes[rows], device=device).tensor_split(starts)
+    for batch, truth in zip(in_batches(inputs, rows, starts, device), truths, strict=True):
         with torch.set_grad_enabled(learning), halved:
-            logits = network(as_tensor(inputs[batch], device))
+            logits = network(batch)
             loss = cross_entropy(logits.float(), truth)
         if optimizer is not None:
             optimizer.zero_grad()
@@ -127,15 +127,20 @@ def _epoch(
                 weights = hidden_weights(network)
                 weights.grad.add_(weights.detach(), alpha=2 * plan.l2)
             optimizer.step()
-        total += loss.item() * len(batch)
-        correct += (logits.argmax(1) == truth).sum().item()
+        losses.append(loss.detach())
+        hits.append((logits.argmax(1) == truth).sum())
+    # Read only now, as each reading waits for the device.
+    total = sum(
+        loss * len(truth) for loss, truth in zip(torch.stack(losses).tolist(), truths, strict=True)
+    )
+    correct = sum(torch.stack(hits).tolist())
     if not np.isfinite(total):
         raise InputError("The training diverged. Lower learning_rate, or scale the features.")
     return total / len(rows), correct / len(rows)
 
 
 def _settle_normalisation(
-    network: torch.nn.Module, inputs: np.ndarray, rows: np.ndarray, plan: Plan, device: torch.device
+    network: torch.nn.Module, inputs: Inputs, rows: np.ndarray, plan: Plan, device: torch.device
 ) -> None:
     """Measure batch norm's statistics afresh, with dropout off as it is in prediction.
 
@@ -146,8 +151,9 @@ def _settle_normalisation(
         layer.train().reset_running_stats()
         layer.momentum = None  # A plain mean over the batches.
     with torch.no_grad(), _mixed_precision(device):
-        for batch in np.array_split(rows, -(-len(rows) // plan.batch_size)) if layers else ():
-            network(as_tensor(inputs[batch], device))
+        n_batches = -(-len(rows) // plan.batch_size)
+        for batch in in_batches(inputs, rows, n_batches, device) if layers else ():
+            network(batch)
 
 
 def _mixed_precision(device: torch.device) -> torch.autocast:

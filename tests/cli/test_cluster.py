@@ -1,11 +1,11 @@
 import os
-import signal
 import subprocess
 import sys
 
 import cloudpickle
 import joblib
 import pandas as pd
+import psutil
 import pytest
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
@@ -48,7 +48,7 @@ def test_a_worker_killed_mid_run_changes_nothing(stage, cluster, local, leaves):
 
         def kill_once(now, done, total):
             if now == stage and 0 < done < total and victims:
-                os.kill(victims.pop(), signal.SIGKILL)
+                psutil.Process(victims.pop()).kill()
 
         found = fadm.compare(leaves, MODELS, folds=3, augment=40, cache=False, progress=kill_once)
     assert not victims

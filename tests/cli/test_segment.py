@@ -142,7 +142,7 @@ def test_a_users_own_folder_is_left_alone(photos, tmp_path):
     assert files(tmp_path / "out" / "leaf_masks") == files(photos)
 
 
-def test_a_link_does_not_lead_output_elsewhere(photos, tmp_path):
+def test_a_link_does_not_lead_output_elsewhere(photos, tmp_path, links):
     for name in ("out", "elsewhere"):
         (tmp_path / name).mkdir()
     (tmp_path / "out" / "overlays").symlink_to(tmp_path / "elsewhere")
