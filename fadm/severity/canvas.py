@@ -27,11 +27,9 @@ OUTLINE_PRIOR, OUTLINE_DEPTH = (0.3, 1.2), 0.15
 from it."""
 MARGIN, AGREEING_MARGIN = 0.15, 0.1
 """The scores that painted pixels should reach, where they contradict the mask and where not."""
-OVERSHOOT = 0.8
-"""What the mask missed should score this fraction of its prior, with the other sign. The new edge
-then lies half way between the colours, and not just outside the stroke's own."""
-FALSE_LESION_OVERSHOOT = 0.25
-"""A false lesion fades at its edge, and so needs less to go."""
+OVERSHOOT, LESION_OVERSHOOT = 0.8, 0.25
+"""What was wrong should score this fraction of its prior, with the other sign, so that the new edge
+lies beyond the stroke's own colours. Lesions grade into green, and more would spread too far."""
 PAINT_WEIGHT = 400
 """Of paint all over. A stroke on 0.5% of the area can then overrule the firmest prior."""
 LEAST_PAINT, MOST_BOOST = 1.7, 12
@@ -122,7 +120,7 @@ def lesion_canvas(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray) -> Canv
     prior = LEAST_PRIOR + BY_SICKNESS * sickness.clip(0, MOST_SICKNESS)
     prior += BY_NEIGHBOURS * alike.clip(0, 1)
     anchoring = _likeness(colour, tissue.healthy / COLOUR_WIDTHS) * (sign < 0)
-    margin = np.maximum(np.where(sign < 0, OVERSHOOT, FALSE_LESION_OVERSHOOT) * prior, MARGIN)
+    margin = np.maximum(LESION_OVERSHOOT * prior, MARGIN)
     return Canvas(lesion, leaf, np.hstack(inputs), sign * prior, anchoring, margin)
 
 
