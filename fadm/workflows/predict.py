@@ -60,7 +60,7 @@ def _is_collection(source: Path) -> bool:
 def _shown(source: Path, name: str) -> str:
     """A photo's path from where the command was run, as the user would write it."""
     is_manifest = source.is_file() and source.suffix.casefold() != ".zip"
-    return str((source.parent if is_manifest else source) / name)
+    return ((source.parent if is_manifest else source) / name).as_posix()
 
 
 def _load_collections(
