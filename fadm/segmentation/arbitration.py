@@ -28,7 +28,7 @@ BITE = 0.7
 
 
 class Verdict(NamedTuple):
-    """Masks at the size of the scores. `disputed` is what was added, or nearly dropped."""
+    """Masks at the size of the scores. `disputed` is what was added, or is unlikely."""
 
     dropped: np.ndarray
     added: np.ndarray
@@ -46,16 +46,18 @@ def judge(
     bare = (off_tint < SAME_TINT) & (np.abs(darkness) < SAME_LIGHT)
 
     usual = usual_score(scores)
+    is_familiar = usual > CERTAIN
     bar = min(usual - BELOW_USUAL, HIGHEST_BAR)
     things = fit_mask(things, scores.shape)
     # The network is coarse, so it may not change what is thin: an edge, or the tip of a blade.
     shadows = opened(things & shady & (scores < bar), 1)
     shadows &= (scores < -CERTAIN) | ~_bites(shadows, things)
-    is_foreign = (scores < -CERTAIN) & (usual > CERTAIN) & ~is_purple(red, yellow)
-    objects = opened(_around_green(things, thumbnail) & is_foreign, 2)
+    is_foreign = (scores < -CERTAIN) & is_familiar & ~is_purple(red, yellow)
+    objects = opened(_around_green(things, thumbnail) & is_foreign, 1)
     # It learnt outlines without holes.
     added = opened(~fill_holes(things) & ~bare & (scores > max(CERTAIN, usual + ABOVE_USUAL)), 1)
-    return Verdict(shadows | objects, added, grown(added, 1) | (shady & (scores < bar + SURE)))
+    unlikely = (shady & (scores < bar + SURE)) | ((scores < -SURE) & is_familiar)
+    return Verdict(shadows | objects, added, grown(added, 1) | unlikely)
 
 
 def _around_green(things: np.ndarray, thumbnail: np.ndarray) -> np.ndarray:

@@ -106,8 +106,11 @@ def of_lesions(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray, zoom: floa
 
 def of_disputed(leaf: np.ndarray, lesion: np.ndarray, disputed: np.ndarray) -> Doubt | None:
     """Lesions that reach the margin, where it is in dispute whether they are leaf at all."""
-    margin = leaf & ~fill_holes(leaf & ~disputed)
-    return NOT_TISSUE if np.count_nonzero(lesion & margin) > _at_stake(leaf, lesion) else None
+    at_stake = _at_stake(leaf, lesion)
+    if np.count_nonzero(lesion & disputed) <= at_stake:
+        return None
+    margin = ~fill_holes(leaf & ~disputed)
+    return NOT_TISSUE if np.count_nonzero(lesion & margin) > at_stake else None
 
 
 def of_field_lesions(rgb: np.ndarray, leaf: np.ndarray, lesion: np.ndarray) -> Doubt | None:

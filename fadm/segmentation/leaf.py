@@ -101,16 +101,26 @@ def _measured(crop: Crop, find: LesionFinder, rgb: np.ndarray) -> Leaf:
     )
     if leaf.doubt or crop.outline.is_drawn:
         return leaf
-    zoom = max(np.count_nonzero(crop.leaf) / crop.outline.piece.area, 1) ** 0.5
-    doubt = doubts.of_lesions(crop.rgb, crop.leaf, lesion, zoom)
-    if crop.outline.disputed is not None and not doubt:
-        disputed = fit_mask(crop.outline.disputed, rgb.shape)[leaf.box]
+    if crop.outline.disputed is None:  # The network had no say in this outline.
+        zoom = max(np.count_nonzero(crop.leaf) / crop.outline.piece.area, 1) ** 0.5
+        doubt = doubts.of_lesions(crop.rgb, crop.leaf, lesion, zoom)
+    else:
+        disputed = _within(crop.outline.disputed, rgb.shape, leaf.box)
         doubt = doubts.of_disputed(leaf.mask, leaf.lesion, disputed)
     if crop.outline.in_field and not doubt:
         whole, step = Leaves(rgb.shape[:2], (leaf,)), max(rgb.shape) // FIELD_SIDE + 1
         maps = (image[::step, ::step] for image in (rgb, whole.leaf, whole.lesion))
         doubt = doubts.of_field_lesions(*maps)
     return replace(leaf, doubt=doubt)
+
+
+def _within(small: np.ndarray, shape: tuple[int, ...], box: Box) -> np.ndarray:
+    """One box of a small mask that is stretched to this shape, without stretching all of it."""
+    rows, columns = (
+        np.arange(part.start, part.stop) * own // full
+        for part, own, full in zip(box, small.shape, shape, strict=False)
+    )
+    return small[rows].take(columns, axis=1)
 
 
 def at_detail(image: np.ndarray) -> np.ndarray:
