@@ -49,9 +49,10 @@ def judge(
     is_familiar = usual > CERTAIN
     bar = min(usual - BELOW_USUAL, HIGHEST_BAR)
     things = fit_mask(things, scores.shape)
-    # The network is coarse, so it may not change what is thin: an edge, or the tip of a blade.
-    shadows = opened(things & shady & (scores < bar), 1)
-    shadows &= (scores < -CERTAIN) | ~_bites(shadows, things)
+    suspect = things & shady & (scores < bar)
+    broad = opened(suspect, 1)
+    # The network is coarse, so it must be surer of a thin strip, and more so of a bite.
+    shadows = (broad | (suspect & (scores < 0))) & ((scores < -CERTAIN) | ~_bites(broad, things))
     is_foreign = (scores < -CERTAIN) & is_familiar & ~is_purple(red, yellow)
     objects = opened(_around_green(things, thumbnail) & is_foreign, 1)
     # It learnt outlines without holes.
@@ -86,5 +87,5 @@ def corrected(things: np.ndarray, rgb: np.ndarray, verdict: Verdict) -> np.ndarr
     dropped, added = fit_mask(verdict.dropped, things.shape), fit_mask(verdict.added, things.shape)
     cell = max((things.size / verdict.added.size) ** 0.5, 1)
     inside = (things & ~grown(dropped, cell)) | shrunk(added, cell / 2)
-    outside = (~things & ~grown(added, 2 * cell)) | shrunk(dropped, cell / 2)
+    outside = (~things & ~grown(added, 2 * cell)) | dropped
     return meet_at_edges(rgb, inside, outside & ~inside)

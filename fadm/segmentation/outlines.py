@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from fadm.datasets.masks import fit_mask
 from fadm.segmentation import doubts
 from fadm.segmentation.arbitration import corrected, judge
 from fadm.segmentation.background import Background, find_background
@@ -23,7 +24,7 @@ from fadm.segmentation.pieces import (
     pieces,
     shrunk,
 )
-from fadm.segmentation.things import leaves_among
+from fadm.segmentation.things import ALONG_THE_FRAME, leaves_among
 
 SEARCH_AREA = 800_000
 """The photo is halved until it has no more pixels than this, and leaves are looked for there."""
@@ -33,8 +34,9 @@ CLOSE_UP = 0.02
 """With less of the frame left for a background, one leaf fills the photo."""
 LEAST_PLANT = 0.02
 """Of the frame: anything smaller in a field is not what the photo is of."""
-UNSURE_IN_FIELD = 0.4
-"""A leaf stands out if the network is unsure of less than this many times its area."""
+UNSURE_IN_FIELD, UNSURE_AT_SIDE = 0.4, 0.15
+"""A leaf stands out if the network is unsure of less than this fraction of its area: in a whole
+field photo, and within a leaf that runs along the frame."""
 PLAIN = 0.03
 """A background is plain if at least this fraction of the frame shows it smooth."""
 CLOSER_SIDE, CLOSER_SMOOTH = 384, 0.2
@@ -130,7 +132,19 @@ def _on_background(sizes: list[np.ndarray], scores: np.ndarray) -> list[Outline]
     )
     if not found and coverage(scores > CERTAIN) > LEAST_PLANT:
         return _in_field(rgb, scores)  # Such as a dead piece of blade that is shaped like a label.
-    return [outline._replace(disputed=verdict.disputed) for outline in found]
+    return [
+        each._replace(doubt=each.doubt or _at_the_side(each, scores), disputed=verdict.disputed)
+        for each in found
+    ]
+
+
+def _at_the_side(outline: Outline, scores: np.ndarray) -> Doubt | None:
+    """Beside a sheet that is held in the field, other plants show."""
+    leaf = outline.piece
+    if leaf.frame_share(outline.frame) < ALONG_THE_FRAME:
+        return None
+    unsure = fit_mask(scores < SURE, outline.frame)[leaf.box][leaf.mask]
+    return doubts.FOLIAGE if coverage(unsure) > UNSURE_AT_SIDE else None
 
 
 def _sharp_mask(rgb: np.ndarray, scores: np.ndarray) -> np.ndarray:
