@@ -54,7 +54,9 @@ def judge(
     # The network is coarse, so it must be surer of a thin strip, and more so of a bite.
     shadows = (broad | (suspect & (scores < 0))) & ((scores < -CERTAIN) | ~_bites(broad, things))
     is_foreign = (scores < -CERTAIN) & is_familiar & ~is_purple(red, yellow)
-    objects = opened(_around_green(things, thumbnail) & is_foreign, 1)
+    around = _around_green(things, thumbnail)
+    # An object goes right up to the leaf, where the scores are no longer certain.
+    objects = grown(opened(around & is_foreign, 1), 3) & around & (scores < 0)
     # It learnt outlines without holes.
     added = opened(~fill_holes(things) & ~bare & (scores > max(CERTAIN, usual + ABOVE_USUAL)), 1)
     unlikely = (shady & (scores < bar + SURE)) | ((scores < -SURE) & is_familiar)
