@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fadm.datasets.masks import fit_mask
+from fadm.datasets.images import WORKING_SIZE
 from fadm.segmentation import doubts
 from fadm.segmentation.arbitration import corrected, judge
 from fadm.segmentation.background import Background, find_background
@@ -24,6 +24,7 @@ from fadm.segmentation.pieces import (
     pieces,
     shrunk,
 )
+from fadm.segmentation.surface import is_one_leaf
 from fadm.segmentation.things import ALONG_THE_FRAME, leaves_among
 
 SEARCH_AREA = 800_000
@@ -34,9 +35,8 @@ CLOSE_UP = 0.02
 """With less of the frame left for a background, one leaf fills the photo."""
 LEAST_PLANT = 0.02
 """Of the frame: anything smaller in a field is not what the photo is of."""
-UNSURE_IN_FIELD, UNSURE_AT_SIDE = 0.4, 0.15
-"""A leaf stands out if the network is unsure of less than this fraction of its area: in a whole
-field photo, and within a leaf that runs along the frame."""
+UNSURE_IN_FIELD = 0.4
+"""A leaf stands out if all that the network is unsure of has less than this of its area."""
 PLAIN = 0.03
 """A background is plain if at least this fraction of the frame shows it smooth."""
 CLOSER_SIDE, CLOSER_SMOOTH = 384, 0.2
@@ -75,7 +75,7 @@ def _whole_frame(rgb: np.ndarray, doubt: Doubt | None = None) -> Outline:
 
 def _side_by_side(sizes: list[np.ndarray]) -> list[Outline]:
     """Blades that leave only narrow strips of a sheet, which the network takes for foliage."""
-    if min(sizes[0].shape[:2]) <= 2 * CLOSER_SIDE / 3:
+    if min(sizes[0].shape[:2]) <= WORKING_SIZE:  # Too small to show the strips.
         return []
     background = background_between_blades(resized(sizes[0], CLOSER_SIDE, CLOSER_SIDE))
     if background.extent < PLAIN:
@@ -132,19 +132,7 @@ def _on_background(sizes: list[np.ndarray], scores: np.ndarray) -> list[Outline]
     )
     if not found and coverage(scores > CERTAIN) > LEAST_PLANT:
         return _in_field(rgb, scores)  # Such as a dead piece of blade that is shaped like a label.
-    return [
-        each._replace(doubt=each.doubt or _at_the_side(each, scores), disputed=verdict.disputed)
-        for each in found
-    ]
-
-
-def _at_the_side(outline: Outline, scores: np.ndarray) -> Doubt | None:
-    """Beside a sheet that is held in the field, other plants show."""
-    leaf = outline.piece
-    if leaf.frame_share(outline.frame) < ALONG_THE_FRAME:
-        return None
-    unsure = fit_mask(scores < SURE, outline.frame)[leaf.box][leaf.mask]
-    return doubts.FOLIAGE if coverage(unsure) > UNSURE_AT_SIDE else None
+    return [outline._replace(disputed=verdict.disputed) for outline in found]
 
 
 def _sharp_mask(rgb: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -180,4 +168,10 @@ def outlines_among(
         rgb = sizes[1]
         leaves = leaves_among(search_again(rgb), rgb, any_colour)
     found = zip(leaves, doubts.of_outlines(leaves, rgb), strict=True)
-    return [Outline(leaf, rgb.shape[:2], doubt) for leaf, doubt in found]
+    return [Outline(leaf, rgb.shape[:2], doubt or _at_the_side(leaf, rgb)) for leaf, doubt in found]
+
+
+def _at_the_side(leaf: Piece, rgb: np.ndarray) -> Doubt | None:
+    """Beside a sheet that is held in the field, other plants show."""
+    is_cut_off = leaf.frame_share(rgb.shape) > ALONG_THE_FRAME
+    return doubts.FOLIAGE if is_cut_off and not is_one_leaf(rgb[leaf.box], leaf.mask) else None

@@ -7,10 +7,10 @@ import numpy as np
 
 from fadm.datasets.masks import fit_mask
 from fadm.segmentation.leaf import Crop, with_lesions
-from fadm.segmentation.outlines import Outline, drawn_outlines, search_sizes
+from fadm.segmentation.outlines import Outline, drawn_outlines, outlines_among, search_sizes
 from fadm.segmentation.pieces import opened, overlap
 from fadm.segmentation.rules.lesions import SecondTissue
-from fadm.segmentation.rules.outlines import checked_outlines, outlines_by_rules
+from fadm.segmentation.rules.outlines import outlines_by_rules
 from fadm.severity.examples import shrunk_mask, shrunk_to, view_of
 from fadm.severity.lessons import TeachingPhoto
 from fadm.severity.mending import as_mask, mended
@@ -60,7 +60,7 @@ class TaughtSegmenterV2(TaughtSegmenter):
         things = self._foreground(rgb, sizes[0], default)
         if overlap(things, fit_mask(default, things.shape)) > _SAME_OUTLINE:
             return outlines
-        return checked_outlines(
+        return outlines_among(
             things, sizes, lambda larger: self._foreground(rgb, larger, default), any_colour=True
         )
 

@@ -6,49 +6,22 @@ import numpy as np
 from fadm.imaging.quantiles import median
 from fadm.segmentation import doubts
 from fadm.segmentation.blade import (
-    SIDE,
     fill_outline,
     find_blade,
-    line_directions,
     log_lightness,
     roughness,
 )
 from fadm.segmentation.colours import green_and_brown
-from fadm.segmentation.first_masks import smooth_lab
 from fadm.segmentation.found import Doubt
-from fadm.segmentation.pieces import coverage, halved, shrunk
+from fadm.segmentation.pieces import coverage, shrunk
+from fadm.segmentation.surface import EVEN, ONE_LEAF, is_one_leaf, small_lab, thumbnail
 
 LEAST_PLANT = 0.035
 """With less of the frame in a plant's colours, a photo has no leaf."""
-EVEN, ONE_LEAF = 0.01, 0.04
-"""The roughness of a surface with no marks is below the first, and of one leaf below the second."""
 SMOOTHER = 1.5
 """A band with faint edges still stands out if all else is this many times as rough."""
-PARALLEL = 0.3
-"""How well the lines on one blade agree in direction, from 0 to 1."""
 CLEAR_EDGES, FAINT_EDGES = 0.35, 0.28
 """The clarity of a traced outline that is trusted, and of one that is at least a guess."""
-
-
-def thumbnail(image: np.ndarray, side: int = SIDE) -> np.ndarray:
-    while min(image.shape[:2]) >= 2 * side:
-        image = halved(image)
-    return cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA)
-
-
-def _small_lab(rgb: np.ndarray) -> np.ndarray:
-    return halved(smooth_lab(thumbnail(rgb, 2 * SIDE)))
-
-
-def is_one_leaf(rgb: np.ndarray, mask: np.ndarray) -> bool:
-    """Whether what the mask covers is even, or has parallel veins. Foliage is neither."""
-    inside = shrunk(thumbnail(mask.view(np.uint8)).view(bool), 3)
-    if not inside.any():
-        return True
-    lab = _small_lab(rgb)
-    rough = median(roughness(log_lightness(lab))[inside])
-    (direction,) = line_directions(cv2.extractChannel(lab, 0), 1.0, inside)
-    return bool(rough < EVEN or (rough < ONE_LEAF and abs(direction) > PARALLEL))
 
 
 def leaf_in_field(rgb: np.ndarray) -> tuple[np.ndarray, Doubt | None]:
@@ -57,7 +30,7 @@ def leaf_in_field(rgb: np.ndarray) -> tuple[np.ndarray, Doubt | None]:
     plant, frame = green | brown, rgb.shape[:2]
     if coverage(plant) < LEAST_PLANT:
         return np.zeros(frame, bool), None
-    lab = _small_lab(rgb)
+    lab = small_lab(rgb)
     rough = roughness(log_lightness(lab))
     outline, clarity = find_blade(lab, rough)
     band = fill_outline(outline, plant.shape)

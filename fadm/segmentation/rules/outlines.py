@@ -1,17 +1,13 @@
 """The outline of each leaf in a photo, by rules alone."""
 
-from collections.abc import Callable
-
 import cv2
 import numpy as np
 
 from fadm.datasets.images import edge_of
-from fadm.segmentation import doubts
 from fadm.segmentation.background import Background, find_background
 from fadm.segmentation.blade import SIDE
 from fadm.segmentation.colours import SAME_TINT, green_and_brown, is_brown
 from fadm.segmentation.foreground import things_on
-from fadm.segmentation.found import Doubt
 from fadm.segmentation.outlines import (
     CLOSER_SIDE,
     PLAIN,
@@ -22,8 +18,8 @@ from fadm.segmentation.outlines import (
     search_sizes,
 )
 from fadm.segmentation.pieces import Box, Piece, as_one_piece, coverage
-from fadm.segmentation.rules.field import is_one_leaf, leaf_in_field, thumbnail
-from fadm.segmentation.things import ALONG_THE_FRAME
+from fadm.segmentation.rules.field import leaf_in_field
+from fadm.segmentation.surface import is_one_leaf, thumbnail
 
 SURROUNDS = 0.9
 """A green background is no leaf if it has this fraction of the frame's edge, and green on it."""
@@ -54,7 +50,7 @@ def _on_background(background: Background, sizes: list[np.ndarray]) -> list[Outl
     things = things_on(background, sizes[0])
     if _is_a_leaf_itself(background, things, sizes[0]):
         return None
-    found = checked_outlines(things, sizes, lambda larger: things_on(background, larger))
+    found = outlines_among(things, sizes, lambda larger: things_on(background, larger))
     if not found:
         return None if coverage(things) > MASS else found
     # Soil is as plain as a table, but a tangle of plants runs over it, and out of the frame.
@@ -71,26 +67,6 @@ def _close_together(sizes: list[np.ndarray]) -> list[Outline] | None:
         return None
     found = _on_background(background, sizes) or []
     return found if are_blades(found) else None
-
-
-def checked_outlines(
-    things: np.ndarray,
-    sizes: list[np.ndarray],
-    search_again: Callable[[np.ndarray], np.ndarray],
-    any_colour: bool = False,
-) -> list[Outline]:
-    """`outlines_among`, with a doubt of foliage at the side of the frame."""
-    copies: dict[tuple[int, ...], np.ndarray] = {rgb.shape[:2]: rgb for rgb in sizes}
-    return [
-        each._replace(doubt=each.doubt or _at_the_side(each.piece, copies[each.frame]))
-        for each in outlines_among(things, sizes, search_again, any_colour)
-    ]
-
-
-def _at_the_side(leaf: Piece, rgb: np.ndarray) -> Doubt | None:
-    """Beside a sheet that is held in the field, other plants show."""
-    is_cut_off = leaf.frame_share(rgb.shape) > ALONG_THE_FRAME
-    return doubts.FOLIAGE if is_cut_off and not is_one_leaf(rgb[leaf.box], leaf.mask) else None
 
 
 def _is_a_leaf_itself(background: Background, things: np.ndarray, rgb: np.ndarray) -> bool:
