@@ -37,7 +37,7 @@ LEAST_PALE_SPOT = 5e-5
 """Of the leaf."""
 BLUR_LEVEL = 0.2
 """Blur spreads a spot's colour, so it ends at this fraction of the peak within two pixels."""
-BROAD, HALO_LEVEL, HALO_REACH = 0.035, 0.33, 0.15
+BROAD, HALO_LEVEL, HALO_REACH = 0.02, 0.26, 0.12
 """A lesion of this half-width fades into a wide halo, and ends at this fraction of its level within
 this length. A smaller spot keeps its halo. Both lengths are fractions of the leaf's `size`."""
 
