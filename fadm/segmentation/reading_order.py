@@ -19,7 +19,10 @@ def reading_order(leaves: Sequence[Piece]) -> list[int]:
     in_row, above = _neighbours(leaves)
     left = np.ones(len(leaves), bool)
     tops = np.array([leaf.box[DOWN].start for leaf in leaves])
-    rightwards = cmp_to_key(lambda a, b: _offset(leaves[a], leaves[b], ACROSS))
+
+    def rightwards(first: int, second: int) -> int:
+        return int(np.sign(_offset(leaves[first], leaves[second], ACROSS)))
+
     order: list[int] = []
     while left.any():
         free = left & ~above[left].any(axis=0)
@@ -27,7 +30,7 @@ def reading_order(leaves: Sequence[Piece]) -> list[int]:
         row = np.arange(len(leaves)) == np.flatnonzero(free)[tops[free].argmin()]
         while (more := free & ~row & in_row[row].any(axis=0)).any():
             row |= more
-        order += sorted(np.flatnonzero(row).tolist(), key=rightwards)
+        order += sorted(np.flatnonzero(row).tolist(), key=cmp_to_key(rightwards))
         left = left & ~row
     return order
 

@@ -176,7 +176,7 @@ def test_discs_in_a_dish_are_leaves_and_the_agar_is_not(bench):
 
 def test_a_small_spot_keeps_its_halo():
     """The halo is far less sick than the spot, but is plainly yellower than the leaf."""
-    halo, spot = oval((200, 150), (7, 7)), oval((200, 150), (3, 3))
+    halo, spot = oval((200, 150), (5, 5)), oval((200, 150), (2, 2))
     image = photo((LEAF, (125, 150, 40)), (halo, (170, 165, 40)), (spot, (130, 60, 30)))
     assert find_leaves(image).lesion.sum() == pytest.approx(halo.sum(), rel=0.15)
 
