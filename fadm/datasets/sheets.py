@@ -36,7 +36,7 @@ def read_rows(path: Path, is_header: HeaderTest) -> Rows:
         return _workbook_rows(path, is_header)
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            lines = file.readlines()
+            lines = [line.replace("\r\n", "\n") for line in file]  # A name may hold a lone "\r".
         for start, line in enumerate(lines[:LINES_ABOVE_HEADER]):
             # The likeliest first, as a header of one cell fits them all.
             for separator in sorted(_SEPARATORS, key=line.count, reverse=True):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pandas as pd
 from PIL import Image
 
 import fadm
@@ -65,6 +66,10 @@ def families():
         "paper-unsegmented": fadm.PaperFeatures(wavelet="sym4", skip_zeros=False),
         "raw-pixels": fadm.RawPixels(16),
         "projected-pixels": segmented(fadm.ProjectedPixels(64)),
+        "fisher": fadm.FisherFeatures(),
+        "haralick-lab": fadm.HaralickFeatures(channels="Lab"),
+        "lbp-hsv": fadm.LBPFeatures(channels="HSV"),
+        "hog-size-60": fadm.HOGFeatures(size=60),
         "border": fadm.BorderFeatures(),
         "scene": fadm.SceneFeatures(),
         "discolour": fadm.DiscolourFeatures(),
@@ -83,13 +88,17 @@ def is_segmenter(path):
 
 
 def answers(path):
-    """A model's probabilities, with any novelty as a last column, or a segmenter's masks."""
+    """A model's probabilities or numbers, and then any novelty, or a segmenter's masks."""
     model = fadm.load_model(path, trusted=TRUSTED)
     if is_segmenter(path):
         masks = (np.stack(model.masks(photo), axis=2).astype(np.float32) for photo in PHOTOS)
         return np.array([cv2.resize(mask, (8, 8), interpolation=cv2.INTER_AREA) for mask in masks])
-    table = fadm.diagnose(model, PHOTOS)
-    return table.filter(like="probability:").assign(novelty=table["novelty"]).to_numpy()
+    photos = PHOTOS
+    if "covariates" in path.stem:
+        photos = fadm.load_dataset(pd.DataFrame({"path": PHOTOS, "age": 21}), labelled=False)
+    table = fadm.diagnose(model, photos)
+    given = "predicted" if "numbers" in path.stem else "probability:"
+    return table.filter(like=given).assign(novelty=table["novelty"]).to_numpy()
 
 
 def on_scenes(path):

@@ -94,7 +94,7 @@ def test_a_table_may_name_the_photos_as_the_page_does(serve, study):
     assert len(saved_labels(study / "work")) == 2  # Two files are called 1.png.
 
 
-def test_a_work_folder_behind_a_link_finds_its_photos(serve, photos, tmp_path):
+def test_a_work_folder_behind_a_link_finds_its_photos(serve, photos, tmp_path, links):
     (tmp_path / "deep/down").mkdir(parents=True)
     (tmp_path / "link").symlink_to(tmp_path / "deep/down")
     client = serve(photos, work := tmp_path / "link/work")

@@ -21,6 +21,11 @@ def limits():
 
 def test_every_library_has_one_thread_in_each_worker_and_gets_its_own_back():
     """OpenMP keeps a limit for each thread, as MKL can."""
+    with threadpool_limits(1):
+        if limits()[1] != {1}:
+            pytest.skip(
+                "Wine's own OpenMP reports no limit; WINEDLLOVERRIDES=vcomp140=n mends that"
+            )
     with threadpool_limits(2):
         before = limits()
         found = list(run_tasks(limits, [()] * 6, 2))

@@ -56,6 +56,21 @@ def from_two_labels(folder):
     return fadm.train(data.subset(np.array([0, -1])), unlabelled=data, cache=False)
 
 
+def measured(folder, seed=1, per_class=3):
+    """With an integer grade, a reading and an age for each photo."""
+    rows = leaves(folder, [*KEPT, "brown_spot"], per_class, seed).manifest()
+    grade = rows["label"].map({"healthy": 0, "brown_spot": 2, "leaf_scald": 10})
+    return rows.assign(label=grade, reading=grade * 3.5 + rows.index % 3, age=20 + rows.index % 4)
+
+
+def on_target(model, **options):
+    return lambda folder: fadm.train(measured(folder), model, folds=3, cache=False, **options)
+
+
+def grades_adapted(folder):
+    return fadm.adapt(on_target("plus", task="grades")(folder), measured(folder, 2, 1))
+
+
 def taught(folder=None):
     drawn = [fadm.draw_leaf("brown_spot", seed, "white") for seed in range(2)]
     return fadm.TaughtSegmenter().fit([d.image for d in drawn], [d.lesion for d in drawn])
@@ -116,6 +131,18 @@ MAKERS = {
     "plus-adapted": adapted,
     "plus-unlabelled": from_two_labels,
     "anova": trained("anova"),
+    "integer-labels": on_target("texture"),
+    "grades-plus-adapted": grades_adapted,
+    "numbers-plus-covariates": on_target(
+        "plus", target="reading", task="numbers", covariates="age"
+    ),
+    "numbers-genetic": on_target(
+        "laws+genetic:k=4", target="reading", task="numbers", scoring="rmse"
+    ),
+    "fisher": trained("fisher/elm:n_hidden=3"),
+    "region-kmeans-join": trained(
+        "glcm+haralick:channels=Lab:haralick.region=lesion:haralick.segmenter=kmeans"
+    ),
     **{
         f"texture-{name}": fitted(fadm.make_model(f"texture/{name}"))
         for name in ("elm", "svm", "knn")
