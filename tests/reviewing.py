@@ -3,6 +3,8 @@
 import http.client
 import io
 import json
+import os
+import shlex
 import shutil
 import time
 import uuid
@@ -183,3 +185,8 @@ def place_on(mask):
     """The (x, y) that is deepest inside a mask, in fractions of its sides."""
     depth = cv2.distanceTransform(np.pad(mask, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     return (np.array(cv2.minMaxLoc(depth)[3]) + 0.5) / mask.shape[::-1]
+
+
+def words_of(command):
+    """Windows' shell takes a backslash as it is."""
+    return shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)

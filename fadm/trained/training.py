@@ -124,7 +124,8 @@ def _temperature(validation: Comparison, ranks: pd.Series) -> float:
     else:
         outputs = np.equal.outer(answers.predicted, range(len(answers.target.labels))).astype(float)
     rank = ranks[~ranks.index.duplicated()].reindex(validation.predictions["path"], fill_value=0)
-    return familiar_temperature(outputs, answers.truth, rank.to_numpy())
+    order = np.lexsort([*outputs.T, answers.truth])  # So that the rows' order changes no digit.
+    return familiar_temperature(outputs[order], answers.truth[order], rank.to_numpy()[order])
 
 
 def _examples_and_texture(

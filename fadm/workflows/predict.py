@@ -72,7 +72,7 @@ def _load_collections(
         try:
             dataset = load_photos(source)
         except InputError as error:
-            left_out[str(source)] = str(error)
+            left_out[source.as_posix()] = str(error)
         else:
             datasets[source] = dataset.with_legend(legend)
             left_out |= {_shown(source, name): why for name, why in dataset.left_out.items()}
@@ -86,5 +86,5 @@ def _photos_in_order(sources: list[Path], datasets: dict[Path, Dataset]) -> list
             pairs = zip(as_photos(datasets[source]), datasets[source].names, strict=True)
             photos += [replace(photo, shown=_shown(source, name)) for photo, name in pairs]
         elif not _is_collection(source):
-            photos.append(Photo(source))
+            photos.append(Photo(source, shown=source.as_posix()))
     return photos

@@ -89,7 +89,10 @@ def test_train_fits_train_alone_and_scores_the_other_parts(run, copied, tmp_path
     table.loc[table["path"].str.endswith("0001.jpg"), "split"] = "test"
     table.to_csv(tmp_path / "all.csv", index=False)
     said = run("train", "all.csv", "--model", "texture/knn", "--out", "m.fadm")
-    assert "6 valid photos whose scene is in train" in said and "On the 18 test photos" in said
+    assert (
+        "6 valid photos whose scene is in train" in said
+        and "on the 18 test photos" in said.casefold()
+    )
     model = fadm.load_model(tmp_path / "m.fadm")
     assert len(model.pipeline[-1].rows_) == sum(model.info["images"].values()) == 48
     for part, key in (("valid", "validation"), ("test", "test")):

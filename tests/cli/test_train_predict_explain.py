@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,7 @@ def test_predict_keeps_order_flags_the_foreign_and_names_the_unreadable(model, p
     Image.new("RGB", (50, 50), "blue").save(new / "b.png")
     result = run("predict", model, new, photo, tmp_path / "gone.jpg", "--out", tmp_path / "out.csv")
     table = pd.read_csv(tmp_path / "out.csv")
-    assert list(table["path"]) == [str(new / "b.png"), photo]
+    assert list(table["path"]) == [(new / "b.png").as_posix(), Path(photo).as_posix()]
     assert list(table["unfamiliar"]) == [True, False]
     assert set(table["predicted"]) <= {"'=1+1", "[red]b"}
     expected = fadm.load_model(model).predict_proba(table["path"])

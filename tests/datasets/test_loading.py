@@ -60,7 +60,7 @@ def test_splits_and_wrappers_are_not_classes(layout, tmp_path):
 
 def test_spellings_of_one_class_are_one_class(tmp_path):
     names = ["train/Brown Spot/1.jpg", "train/Brown Spot/2.jpg", "test/brown_spot/1.jpg"]
-    data = load_dataset(tree(tmp_path, *names, "valid/BrownSpot /1.jpg", "test/Blast/1.jpg"))
+    data = load_dataset(tree(tmp_path, *names, "valid/ BrownSpot/1.jpg", "test/Blast/1.jpg"))
     assert set(data.labels) == {"Brown Spot", "Blast"}
 
 

@@ -105,7 +105,7 @@ def test_recorded_failures_shift_no_row(paths):
     expected = features().transform(paths)
     paths[1].unlink()
     read = read_tables(as_photos(paths), [features().chains()], Work(), skip=True)
-    assert read.causes() == {1: "no such file or directory"}
+    assert read.causes() in ({1: "no such file or directory"}, {1: "file not found"})  # Or Wine's.
     np.testing.assert_array_equal(read.tables[0], np.delete(expected, 1, 0))
 
 

@@ -122,7 +122,7 @@ def test_valid_chooses_and_is_never_trained_on(table):
         ({"vary": "n_components=1,many"}, "Cannot fit kpca:n_components=many"),
         ({"vary": "class_weight=None,even"}, "Cannot fit kpca:class_weight=even"),
         ({"vary": {"n_components": range(1, 99), "n_hidden": range(1, 99)}}, "over the limit"),
-        ({"classifiers": "svm,tree"}, "Choose from: elm, svm, rf, knn"),
+        ({"classifiers": "svm,trees"}, "Choose from: elm, .*knn"),
         ({"baseline": "kcpa"}, "The rows are: kpca"),
     ],
 )

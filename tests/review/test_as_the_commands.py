@@ -1,6 +1,5 @@
 """The page's results, against those of the commands on the files that it saved."""
 
-import shlex
 import shutil
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from reviewing import Refused
+from reviewing import Refused, words_of
 
 import fadm
 from fadm.support.errors import InputError
@@ -29,7 +28,7 @@ def repeat(run, status, out):
     for name in made.keys() - {"labels.csv", "strokes.csv"}:
         (out / name).unlink()
     for line in status["commands"]:
-        run(*shlex.split(line)[1:], "--jobs", 1)
+        run(*words_of(line)[1:], "--jobs", 1)
     assert [name for name in made if (out / name).read_bytes() != made[name]] == []
 
 

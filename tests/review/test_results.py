@@ -1,7 +1,6 @@
 """Results are replaced together, and say so when they are outdated."""
 
 import re
-import shlex
 import shutil
 
 import numpy as np
@@ -9,7 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from PIL import Image
-from reviewing import Refused, drag, place_on
+from reviewing import Refused, drag, place_on, words_of
 
 import fadm
 from fadm.datasets.tables import read_table
@@ -117,7 +116,7 @@ def test_options_that_were_added_to_the_command_are_kept(serve, open_tab, trial,
     [line] = client("results/severity")["commands"]
     (tmp_path / "grades.csv").write_text("grade,upper\n0,0\n1,10\n2,100")
     added = ["--dpi", 300, "--summarise", "variety", "--grades", "grades.csv", "--pictures", "none"]
-    run(*shlex.split(line)[1:], *added, "--jobs", 1)
+    run(*words_of(line)[1:], *added, "--jobs", 1)
     before = made(out)
     page = open_tab(client, "#results")
     expect(page.locator("#job-severity .warning")).to_contain_text("no record")
@@ -131,7 +130,7 @@ def test_options_that_were_added_to_the_command_are_kept(serve, open_tab, trial,
     page.keyboard.press("Enter")
     expect(page.locator("#job-severity .warning")).to_contain_text("a change of the options")
     [line] = client("results/severity")["commands"]
-    assert {"600.0", "variety", "grades.csv", "none"} <= set(shlex.split(line))
+    assert {"600.0", "variety", "grades.csv", "none"} <= set(words_of(line))
 
 
 def test_measuring_needs_no_terminal(serve, open_tab, trial, run, tmp_path):
@@ -171,7 +170,7 @@ def test_measuring_needs_no_terminal(serve, open_tab, trial, run, tmp_path):
     assert leaves["mm_per_pixel"].tolist() == pytest.approx([65 / shape[1]] * 4, rel=0.01)
     assert lesions["area_px"].min() >= 40
     before, [line] = made(out), client("results/severity")["commands"]
-    run(*shlex.split(line)[1:], "--jobs", 1)
+    run(*words_of(line)[1:], "--jobs", 1)
     assert made(out) == before
 
 
