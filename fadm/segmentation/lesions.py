@@ -35,8 +35,9 @@ SURE, SURE_SHARE, SURE_OF_LEAF = 2, 0.09, 5e-6
 """A patch is a lesion if it is this sick in this fraction of itself, and in this of the leaf."""
 LEAST_PALE_SPOT = 5e-5
 """Of the leaf."""
-BLUR_LEVEL = 0.2
-"""Blur spreads a spot's colour, so it ends at this fraction of the peak within two pixels."""
+BLUR_LEVEL = 0.25
+"""Blur spreads a spot's colour, so it ends at this fraction of the peak within two pixels. At 0.2,
+drawn spots of 12 pixels read up to 11% too large."""
 BROAD, HALO_LEVEL, HALO_REACH = 0.02, 0.26, 0.12
 """A lesion of this half-width fades into a wide halo, and ends at this fraction of its level within
 this length. A smaller spot keeps its halo. Both lengths are fractions of the leaf's `size`."""
