@@ -48,6 +48,8 @@ def test_only_the_page_itself_is_answered(serve, tmp_path):
 def test_it_listens_on_the_loopback_address_and_has_a_new_token_each_time(serve):
     first = serve()
     sockets = [s for s in psutil.Process().net_connections() if s.status == psutil.CONN_LISTEN]
+    if psutil.WINDOWS and not sockets:
+        pytest.skip("Wine lists no sockets")
     assert {s.laddr.ip for s in sockets if s.laddr.port == first.port} == {"127.0.0.1"}
     first.close()
     second = serve(port=first.port)

@@ -79,7 +79,9 @@ from fadm.support import parallel
 parallel.LONG_JOB_SECONDS = parallel._PACE_SECONDS = 0
 class Place(fadm.FeatureExtractor):
     def feature_names(self): return ["own_mean", "own_process"]
-    def transform_one(self, image): return [image.mean(), os.getpid()]
+    def transform_one(self, image):
+        time.sleep(0.004)  # Or threads could finish them all before any pace is known.
+        return [image.mean(), os.getpid()]
 photos = [np.full((4, 4), n % 256, np.uint8) for n in range(900)]
 rows = fadm.ImageFeatures(Place(), n_jobs=2).transform(photos)
 assert rows[:, 0].tolist() == [n % 256 for n in range(900)]
