@@ -95,7 +95,9 @@ def _model_row(found: Predictions, estimate: Estimate) -> dict[str, float]:
     row = {name: found.score(scorer) for name, scorer in scorers.items()}
     if "accuracy" in scorers:
         row |= {f"{name}_std": found.spread(scorers[name]) for name in ("accuracy", *CLASS_SCORES)}
-        row |= found.estimate(scorers["accuracy"]).columns("accuracy")
+        is_accuracy = estimate.scorer.name == "accuracy" and estimate.scorer.terms
+        accuracy = estimate if is_accuracy else found.estimate(scorers["accuracy"])
+        row |= accuracy.columns("accuracy")
         row = {name: row[name] for name in (*_FIRST_COLUMNS, *row)}
     return row | estimate.columns("score") | {"score_std": found.spread(estimate.scorer)}
 

@@ -207,7 +207,7 @@ _GRADES = _by_name(
 )
 _NUMBERS = _by_name(
     Scorer("r2", "R²", metrics.r_squared, _MOMENTS, _UP_TO_ONE),
-    Scorer("rmse", "RMSE", metrics.root_mean, metrics.squared_errors, **_LOSS, is_row_mean=True),
+    Scorer("rmse", "RMSE", metrics.root_mean, metrics.squared_errors, **_LOSS),
     _MAE,
     _row_mean("bias", "bias", metrics.errors, bounds=_ANY),
     Scorer("concordance", "concordance", metrics.concordance, _MOMENTS, _CORRELATION),
