@@ -83,12 +83,13 @@ def cross_validate(
     context = FitContext.of(samples, study)
     parallel: list[_Task] = []
     in_turn: list[_Task] = []
-    for batch in _by_shared_steps(rows, samples, study):
-        X = samples.inputs[batch[0].name]
-        queue = in_turn if _needs_whole_machine(batch[0], X) else parallel
-        for split in splits:
+    batches = _by_shared_steps(rows, samples, study)
+    inputs = [samples.inputs[batch[0].name] for batch in batches]
+    is_alone = [_needs_whole_machine(batch[0], X) for batch, X in zip(batches, inputs, strict=True)]
+    for split in splits:  # Split by split, so that the pace of the first tasks is that of all.
+        for batch, X, alone in zip(batches, inputs, is_alone, strict=True):
             own = split._replace(train=samples.for_training(batch[0], split.train))
-            queue.append(_Task(batch, X, own, context))
+            (in_turn if alone else parallel).append(_Task(batch, X, own, context))
 
     folds: dict[str, list[FoldResult]] = {row.name: [] for row in rows}
     tasks = [*parallel, *in_turn]

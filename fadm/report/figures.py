@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from fadm.evaluation.audit import Audit
 from fadm.evaluation.comparison import Comparison
 from fadm.report.charts import Chart
-from fadm.report.fonts import warn_of_missing_fonts
+from fadm.report.fonts import use_small_font, warn_of_missing_fonts
 from fadm.report.plotting import as_address, as_file, new_axes, styled
 from fadm.report.score_figures import MAIN_FIGURES, audit_charts, comparison_charts
 from fadm.report.text import leak_warning
@@ -93,9 +93,10 @@ def draw_all(found: dict[str, Chart], warning: str = "") -> Drawn:
     for name, chart in found.items():  # In turn, as threads would share Matplotlib's settings.
         axes = drawn_alone(chart, warning)
         drawn.files[f"figures/{name}.svg"] = svg = as_file(axes, "svg")
+        use_small_font(own := _texts(axes))
         drawn.files[f"figures/{name}.pdf"] = as_file(axes, "pdf")
         drawn.shown[name] = {"address": as_address(svg), **vars(chart)}
-        texts += _texts(axes)
+        texts += own
     warn_of_missing_fonts(texts)
     captions = [f"{name}: {chart.caption} {warning}".strip() for name, chart in found.items()]
     drawn.files["figures/captions.txt"] = "\n\n".join(captions) + "\n"

@@ -3,12 +3,19 @@
 import unicodedata
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from fadm.support.drafts import atomic
 
 if TYPE_CHECKING:
     from matplotlib.text import Text
 
 _OWN_FONT = "DejaVu Sans"
+_COMMON = frozenset([*map(chr, range(0x20, 0x7F)), *"\n°±²×–−’…"])
+"""The characters of our own labels, and of most names."""
 _SCRIPTS = (
     *("Arabic", "Bengali", "Devanagari", "Ethiopic", "Gujarati", "Gurmukhi", "Kannada", "Khmer"),
     *("Lao", "Malayalam", "Myanmar", "Oriya", "Sinhala", "Tamil", "Telugu", "Thai"),
@@ -33,6 +40,41 @@ def installed_fonts() -> list[str]:
     from matplotlib.font_manager import get_font_names
 
     return [_OWN_FONT, *sorted(_FALLBACKS.intersection(get_font_names()))]
+
+
+def use_small_font(texts: Iterable["Text"]) -> None:
+    """Set the texts of common characters in a copy of their font that has no others.
+
+    Each PDF embeds a subset of its fonts. Cutting that from the whole font, again for each file,
+    takes as long as all of the drawing, which is a tenth of the paper's table.
+    """
+    from matplotlib.font_manager import findfont
+
+    with suppress(OSError):  # With no room for the copy, the whole font serves.
+        whole = findfont(_OWN_FONT)
+        for text in texts:
+            letters, style = text.get_text(), text.get_fontproperties()
+            if letters and _COMMON.issuperset(letters) and findfont(style) == whole:
+                (small := style.copy()).set_file(_small_font(whole))
+                text.set_fontproperties(small)
+
+
+@cache
+def _small_font(whole: str) -> Path:
+    """It is made once, and kept beside Matplotlib's list of fonts."""
+    import matplotlib
+    from fontTools import subset
+
+    small = Path(matplotlib.get_cachedir(), f"fadm-{len(_COMMON)}-{matplotlib.__version__}.ttf")
+    if not small.exists():
+        options = subset.Options(glyph_names=True, legacy_kern=True, name_IDs=["*"])
+        options.drop_tables += ["FFTM", "MATH", "GDEF", "GPOS", "GSUB"]
+        with subset.load_font(whole, options) as font, atomic(small) as draft:
+            cutter = subset.Subsetter(options)
+            cutter.populate(text="".join(_COMMON))
+            cutter.subset(font)
+            font.save(draft)
+    return small
 
 
 def warn_of_missing_fonts(texts: Iterable["Text"]) -> None:
