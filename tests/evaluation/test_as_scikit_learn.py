@@ -65,6 +65,7 @@ CLASSIFIERS = [
     fadm.ELMClassifier(random_state=0),
 ]
 SCORES = ["accuracy", "f1_macro", "balanced_accuracy", "matthews_corrcoef", "f1_weighted"]
+MACRO = {"average": "macro", "pos_label": None}  # scikit-learn 1.8 would look for the label 1.
 FOLDS = StratifiedKFold(3, shuffle=True, random_state=1)
 
 
@@ -108,8 +109,8 @@ def test_a_pipeline_answers_and_scores_as_in_scikit_learn(
         ("top_k_accuracy", "words", RidgeClassifier()),
         ("f1", "truths", SVC()),
         ("precision", "truths", SVC()),
-        (make_scorer(recall_score, labels=["rust"], average="macro"), "words", SVC()),
-        (make_scorer(f1_score, average="macro", greater_is_better=False), "integers", SVC()),
+        (make_scorer(recall_score, labels=["rust"], **MACRO), "words", SVC()),
+        (make_scorer(f1_score, **MACRO, greater_is_better=False), "integers", SVC()),
         (lambda model, X, y: np.mean(model.predict(X) == y), "floats", SVC()),
     ],
 )
@@ -319,7 +320,7 @@ def test_folds_of_one_class_are_scored_together():
 def test_a_repeat_says_which_of_the_users_estimators_changed(tmp_path):
     table().to_csv(tmp_path / "t.csv", index=False)
     models = {"same": make_pipeline(PCA(2), SVC()), "other": SVC(C=2)}
-    options = {"scoring": make_scorer(f1_score, average="macro"), "cv": FOLDS}
+    options = {"scoring": make_scorer(f1_score, **MACRO), "cv": FOLDS}
     fadm.write_comparison(fadm.compare(tmp_path / "t.csv", models, **options), tmp_path / "out")
     with pytest.raises(fadm.InputError, match="scoring="):
         fadm.repeat(tmp_path / "out", models=models)

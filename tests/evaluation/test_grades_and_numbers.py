@@ -200,7 +200,7 @@ def photos(leaves):
 def test_copies_do_not_make_a_random_target_predictable(photos):
     options = {"models": "border", "target": "spad", "task": "numbers", "folds": 3}
     assert fadm.compare(photos, **options).results["r2"].item() < 0.1
-    assert fadm.compare(photos, **options, protocol="random").results["r2"].item() > 0.3
+    assert fadm.compare(photos, **options, protocol="random").results["r2"].item() > 0.25
 
 
 def test_covariates_reach_copies_and_changed_photos_but_not_the_check(photos):

@@ -18,7 +18,7 @@ CLASSIFIERS = [
     fadm.KernelELMClassifier(ordinal=True),
     fadm.TwoViewClassifier(),
     fadm.SVMClassifier(width=1),
-    fadm.ForestClassifier(3),
+    fadm.ForestClassifier(5),
     fadm.KNNClassifier(),
 ]
 REGRESSORS = [ELMRegressor(), KernelELMRegressor(), KernelELMRegressor(max_exact=5, n_landmarks=60)]

@@ -183,7 +183,9 @@ def test_a_search_asks_the_scorer_about_groups_that_it_was_not_fitted_on(method)
 def test_the_genetic_search_follows_the_scorer_with_the_users_labels():
     y = np.repeat(["blast", "rust", "scald"], [60, 60, 9])
     X = noise(len(y), 4) / 9 + np.c_[y == "blast", y == "scald", np.zeros((len(y), 2))]
-    on_scald = make_scorer(f1_score, labels=["scald"], average="macro", zero_division=0)
+    on_scald = make_scorer(
+        f1_score, labels=["scald"], average="macro", pos_label=None, zero_division=0
+    )
     assert kept(quick("genetic", 1, scoring="accuracy"), X, y) == [0]
     assert kept(quick("genetic", 1, scoring=on_scald), X, y) == [1]
 

@@ -44,7 +44,7 @@ def texts(labels):
 
 @pytest.fixture(scope="module")
 def by_error():
-    data = table().eval("nitrogen = 30 + 4 * a_0 + 2 * b_1 + a_2 / 2")
+    data = table().assign(nitrogen=lambda t: 30 + 4 * t.a_0 + 2 * t.b_1 + t.a_2 / 2)
     models = {"mine": make_pipeline(SelectKBest(f_regression, k=2), Ridge())}
     return fadm.compare(
         data,
@@ -142,7 +142,7 @@ def test_grades_keep_their_order_and_their_names_on_both_axes(graded):
     ],
 )
 def test_the_main_figure_and_table_show_the_scorer(scoring, axis, factor):
-    data = table().eval("label = a_0 + b_1 / 3 > 0")
+    data = table().assign(label=lambda t: t.a_0 + t.b_1 / 3 > 0)
     found = fadm.compare(data, LogisticRegression(), scoring=scoring, cv=KFold(3))
     score, low, high = factor * found.results.loc[0, ["score", "score_low", "score_high"]]
     axes = drawn(found, "score")
