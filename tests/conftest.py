@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from fadm.cli.main import main
 
+os.environ["MPLBACKEND"] = "agg"  # Or pyplot would open windows, where there is a screen.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 

@@ -1,6 +1,5 @@
 """The files that a comparison writes."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +19,7 @@ from fadm.report.table_files import left_out_table
 from fadm.report.text import joined, leak_warning
 from fadm.support.files import PathLike
 from fadm.support.outputs import Output, claim_folder
+from fadm.support.paths import path_from
 
 _TABLES = (
     *("results", "predictions", "per_class", "paired", "by_source"),
@@ -120,10 +120,9 @@ def _typeset(comparison: Comparison, warning: str) -> dict[str, str]:
 
 def _inputs(dataset: Dataset, folder: Path) -> list[str]:
     """The data's paths from the folder, so that the two can move together."""
-    folder, sources = folder.resolve(), list(dataset.sources.values()) or [dataset.source]
-    if not all(path and path.anchor == folder.anchor for path in sources):
-        return []  # Not from a file, or on another drive.
-    return [Path(os.path.relpath(str(path), folder)).as_posix() for path in sources]
+    sources = list(dataset.sources.values()) or [dataset.source]
+    paths = [path_from(folder, path) for path in sources if path]
+    return paths if len(paths) == len(sources) else []  # Some data came from no file.
 
 
 def _calibration(answers: dict[str, Predictions]) -> pd.DataFrame:

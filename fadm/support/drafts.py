@@ -14,6 +14,7 @@ from pathlib import Path
 
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike
+from fadm.support.paths import folders_of
 from fadm.support.workers import is_running
 
 _DRAFT = f".fadm-{zlib.crc32(platform.node().encode()):08x}-"
@@ -80,7 +81,7 @@ def put_in_place(new: Path, written: Iterable[str], removed: Iterable[str]) -> N
     # Removals come first, since `A.png` and `a.png` are one file on some disks.
     plan = dict.fromkeys(removed, False) | dict.fromkeys(written, True)
     plan = _by_whole_folders(plan, folder)
-    for parent in {Path(name).parent for name in plan}:
+    for parent in folders_of(plan):
         (draft / "old" / parent).mkdir(parents=True, exist_ok=True)
     for name, is_written in plan.items():
         # A copy lets a table or a page be replaced in one step, so that it is never absent.
@@ -97,7 +98,7 @@ def put_in_place(new: Path, written: Iterable[str], removed: Iterable[str]) -> N
 
 def _by_whole_folders(plan: dict[str, bool], folder: Path) -> dict[str, bool]:
     """A subfolder that holds nothing else moves in one step, so that any swap takes a moment."""
-    planned = {*plan, *(parent.as_posix() for name in plan for parent in Path(name).parents)}
+    planned = {*plan, *map(Path.as_posix, folders_of(plan))}
     whole = {
         top
         for top in {name.partition("/")[0] for name in plan if "/" in name}
@@ -140,8 +141,7 @@ def _undo(draft: Path) -> None:
 
 
 def _remove_empty_parents(folder: Path, names: Iterable[str]) -> None:
-    parents = {parent for name in names for parent in Path(name).parents[:-1]}
-    for parent in sorted(parents, reverse=True):
+    for parent in sorted(folders_of(names) - {Path()}, reverse=True):
         with suppress(OSError):  # It still holds something.
             (folder / parent).rmdir()
 

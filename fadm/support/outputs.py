@@ -23,6 +23,7 @@ from pathlib import Path
 from fadm.support.drafts import check_writable, draft_folder, held_open, put_in_place
 from fadm.support.errors import InputError
 from fadm.support.files import PathLike, on_any_disk
+from fadm.support.paths import files_under, folders_of
 
 RECORD = ".fadm-record"
 _MAX_STEM = 50
@@ -125,7 +126,7 @@ class Output:
         try:
             with draft_folder(self.folder) as draft:
                 yield draft
-                written = {name: _digest(draft / name) for name in _files_under(draft)}
+                written = {name: _digest(draft / name) for name in files_under(draft)}
                 others = self._other_outputs()
                 record = {"command": self.command, "files": others | written}
                 (draft / self.record).write_text(json.dumps(record, indent=1, sort_keys=True))
@@ -186,16 +187,16 @@ class Output:
         present = []
         for name in dict.fromkeys(claimed):
             if name.endswith("/"):
-                inside = _files_under(self.folder / name)
+                inside = files_under(self.folder / name)
                 present += [name + inner for inner in inside if not _is_hidden(inner)]
-            elif os.path.lexists(self.folder / name):
+            elif os.path.lexists(f"{self.folder}/{name}"):
                 present.append(name)
         return list(dict.fromkeys(present))
 
     def _outdated(self, recorded: dict[str, str], present: list[str]) -> list[str]:
         """The last run's other files. One that has been edited is the user's, and stays."""
         others = sorted(recorded.keys() - set(present))
-        inside = set(filter(self._is_inside, {Path(name).parent for name in others}))
+        inside = set(filter(self._is_inside, folders_of(others)))
         return [
             name
             for name in others
@@ -209,8 +210,7 @@ class Output:
         return (self.folder / subfolder).resolve().is_relative_to(self.folder.resolve())
 
     def _check_folders(self, claimed: Iterable[str]) -> None:
-        direct = {Path(name.rpartition("/")[0]) for name in claimed}
-        for subfolder in sorted(direct.union(*(path.parents for path in direct))):
+        for subfolder in sorted(folders_of(claimed)):
             place = self.folder / subfolder
             if not self._is_inside(subfolder):
                 raise InputError(
@@ -284,11 +284,6 @@ def _identity(path: Path) -> tuple[int, int]:
 
 def _paths(inputs: Iterable[object]) -> tuple[Path, ...]:
     return tuple(Path(item) for item in inputs if isinstance(item, str | os.PathLike))
-
-
-def _files_under(folder: Path) -> list[str]:
-    files = (path for path in folder.rglob("*") if not path.is_dir())
-    return sorted(file.relative_to(folder).as_posix() for file in files)
 
 
 def _is_hidden(name: str) -> bool:

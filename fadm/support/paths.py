@@ -1,6 +1,7 @@
-"""Paths that are stored in a folder, and still hold when it moves together with their files."""
+"""Paths from a folder, with forward slashes, which still hold when it moves with their files."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from fadm.support.files import PathLike
@@ -21,3 +22,22 @@ def path_from(folder: PathLike, target: PathLike) -> str:
     except ValueError:
         way = str(Path(target).absolute())
     return Path(way).as_posix()
+
+
+def files_under(folder: Path) -> list[str]:
+    """At any depth, sorted. A link to a folder is neither followed nor listed."""
+    found = []
+    for place, _, names in os.walk(folder):
+        prefix = "".join(f"{part}/" for part in Path(place).relative_to(folder).parts)
+        found += [prefix + name for name in names]
+    return sorted(found)
+
+
+def folders_of(names: Iterable[str]) -> set[Path]:
+    """Every folder on the way to these files.
+
+    >>> sorted(map(Path.as_posix, folders_of(["a/b/1.png", "a/b/2.png"])))
+    ['.', 'a', 'a/b']
+    """
+    direct = set(map(Path, {name.rpartition("/")[0] for name in names}))
+    return direct.union(*(path.parents for path in direct))

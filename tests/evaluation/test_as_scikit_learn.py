@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -199,7 +200,7 @@ def test_a_list_of_splits_counts_a_photo_that_cannot_be_read(leaves, tmp_path):
     (broken := tmp_path / "broken.png").write_text("no image")
     pair = [broken, *data.paths], ["healthy", *data.labels]
     found = fadm.compare(pair, "texture", cv=[([0, 1, 2, 5, 6], [3, 8])]).predictions
-    assert found["path"].tolist() == data.paths[[2, 7]].tolist()
+    assert list(map(Path, found["path"])) == list(map(Path, data.paths[[2, 7]]))
 
 
 @pytest.mark.parametrize(

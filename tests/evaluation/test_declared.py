@@ -142,7 +142,7 @@ def test_a_nan_is_named_with_its_photo_and_column_unless_the_model_can_use_it(da
     extractor = NanOnce(int(np.asarray(Image.open(data.paths[7])).sum()))
     model, message = (
         make_pipeline(extractor, GaussianNB()),
-        f"own_ratio is nan for .*{data.names[7]}",
+        f"own_ratio is nan for .*{data.names[7].replace('/', '.')}",
     )
     with pytest.raises(fadm.InputError, match=message):
         fadm.compare(data, model, folds=2)

@@ -22,7 +22,7 @@ GRADES = pd.qcut(NUMBERS, 4, labels=WORDS)
 
 def loaded(tmp_path, cells, **options):
     rows = "".join(f"{k}.png;x;{cell}\n" for k, cell in enumerate(cells))
-    (tmp_path / "t.csv").write_text(f"path;label;Severity\n{rows}")
+    (tmp_path / "t.csv").write_text(f"path;label;Severity\n{rows}", encoding="utf-8")
     return fadm.load_dataset(tmp_path / "t.csv", target="severity", **options)
 
 

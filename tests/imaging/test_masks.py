@@ -97,14 +97,14 @@ def test_an_edited_mask_changes_even_cached_features(study, empty_cache):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda path: path.unlink(), "no such file"),
+        (lambda path: path.unlink(), "no such file|file not found"),
         (lambda path: path.write_bytes(path.read_bytes()[:50]), "damaged"),
         (lambda path: Image.fromarray(MASK.T).save(path), "32×48"),
     ],
 )
 def test_a_bad_mask_is_named_with_its_cause(study, spoil, cause):
     spoil(study / "masks" / "a.png")
-    with pytest.raises(InputError, match=rf"masks.a\.png.*{cause}"):
+    with pytest.raises(InputError, match=rf"masks.a\.png.*({cause})"):
         TextureFeatures().transform(with_masks(load_dataset(study / "list.csv")))
 
 

@@ -152,7 +152,7 @@ def test_the_report_has_every_leafs_figures_and_links_that_lead_somewhere(tmp_pa
     for name, image in ("a", sheet), ("b #1 <i>", leaf()):
         Image.fromarray(image).save(tmp_path / f"photos/{name}.png")
     fadm.segment(tmp_path / "photos", tmp_path / "o")
-    page = (tmp_path / "o/report.html").read_text()
+    page = (tmp_path / "o/report.html").read_text(encoding="utf-8")
     assert (len(re.findall(r"%</td><td>\d+</td>", page)), "<i>" in page) == (17, False)
     links = set(re.findall(r'href="([^"]+)"', page))
     assert {"leaves.csv", "overlays/a.jpg", "#photo-0"} < links

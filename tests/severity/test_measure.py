@@ -206,7 +206,7 @@ def test_a_trial_is_summarised_and_drawn_with_its_names_as_text(run, tmp_path):
     assert list(summary["Variety"]) == ["<b>$x", "<b>$x", "'=2"]
     assert summary["audpc"][0] == pytest.approx(10 * 4 / 2, rel=0.1)
     assert list(pd.read_csv("o/lesions.csv")["date"]) == ["2026-05-11"] * 3
-    text = (tmp_path / "o/report.html").read_text()
+    text = (tmp_path / "o/report.html").read_text(encoding="utf-8")
     assert ("<b>$x" in text, text.count("image/svg"), text.count("image/jpeg")) == (False, 2, 3)
     assert "no column 'farm'" in run(
         "segment", "m.csv", "--out", "o", "--summarise", "farm", code=1
