@@ -265,7 +265,7 @@ def make_model(
         What it will predict. For grades, fit it on their ranks, or on any labels that sort in their
         order. For numbers, its last step is a regressor.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     cache : bool, default=True
         Whether to keep results for files on disk, by their content. It changes no result.
 

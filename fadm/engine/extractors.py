@@ -175,7 +175,7 @@ class JoinedFeatures(CombinedFeatures):
         `LBPFeatures` is "lbp", and two are "lbp-1" and "lbp-2". Where columns would share a name,
         each extractor's name is added to its family's, as in ``lbp-1_r1_0``.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     cache : bool, default=True
         Whether to keep results for files on disk, by their content. It changes no result.
 
@@ -271,7 +271,7 @@ class JoinedFamilies(JoinedFeatures):
     size : int, optional
         In place of theirs.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     cache : bool, default=True
         Whether to keep results for files on disk, by their content. It changes no result.
 
@@ -314,7 +314,7 @@ class ImageFeatures(CombinedFeatures):
     segment : ImageTransformer, optional
         Applied second.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     cache : bool, default=True
         Whether to keep results for files on disk, by their content. It changes no result.
 

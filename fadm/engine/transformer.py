@@ -143,7 +143,7 @@ class ImageReader(ImageTransformer):
     size : int, default=256
         In pixels. A JPEG is decoded at no less than twice this on each side.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
 
     Examples
     --------

@@ -6,16 +6,15 @@ Routing is a global setting, and code that was written without it fails under it
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
 from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator
 
 from fadm.engine.stage import Stage
-from fadm.models.parts import all_parts, is_estimator, is_from_library
+from fadm.models.parts import all_parts, estimators_in, is_estimator, is_from_library
 
 _METHODS = (
     *("fit", "fit_transform", "fit_resample", "transform"),
@@ -46,7 +45,7 @@ def routing_around(model: BaseEstimator) -> Iterator[None]:
                 part.__class__ = _unrouted(type(part))
     with config_context(enable_metadata_routing=True):
         yield
-    for part in _held_by(model, set()):
+    for part in estimators_in(model):
         part.__class__ = vars(type(part)).get("_own_class", type(part))
 
 
@@ -66,23 +65,3 @@ def _without_routing(method: Callable) -> Callable:
             return method(*args, **kwargs)
 
     return call
-
-
-def _held_by(value: object, seen: set[int]) -> Iterator[object]:
-    """The estimators in a fitted model, with the clones that searches and ensembles made."""
-    if id(value) in seen or isinstance(value, type):
-        return
-    seen.add(id(value))
-    members: Any = ()
-    if isinstance(value, Mapping):
-        members = value.values()
-    elif isinstance(value, list | tuple):
-        members = value
-    elif isinstance(value, np.ndarray):
-        members = np.asarray(value).flat if value.dtype == object else ()
-    elif is_estimator(value) or is_from_library(type(value)):
-        members = getattr(value, "__dict__", {}).values()
-    if is_estimator(value):
-        yield value
-    for member in members:
-        yield from _held_by(member, seen)

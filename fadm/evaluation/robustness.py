@@ -41,7 +41,8 @@ def robustness(
             changed = [with_stage(photo, degrading_stage(change, amount)) for photo in photos]
         for name, answers in _retest(results, changed, tested, samples, splits, work):
             found = held_out(answers, samples, splits)
-            scores = headline_columns(found, scorer) | drop(plain[name], found.estimate(scorer))
+            estimate = found.estimate(scorer)
+            scores = headline_columns(found, estimate) | drop(plain[name], estimate)
             line = {"model": name, "change": change, "strength": strength}
             lines.append(line | scores | {"amount": amount})
     work.progress(_TITLE, len(changes), len(changes))

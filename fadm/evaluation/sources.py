@@ -58,7 +58,7 @@ def _scores(table: pd.DataFrame, target: Target, scorer: Scorer) -> pd.DataFrame
     rows = {}
     for model, found in predictions_by_model(table, target) if len(table) else ():
         further = {name: found.score(COLUMNS[target.task][name]) for name in _FURTHER[target.task]}
-        rows[model] = headline_columns(found, scorer) | further
+        rows[model] = headline_columns(found, found.estimate(scorer)) | further
         if not target.is_numeric:
             rows[model]["confidence"] = found.answers.confidence.mean()
     return pd.DataFrame.from_dict(rows, "index")

@@ -25,10 +25,12 @@ def headline_scores(scorer: Scorer) -> dict[str, Scorer]:
     return accuracy | {"score": scorer}
 
 
-def headline_columns(predictions: Predictions, scorer: Scorer) -> dict[str, float]:
+def headline_columns(predictions: Predictions, estimate: Estimate) -> dict[str, float]:
+    """The `estimate` is that of the study's score, which is not worked out again."""
     columns: dict[str, float] = {}
-    for name, each in headline_scores(scorer).items():
-        columns |= predictions.estimate(each).columns(name)
+    for name, scorer in headline_scores(estimate.scorer).items():
+        is_known = scorer.function is estimate.scorer.function
+        columns |= (estimate if is_known else predictions.estimate(scorer)).columns(name)
     return columns
 
 
@@ -95,11 +97,8 @@ def _model_row(found: Predictions, estimate: Estimate) -> dict[str, float]:
     row = {name: found.score(scorer) for name, scorer in scorers.items()}
     if "accuracy" in scorers:
         row |= {f"{name}_std": found.spread(scorers[name]) for name in ("accuracy", *CLASS_SCORES)}
-        is_accuracy = estimate.scorer.name == "accuracy" and estimate.scorer.terms
-        accuracy = estimate if is_accuracy else found.estimate(scorers["accuracy"])
-        row |= accuracy.columns("accuracy")
-        row = {name: row[name] for name in (*_FIRST_COLUMNS, *row)}
-    return row | estimate.columns("score") | {"score_std": found.spread(estimate.scorer)}
+    row |= headline_columns(found, estimate) | {"score_std": found.spread(estimate.scorer)}
+    return {name: row[name] for name in (*_FIRST_COLUMNS, *row)} if "accuracy" in row else row
 
 
 def _class_rows(found: Predictions) -> Iterator[dict[str, object]]:

@@ -22,7 +22,7 @@ class BorderFeatures(FeatureExtractor):
     width : int, default=16
         The edge's width in pixels, once the photo is stretched to 256 × 256.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
 
     Examples
     --------

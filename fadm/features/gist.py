@@ -27,7 +27,7 @@ class GistFeatures(FeatureExtractor):
     Parameters
     ----------
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
 
     Examples
     --------

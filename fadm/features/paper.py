@@ -59,7 +59,7 @@ class PaperFeatures(CombinedFeatures):
     bins : int, default=256
         The equal bins over which entropy and uniformity are counted.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
 
     See Also
     --------

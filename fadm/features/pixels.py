@@ -23,7 +23,7 @@ class RawPixels(FeatureExtractor):
         The side of the square that each photo is stretched to, in pixels, up to 512. There are
         size² float32 columns.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
 
     References
     ----------
@@ -77,7 +77,7 @@ class ProjectedPixels(FeatureExtractor):
     random_state : int, default=0
         Picks the weights. Nothing is fitted that could hold a draw, so it must be a number.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
 
     Examples
     --------

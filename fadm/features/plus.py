@@ -60,7 +60,7 @@ class SceneFeatures(_RegionFeatures):
     Parameters
     ----------
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     cache : bool, default=True
         Whether to keep results for files on disk, by their content. It changes no result.
 
@@ -87,7 +87,7 @@ class DiscolourFeatures(_RegionFeatures):
     Parameters
     ----------
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     cache : bool, default=True
         Whether to keep results for files on disk, by their content. It changes no result.
 
@@ -116,7 +116,7 @@ class SpotFeatures(_RegionFeatures):
     Parameters
     ----------
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     cache : bool, default=True
         Whether to keep results for files on disk, by their content. It changes no result.
 
@@ -148,7 +148,7 @@ class LesionFeatures(_RegionFeatures):
     Parameters
     ----------
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     cache : bool, default=True
         Whether to keep results for files on disk, by their content. It changes no result.
 
@@ -181,7 +181,7 @@ class PlusFeatures(_RegionFeatures):
     Parameters
     ----------
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     cache : bool, default=True
         Whether to keep results for files on disk, by their content. It changes no result.
 

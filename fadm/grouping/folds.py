@@ -152,7 +152,7 @@ class SceneKFold(BaseCrossValidator):
         Numbers are balanced over their range, and a grade may have fewer groups than there are
         folds. By default, as in scikit-learn, `y` is numbers if it has fractions, or else classes.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     cache : bool, default=True
         Whether to keep results for files on disk, by their content. It changes no result.
 

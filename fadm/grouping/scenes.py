@@ -39,7 +39,7 @@ def find_groups(images: Photos, *, n_jobs: int | None = -1, cache: bool = True) 
     images : sequence of paths, arrays or PIL images
         The photos.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     cache : bool, default=True
         Whether to keep results for files on disk, by their content. It changes no result.
 

@@ -62,7 +62,7 @@ class GrainCropper(ImageTransformer):
     margin : float, default=0.05
         The least space on each side of the grain, as a share of the frame, up to 0.4.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
 
     References
     ----------
@@ -113,7 +113,7 @@ class BilateralDenoiser(ImageTransformer):
     sigma_space : float, default=2.0
         The reach of the average, in pixels.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
 
     References
     ----------
@@ -160,7 +160,7 @@ class NonLocalMeansDenoiser(ImageTransformer):
     window : int, default=11
         The side of the square that is searched, in pixels. It must be odd.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
 
     References
     ----------

@@ -31,7 +31,7 @@ class MaskedFeatures(CombinedFeatures):
         The masks that every photo must come with: give it a `Dataset`, or ``with_masks(dataset)``.
         No others are used, so with ``()`` a region is always the segmenter's.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     cache : bool, default=True
         Whether to keep results for files on disk, by their content. It changes no result.
 

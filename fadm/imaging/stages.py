@@ -27,7 +27,7 @@ class Preprocessor(ImageTransformer):
     tiles : int, default=8
         The equalisation's tiles along each side.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
 
     References
     ----------
@@ -103,7 +103,7 @@ class LabSegmenter(ImageTransformer):
         Whether to find the mask on an enhanced copy. After
         ``Preprocessor(normalize=False, equalize=False)``, this lays it on the original colours.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
 
     See Also
     --------

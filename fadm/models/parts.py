@@ -126,6 +126,27 @@ def all_parts(value: object, frozen: bool = True) -> Iterator[object]:
         yield from all_parts(settings_of(value), frozen)
 
 
+def estimators_in(value: object, seen: set[int] | None = None) -> Iterator[Any]:
+    """At any depth, also among what was learnt, such as the clones that an ensemble made."""
+    seen = set() if seen is None else seen
+    if id(value) in seen or isinstance(value, type):
+        return
+    seen.add(id(value))
+    members: Any = ()
+    if isinstance(value, Mapping):
+        members = value.values()
+    elif isinstance(value, list | tuple):
+        members = value
+    elif isinstance(value, np.ndarray):
+        members = np.asarray(value).flat if value.dtype == object else ()
+    elif is_estimator(value) or is_from_library(type(value)):
+        members = getattr(value, "__dict__", {}).values()
+    if is_estimator(value):
+        yield value
+    for member in members:
+        yield from estimators_in(member, seen)
+
+
 def declares_photos(model: object) -> bool:
     """Whether any part says, by its tags, that it takes photos."""
     tagged = (part for part in all_parts(model) if isinstance(part, BaseEstimator))

@@ -135,7 +135,7 @@ class CNNClassifier(NetworkClassifier):
     random_state : int, RandomState or None, default=0
         Draws the first weights, the batches, the dropout and the validation groups.
     n_jobs : int or None, default=-1
-        Threads that read photos: -1 is one a core. PyTorch's own follow ``OMP_NUM_THREADS``.
+        Workers that read photos: -1 is one a core. PyTorch's own follow ``OMP_NUM_THREADS``.
 
     Attributes
     ----------

@@ -31,7 +31,7 @@ class PretrainedFeatures(FeatureExtractor):
     device : str, optional
         A PyTorch device. The default is a GPU if there is one.
     n_jobs : int or None, default=-1
-        Threads that read photos: -1 is one a core. PyTorch's own follow ``OMP_NUM_THREADS``.
+        Workers that read photos: -1 is one a core. PyTorch's own follow ``OMP_NUM_THREADS``.
     cache : bool, default=True
         Whether to keep results for files on disk, by their content. It changes no result.
 

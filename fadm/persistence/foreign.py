@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import sklearn
 from scipy.stats.distributions import rv_frozen
 from sklearn.compose import ColumnTransformer
 
 import fadm
+from fadm.models.parts import estimators_in, is_from_library, settings_of
 from fadm.persistence import stored_types
 from fadm.persistence.stored_types import FORMAT_2_NAMES, STORED_TYPES, Distribution
 from fadm.support.errors import InputError
@@ -149,7 +151,7 @@ def unpack(data: bytes, trusted: list[str]) -> object:
     import skops.io
 
     try:
-        return skops.io.loads(data, trusted=trusted)
+        step = skops.io.loads(data, trusted=trusted)
     except (ImportError, AttributeError) as error:
         if "'__main__'" in str(error):
             raise InputError(
@@ -159,4 +161,18 @@ def unpack(data: bytes, trusted: list[str]) -> object:
         raise InputError(
             f"It needs code that this program lacks ({error}). A file holds none: install or "
             "import the module, or put its folder in PYTHONPATH."
+        ) from error
+    for part in estimators_in(step):
+        if is_from_library(type(part)):
+            _check_settings(part)
+    return step
+
+
+def _check_settings(part: object) -> None:
+    try:
+        settings_of(part)
+    except AttributeError as error:
+        raise InputError(
+            f"It was saved with a version of scikit-learn whose steps {sklearn.__version__} cannot "
+            f"read ({error}). Install that version, or train it again."
         ) from error

@@ -50,7 +50,7 @@ def write_comparison(comparison: Comparison, folder: PathLike, *, n_jobs: int | 
         Made if need be. An earlier comparison's files in it are replaced or removed. A table
         without rows gets no file.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
 
     Examples
     --------

@@ -109,7 +109,7 @@ def review(
     random_state : int, RandomState or None, default=0
         The seed for training and teaching.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     cache : bool, default=True
         Whether to keep results for files on disk, by their content. It changes no result.
 

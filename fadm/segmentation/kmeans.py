@@ -35,7 +35,7 @@ class KMeansSegmenter(MaskingSegmenter):
     keep : {"lesion", "leaf"}, default="lesion"
         What `transform` leaves visible.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
 
     References
     ----------

@@ -240,7 +240,7 @@ class LesionSegmenter(MaskingSegmenter):
     keep : {"lesion", "leaf"}, default="lesion"
         What stays visible.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     method : {3, 2, 1}, default=3
         The masks of `leaf_masks`. With 2, those of fadm 0.3, whose outlines come from rules alone,
         and with 1, the rougher ones of `plus`. Those two never change.

@@ -66,7 +66,7 @@ class TaughtSegmenter(MaskingSegmenter):
     random_state : int, RandomState or None, default=0
         Draws the pixels of drawings and samples, and the first weights. Strokes need no seed.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
 
     Attributes
     ----------

@@ -115,7 +115,7 @@ def load_model(path: PathLike, *, trusted: Collection[str] = (), n_jobs: int | N
         The full names of the types that may be imported, such as "mylab.SpotFeatures". A file that
         needs others is refused, with their names. Most of scikit-learn's need no naming.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
 
     Returns
     -------

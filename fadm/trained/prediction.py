@@ -63,7 +63,7 @@ def diagnose(
         Whether to give an unreadable photo no row, where it would raise an `ImageError`. The
         result's ``attrs["left_out"]`` has its cause, by its path.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     progress : callable, optional
         Called as ``progress(stage, done, total)``.
 

@@ -62,7 +62,7 @@ def evaluate(
     classes : path or dict, optional
         A class map, as for `load_dataset`. It applies to the model's classes too.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     cache : bool, default=True
         Whether to keep results for files on disk, by their content. It changes no result.
     progress : callable, optional

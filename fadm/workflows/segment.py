@@ -103,7 +103,7 @@ def segment(
         Beside the masks, "overlay" draws what was measured on each photo. "row" adds the paper's
         steps side by side, and "separate" adds them in a folder each.
     n_jobs : int or None, default=-1
-        Threads: -1 is one a core. It changes no result.
+        Workers: -1 is one a core. It changes no result.
     progress : callable, optional
         Called as ``progress(stage, done, total)``.
 

@@ -11,6 +11,7 @@ from imblearn.over_sampling import RandomOverSampler
 from imblearn.pipeline import make_pipeline as with_sampler
 from pinned.pin import TRUSTED
 from scipy import stats
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
@@ -20,6 +21,7 @@ from sklearn.svm import SVC
 
 import fadm
 from fadm.features.paper import segmented
+from fadm.models.parts import estimators_in
 
 MODULE = """
 import pathlib
@@ -134,3 +136,16 @@ def test_a_row_of_a_comparison_is_trained_as_it_was_compared(leaves):
         assert info["validation"]["accuracy"] == pytest.approx(row.accuracy)
     with pytest.raises(fadm.InputError, match="pca/svm:n_components=tuned"):
         fadm.train(found)
+
+
+def test_a_step_from_another_scikit_learn_is_not_called_damaged(tmp_path, monkeypatch):
+    fadm.save_model(make_pipeline(StandardScaler()).fit([[0], [2]]), tmp_path / "model")
+    monkeypatch.setattr(StandardScaler, "__init__", lambda self, new_setting=None: None)
+    with pytest.raises(fadm.InputError, match=r"version of scikit-learn.*new_setting"):
+        fadm.load_model(tmp_path / "model")
+
+
+def test_migrations_reach_the_clones_inside_a_calibrator():
+    X, y = np.arange(12.0)[:, None], [0] * 6 + [1] * 6
+    model = CalibratedClassifierCV(fadm.KNNClassifier(1), cv=2).fit(X, y)
+    assert sum(isinstance(part, fadm.KNNClassifier) for part in estimators_in(model)) == 3

@@ -1,8 +1,8 @@
 """The segmenters of earlier formats keep their masks."""
 
+from fadm.models.parts import estimators_in
 from fadm.persistence.frozen.segmenters import LesionSegmenterV1, TaughtSegmenterV1
 from fadm.persistence.frozen.taught import TaughtSegmenterV2
-from fadm.persistence.migrations.walk import estimators_in
 from fadm.segmentation.leaf import LesionSegmenter
 from fadm.severity.taught import TaughtSegmenter
 
@@ -12,7 +12,7 @@ def migrate_segmenters(model: object, version: int) -> None:
 
     From format 3 on, a `LesionSegmenter` and a feature family name their own method.
     """
-    for part in estimators_in(model, set()):
+    for part in estimators_in(model):
         if type(part) is LesionSegmenter and part.method != 1 and version <= 2:
             part.__class__ = LesionSegmenterV1
         elif type(part) is TaughtSegmenter and version <= 3:
