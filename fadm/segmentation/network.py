@@ -40,7 +40,7 @@ class Scores(NamedTuple):
 def score_pixels(rgb: np.ndarray) -> Scores:
     stretch = float(np.clip(rgb.shape[0] / rgb.shape[1], 1 / MOST_OBLONG, MOST_OBLONG)) ** 0.5
     height, width = (round(AREA**0.5 * by / STRIDE) * STRIDE for by in (stretch, 1 / stretch))
-    network = _network()
+    network = _network(height, width)
     network.setInput(network_input(resized(rgb, height, width))[None])
     leaf, field = network.forward()[0]
     behind = field[leaf < 0]
@@ -70,9 +70,13 @@ def network_input(rgb: np.ndarray) -> np.ndarray:
     return (maps - centres[..., None, None]).reshape(6, *rgb.shape[:2])
 
 
-def _network() -> "cv2.dnn.Net":
-    """It keeps its layers' outputs, so each thread has its own."""
-    if not hasattr(_own, "network"):
+def _network(*shape: int) -> "cv2.dnn.Net":
+    """It keeps its layers' outputs, so each thread has its own.
+
+    So has each of the few shapes, as OpenCV 4 picks its arithmetic for the first that it sees.
+    """
+    networks = vars(_own).setdefault("networks", {})
+    if shape not in networks:
         # From bytes, as OpenCV cannot open every path on Windows.
-        _own.network = cv2.dnn.readNetFromONNX(np.fromfile(WEIGHTS, np.uint8))
-    return _own.network
+        networks[shape] = cv2.dnn.readNetFromONNX(np.fromfile(WEIGHTS, np.uint8))
+    return networks[shape]
