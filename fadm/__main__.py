@@ -1,6 +1,5 @@
 """The process of the `fadm` command: it stops at once on Ctrl-C or `kill`."""
 
-import gc
 import os
 import signal
 import socket
@@ -8,9 +7,9 @@ import threading
 import time
 
 from fadm.support.drafts import STOP_SIGNALS, discard_drafts, swapping
+from fadm.support.workers import collect_garbage_seldom
 
 _GRACE_SECONDS = 1
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _stopping = threading.Lock()
 
 
@@ -18,15 +17,10 @@ def run() -> None:
     _stop_on([number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN])
     # After a stop, joblib's helper process tidies up, and need not report that.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
-    # The libraries make a million objects that never die. Searching those for garbage, as they
-    # load and again at the exit, would take most of a second.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_garbage_seldom()
     from fadm.cli.main import main
 
-    try:
-        main()
-    finally:
-        gc.freeze()
+    main()
 
 
 def _stop_on(signals: list[signal.Signals]) -> None:

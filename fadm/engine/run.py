@@ -2,9 +2,9 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from time import thread_time
 
@@ -130,8 +130,12 @@ def run(
     work: Work,
     skip: bool = False,
     title: str = "Reading images",
+    finish: Callable[[list], list] = list,
 ) -> Iterator[Result]:
-    """Yield one result a photo, in order. A failure is raised, unless the caller can `skip`."""
+    """Yield one result a photo, in order. A failure is raised, unless the caller can `skip`.
+
+    Each photo's outputs pass through `finish` in its worker, which spares the caller that work.
+    """
     for column in sorted({column for plan in plans for column in plan.mask_columns}):
         if photos and not any(column in photo.masks for photo in photos):
             raise InputError(
@@ -150,7 +154,7 @@ def run(
     each = sum(plan.width * plan.dtype.itemsize or _IMAGE_BYTES for plan in plans)
     most = min(_MOST_A_TASK, _TASK_BYTES // each)
     bounds = _task_bounds(len(photos), most, workers := count_workers(work.n_jobs))
-    tasks = [(photos[start:stop], start, plans, cache_keys) for start, stop in pairwise(bounds)]
+    tasks = [(photos[at:stop], at, plans, cache_keys, finish) for at, stop in pairwise(bounds)]
     work.progress(title, done := 0, len(photos))
     memory = bytes_a_photo(photos) if min(workers, len(photos)) > 1 else 0
     has_network = any("torch" in stage.libraries for plan in plans for stage in plan.chain)
@@ -180,7 +184,11 @@ def _task_bounds(count: int, most: int, workers: int) -> list[int]:
 
 
 def _run_task(
-    photos: Sequence[Photo], start: int, plans: Sequence[Plan], cache_keys: Sequence[bytes]
+    photos: Sequence[Photo],
+    start: int,
+    plans: Sequence[Plan],
+    cache_keys: Sequence[bytes],
+    finish: Callable[[list], list],
 ) -> list[Result]:
     task = _Task(plans, cache_keys)
     with task.store if any(cache_keys) else nullcontext():
@@ -188,7 +196,9 @@ def _run_task(
         task.run_batches()
         new = task.new.items()
         task.store.put({key: plans[at].packed(r.outputs[at], r.seconds) for key, (r, at) in new})
-    return results
+    return [
+        each if each.failure else replace(each, outputs=finish(each.outputs)) for each in results
+    ]
 
 
 class _Task:

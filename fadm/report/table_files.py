@@ -7,7 +7,6 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
@@ -24,15 +23,15 @@ from fadm.support.errors import InputError
 if TYPE_CHECKING:
     from xlsxwriter.worksheet import Worksheet
 
-_ROWS_AT_ONCE, _BYTES_AT_ONCE = 50_000, 2**20
+_ROWS_AT_ONCE = 50_000
 _MARKUP = re.compile(r"(_)(x)(?=[0-9A-Fa-f]{4}_)|^(<)(r)(?=>)")
 """Text that a workbook takes for a character's code, such as _x1000_, or for rich text.
 
 Programs differ in how they read its escape, but all join runs of text, so it is cut into runs.
 """
 _SHEET_ROWS, _SHEET_COLUMNS = 2**20, 2**14
-Block = tuple[pd.DataFrame, np.ndarray | None]
-"""Some rows: their first columns, and any further ones that hold only features."""
+Block = tuple[pd.DataFrame, list[list] | None]
+"""Some rows: their first columns, and for each row any further cells, from `feature_cells`."""
 
 
 def check_table_name(target: Path) -> None:
@@ -51,36 +50,47 @@ def write_blocks(header: Sequence[str], blocks: Iterable[Block], target: Path) -
     """As `write_table`, for rows that are still being worked out. Features keep all digits."""
     if target.suffix.casefold() == ".xlsx":
         return _write_workbook(header, blocks, target)
-    separator = "\t" if target.suffix.casefold() == ".tsv" else ","
+    is_ascii = True
+    with target.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        for line in _lines(header, blocks, _separator(target)):
+            is_ascii &= line.isascii()
+            file.write(f"{line}\n")
+    if not is_ascii:
+        _mark_as_utf8(target)
+
+
+def feature_cells(target: Path, parts: list[np.ndarray]) -> list:
+    """One row's features as `target` takes them: as numbers, or already as one text.
+
+    That has the shortest digits that give each value back. Python's take ten times as long.
+    """
+    values = np.concatenate(parts)
+    if target.suffix.casefold() == ".xlsx":
+        return values.tolist()
+    listed = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    return [listed[1:-1].replace(",", _separator(target)).replace("null", "nan")]
+
+
+def _separator(target: Path) -> str:
+    return "\t" if target.suffix.casefold() == ".tsv" else ","
+
+
+def _lines(header: Sequence[str], blocks: Iterable[Block], separator: str) -> Iterator[str]:
     # Only with its own line ending, "\r\n", does csv quote a cell that holds either character.
     unended = SimpleNamespace(write=lambda line: line[:-2])
     as_line = csv.writer(unended, delimiter=separator).writerow
-    with target.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        file.write(f"{as_line(map(as_text, header))}\n")
-        for table, features in blocks:
-            rows = zip(*(_cells(column) for _, column in table.items()), strict=True)
-            lines: Iterable[str] = map(as_line, rows)
-            if features is not None:
-                pairs = zip(lines, np.ascontiguousarray(features), strict=True)
-                lines = (f"{line}{separator}{_numbers(row, separator)}" for line, row in pairs)
-            file.writelines(f"{line}\n" for line in lines)
-    _mark_as_utf8(target)
+    yield as_line(map(as_text, header))
+    for table, features in blocks:
+        rows = zip(*(_cells(column) for _, column in table.items()), strict=True)
+        for at, line in enumerate(map(as_line, rows)):
+            yield line if features is None else separator.join([line, *features[at]])
 
 
 def _mark_as_utf8(file: Path) -> None:
     """Without a byte order mark Excel garbles accents. A file of plain ASCII needs none."""
-    with file.open("rb") as text:
-        if all(map(bytes.isascii, iter(partial(text.read, _BYTES_AT_ONCE), b""))):
-            return
     with atomic(file) as marked, file.open("rb") as text, marked.open("wb") as copy:
         copy.write(codecs.BOM_UTF8)
         shutil.copyfileobj(text, copy)
-
-
-def _numbers(values: np.ndarray, separator: str) -> str:
-    """The shortest digits that give each value back. Python's formats take ten times as long."""
-    listed = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY).decode()
-    return listed[1:-1].replace(",", separator).replace("null", "nan")
 
 
 def _cells(column: pd.Series) -> list[object]:
@@ -130,7 +140,7 @@ def _typed_rows(header: Sequence[str], blocks: Iterable[Block]) -> Iterator[Sequ
     yield header
     for table, features in blocks:
         for at, row in enumerate(table.astype(object).to_numpy().tolist()):
-            yield row if features is None else row + features[at].tolist()
+            yield row if features is None else row + features[at]
 
 
 def left_out_file(table: Path) -> Path:

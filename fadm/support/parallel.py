@@ -27,10 +27,9 @@ from fadm.support.workers import start_worker
 if TYPE_CHECKING:
     from distributed import Client
 
-LONG_JOB_CORE_SECONDS = 30
-"""Processes take two seconds to start. On two cores they gain a seventh, which pays that back in
-15 seconds. On more cores the GIL costs more, and they pay sooner."""
-_PACE_SECONDS = 0.5
+LONG_JOB_SECONDS = 8
+"""Processes take about two seconds to start, which a quarter more speed pays back in this time."""
+_PACE_SECONDS = 0.3
 """Tasks are timed for this long, before their pace is believed."""
 _AHEAD = 32
 """Results a worker that may wait for the caller. More would hold more in memory."""
@@ -67,7 +66,7 @@ def run_tasks(
     """Yield `function(*task)` for each task, in order. A caller that stops early closes this.
 
     They run on the joblib backend that the user has set. Without one they start on threads, and
-    move to processes once the rest would take over `LONG_JOB_CORE_SECONDS` at their pace so far.
+    move to processes once the rest would take over `LONG_JOB_SECONDS` at their pace so far.
     So tasks of different costs should come mixed.
     `task_bytes` is the memory that one may need, and `threads_suffice` if they release the GIL.
     """
@@ -139,7 +138,7 @@ class _Queue:
         done, seconds = self.collected - self.timed_from[0], perf_counter() - self.timed_from[1]
         if done < self.workers or seconds < _PACE_SECONDS:
             return False
-        if seconds / done * (len(self.tasks) - at) * self.workers < LONG_JOB_CORE_SECONDS:
+        if seconds / done * (len(self.tasks) - at) < LONG_JOB_SECONDS:
             return False
         self.can_move = _can_be_sent((self.function, self.tasks[at]))
         return self.can_move

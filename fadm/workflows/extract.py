@@ -1,6 +1,8 @@
 """Writing a dataset's features as a table."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from fadm.catalogue.named import make_model
@@ -11,12 +13,13 @@ from fadm.datasets.loading import load_dataset
 from fadm.datasets.manifests import companion_of
 from fadm.engine.extractors import FeatureExtractor
 from fadm.engine.photo import as_photos
-from fadm.engine.tables import read_blocks
+from fadm.engine.run import Plan, run
 from fadm.imaging.masks import on_masks
 from fadm.models.parts import split_model
 from fadm.report.table_files import (
     Block,
     check_table_name,
+    feature_cells,
     left_out_file,
     left_out_table,
     write_blocks,
@@ -27,6 +30,8 @@ from fadm.support.errors import InputError
 from fadm.support.outputs import claim_file
 from fadm.support.parallel import Work
 from fadm.support.printout import Printout
+
+_ROWS_A_BLOCK = 128
 
 
 def run_extract(data: Path, out: Path, *, model: str, legend: Path | None, work: Work) -> Printout:
@@ -57,11 +62,16 @@ def _write_features(
     """
     keys = dataset.manifest(target.parent).filter(["path", "label"])
     failures: dict[int, str] = {}
+    plans = [Plan(chain) for chain in extractor.chains()]
+    results = enumerate(
+        run(as_photos(dataset), plans, work, True, finish=partial(feature_cells, target))
+    )
 
     def blocks() -> Iterator[Block]:
-        for block in read_blocks(as_photos(dataset), [extractor.chains()], work, skip=True):
-            failures.update(block.causes())
-            yield keys.iloc[block.positions], block.tables[0]
+        while some := list(islice(results, _ROWS_A_BLOCK)):
+            failures.update({at: result.failure.cause for at, result in some if result.failure})
+            rows = {at: result.outputs for at, result in some if not result.failure}
+            yield keys.iloc[list(rows)], list(rows.values())
 
     table = draft / target.name
     write_blocks([*keys, *extractor.feature_names()], blocks(), table)

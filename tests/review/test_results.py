@@ -209,7 +209,7 @@ def test_with_more_labels_than_adapt_takes_a_model_is_trained(serve, old_model, 
     assert status["summary"][0] == "With over 3 labels, the old model plays no part."
 
 
-@pytest.mark.parametrize("features", [None, np.ones((2, 1))])
+@pytest.mark.parametrize("features", [None, [["1"], ["2"]]])
 def test_a_carriage_return_in_a_name_stays_in_its_cell(tmp_path, features):
     table, file = pd.DataFrame({"path": ["a\rb.png", "c.png"], "label": "x"}), tmp_path / "t.csv"
     write_blocks([*table, *([] if features is None else ["f"])], [(table, features)], file)

@@ -1,5 +1,6 @@
 """What counts: dead and yellow tissue, doubtful leaves, and plots. The leaves are synthetic."""
 
+import os
 import re
 from dataclasses import replace
 from itertools import product
@@ -149,11 +150,12 @@ def test_the_report_has_every_leafs_figures_and_links_that_lead_somewhere(tmp_pa
     monkeypatch.setattr(severity_page, "MOST_SHOWN", 1)
     (tmp_path / "photos").mkdir()
     sheet = np.vstack([np.hstack([leaf()[::2, ::2]] * 4)] * 4)
-    for name, image in ("a", sheet), ("b #1 <i>", leaf()):
+    markup = "&i;" if os.name == "nt" else "<i>"  # Windows allows no "<" in a name.
+    for name, image in ("a", sheet), (f"b #1 {markup}", leaf()):
         Image.fromarray(image).save(tmp_path / f"photos/{name}.png")
     fadm.segment(tmp_path / "photos", tmp_path / "o")
     page = (tmp_path / "o/report.html").read_text(encoding="utf-8")
-    assert (len(re.findall(r"%</td><td>\d+</td>", page)), "<i>" in page) == (17, False)
+    assert (len(re.findall(r"%</td><td>\d+</td>", page)), markup in page) == (17, False)
     links = set(re.findall(r'href="([^"]+)"', page))
     assert {"leaves.csv", "overlays/a.jpg", "#photo-0"} < links
     for link in links:

@@ -41,7 +41,7 @@ def test_results_come_in_order_and_a_failure_reaches_the_caller():
 
 @pytest.fixture
 def every_job_is_long(monkeypatch):
-    monkeypatch.setattr(parallel, "LONG_JOB_CORE_SECONDS", 0)
+    monkeypatch.setattr(parallel, "LONG_JOB_SECONDS", 0)
     monkeypatch.setattr(parallel, "_PACE_SECONDS", 0)
 
 
@@ -76,7 +76,7 @@ def test_a_long_job_moves_to_processes_from_a_script_with_its_own_class_and_no_g
     (tmp_path / "script.py").write_text("""
 import os, time, numpy as np, fadm
 from fadm.support import parallel
-parallel.LONG_JOB_CORE_SECONDS = parallel._PACE_SECONDS = 0
+parallel.LONG_JOB_SECONDS = parallel._PACE_SECONDS = 0
 class Place(fadm.FeatureExtractor):
     def feature_names(self): return ["own_mean", "own_process"]
     def transform_one(self, image):

@@ -78,7 +78,7 @@ def test_no_scene_is_picked_twice_nor_after_it_was_labelled_or_skipped(photos, p
     earlier = picks.assign(label=["", *picks["label"][1:]])
     rest = fadm.pick(photos, 100, labelled=earlier.rename(columns=str.upper))
     assert sorted(scenes([*picks["path"], *rest["path"]])) == sorted(set(scenes(photos.paths)))
-    assert list(photos.paths[rest.index]) == list(rest["path"])
+    assert list(map(Path, photos.paths[rest.index])) == list(map(Path, rest["path"]))
     with pytest.raises(fadm.InputError, match="Nothing is left"):
         fadm.pick(photos, labelled=pd.concat([earlier, rest]))
 
