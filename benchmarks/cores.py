@@ -3,8 +3,8 @@
 python benchmarks/cores.py data/bd-six.csv [extract] [segment]
 
 The photos are the manifest's, with nine altered copies of each. On half of them, the best that two
-cores can do is taken to be two separate runs on half each. On all of them, all of the main
-process's CPU time counts as not parallel.
+cores can do is taken to be two separate runs on half each. Each time is the best of two. On all
+of them, all of the main process's CPU time counts as not parallel.
 """
 
 import shutil
@@ -76,7 +76,8 @@ def main(manifest, *chosen):
             rows.to_csv(folder / f"{name}.csv", index=False)
         for job, via in product(chosen or COMMANDS, ("command", "call")):
             timed(job, via, [few], 1)  # Compiles the kernels.
-            together, apart = timed(job, via, [whole], 2)[0], timed(job, via, halves, 1)[0]
+            turns = [(timed(job, via, [whole], 2), timed(job, via, halves, 1)) for _ in range(2)]
+            together, apart = (min(runs)[0] for runs in zip(*turns, strict=True))
             own, in_all = timed(job, via, [large], 2, cpu_seconds)[1]
             times = f"{together:.1f}", f"{apart:.1f}", f"{together / apart:.2f}"
             print_row(f"`{job}` {via}", *times, f"{own / in_all:.1%}")

@@ -16,8 +16,8 @@ WINDOW = 4
 """How many descriptors before it in a sorted table each one is compared with."""
 FARTHEST_VOTE = 30
 _BLOCK = 4096
-_MOST_IN_PARALLEL = 16_384
-"""Images. The search of a table takes 75 MB for so many, so with more the tables take turns."""
+_IN_PARALLEL = range(256, 16_385)
+"""Images. Fewer take less time than handing out the tables. With more, each takes over 75 MB."""
 CANDIDATES = 4
 """For each image, in each call of `KeypointIndex.pairs`."""
 
@@ -44,7 +44,7 @@ class KeypointIndex:
         """
         tasks = [(self._signatures, self._rows, groups, table, skip_fixed) for table in tables]
         # A cluster would spend longer on receiving the signatures.
-        in_turn = dask_client() or len(self._rows) > _MOST_IN_PARALLEL
+        in_turn = dask_client() or len(self._rows) not in _IN_PARALLEL
         found = (
             starmap(_search_table, tasks)
             if in_turn
