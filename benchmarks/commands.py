@@ -171,7 +171,7 @@ def report(bench, options):
         data = sample(bench.manifest, bench.folder, count, size == "phone")
         for via, cache in product(options.via, options.cache if job.cached else ["off"]):
             now, *old = bench.race(name, data, via, cache, options.repeats)
-            cells = [f"{old[0]:.2f}", f"{old[0] / now:.1f}×"] if old else ["–", "–"]
+            cells = [f"{old[0]:.2f}", f"{old[0] / now:.2f}×"] if old else ["–", "–"]
             cells += bench.shares(name, data, cache) if options.shares and via == "command" else []
             print_row(f"`{name}` {via}", data.stem, cache, f"{now:.2f}", *cells)
 
