@@ -95,7 +95,7 @@ def cross_validate(
     tasks = [*parallel, *in_turn]
     work.progress(title, 0, len(tasks))
     finished = chain(
-        run_tasks(_fit_and_score, parallel, work.n_jobs),
+        run_tasks(_fit_and_score, parallel, work.n_jobs, may_be_slow=True),
         (_fit_and_score(*task, work.progress) for task in in_turn),
     )
     for done, (task, results) in enumerate(zip(tasks, finished, strict=True), 1):

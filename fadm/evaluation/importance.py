@@ -74,7 +74,8 @@ def _drops(
         tested = np.tile(split.test, SHUFFLES)
         shuffle = _Shuffle(tested, np.concatenate(donors), samples.y[tested], samples.target)
         tasks.append((fitted, samples.inputs[fitted.row.name], shuffle, sets, study.scorer))
-    by_set = zip(*run_tasks(_answers_when_shuffled, tasks, work.n_jobs), strict=True)
+    by_fold = run_tasks(_answers_when_shuffled, tasks, work.n_jobs, may_be_slow=True)
+    by_set = zip(*by_fold, strict=True)
     tiled = [split._replace(test=np.tile(split.test, SHUFFLES)) for split in splits]
     layout = held_out([fold.answers for fold in result.folds], samples, tiled)
     before, lines = plain.estimate(study.scorer), []

@@ -31,6 +31,9 @@ LONG_JOB_SECONDS = 8
 """Processes take about two seconds to start, which a quarter more speed pays back in this time."""
 _PACE_SECONDS = 0.3
 """Tasks are timed for this long, before their pace is believed."""
+_LOADING_SECONDS = 1
+"""The first tasks may spend this long on loading libraries and kernels."""
+_PILOT_TASKS = 2
 _AHEAD = 32
 """Results a worker that may wait for the caller. More would hold more in memory."""
 _PROCESS_BYTES = 300 * 2**20
@@ -62,12 +65,14 @@ def run_tasks(
     *,
     task_bytes: int = 0,
     threads_suffice: bool = False,
+    may_be_slow: bool = False,
 ) -> Generator[Result, None, None]:
     """Yield `function(*task)` for each task, in order. A caller that stops early closes this.
 
     They run on the joblib backend that the user has set. Without one they start on threads, and
     move to processes once the rest would take over `LONG_JOB_SECONDS` at their pace so far.
-    So tasks of different costs should come mixed.
+    So tasks of different costs should come mixed. If one task `may_be_slow`, as a fold may, two
+    run first: threads cannot give back what they have begun.
     `task_bytes` is the memory that one may need, and `threads_suffice` if they release the GIL.
     """
     _reuse_freed_memory()
@@ -80,6 +85,8 @@ def run_tasks(
             function, tasks, workers, has_room and not (threads_suffice or _has_own_backend())
         )
         with one_thread:
+            if may_be_slow and queue.can_move:
+                yield from queue.pilot()
             yield from queue.run(prefer="threads")
             if queue.is_long:
                 queue.is_long = queue.can_move = False
@@ -104,6 +111,14 @@ class _Queue:
     is_long: bool = False
     collected: int = 0
     timed_from: tuple[int, float] | None = None
+
+    def pilot(self) -> Iterator[Any]:
+        """Run the first tasks alone. If they are slow, their pace is believed at once."""
+        first, began = self.tasks[:_PILOT_TASKS], perf_counter()
+        yield from _Queue(self.function, first, len(first), False).run(prefer="threads")
+        self.collected, self.timed_from = len(first), (len(first), perf_counter())
+        pace = (perf_counter() - began - _LOADING_SECONDS) / len(first)
+        self.is_long = self._is_long_at(pace, self.collected)
 
     def run(self, **options: Any) -> Iterator[Any]:
         """Until the tasks are done, or turn out to be long."""
@@ -138,7 +153,10 @@ class _Queue:
         done, seconds = self.collected - self.timed_from[0], perf_counter() - self.timed_from[1]
         if done < self.workers or seconds < _PACE_SECONDS:
             return False
-        if seconds / done * (len(self.tasks) - at) < LONG_JOB_SECONDS:
+        return self._is_long_at(seconds / done, at)
+
+    def _is_long_at(self, pace: float, at: int) -> bool:
+        if pace * (len(self.tasks) - at) <= LONG_JOB_SECONDS:
             return False
         self.can_move = _can_be_sent((self.function, self.tasks[at]))
         return self.can_move

@@ -66,6 +66,14 @@ def test_a_long_job_stays_on_threads_if_they_suffice_or_it_cannot_be_sent(every_
         assert places([(n,) for n in range(40)]) == {os.getpid()}
 
 
+def test_slow_tasks_move_to_processes_before_threads_have_begun_them_all(monkeypatch):
+    assert places([(n,) for n in range(4)], may_be_slow=True) == {os.getpid()}
+    monkeypatch.setattr(parallel, "LONG_JOB_SECONDS", 0)
+    monkeypatch.setattr(parallel, "_LOADING_SECONDS", 0)
+    processes = run_tasks(os.getpid, [()] * 4, 2, may_be_slow=True)
+    assert [process == os.getpid() for process in processes] == [True, True, False, False]
+
+
 @pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
 def test_the_backend_that_the_user_sets_is_the_one_that_runs(backend):
     with joblib.parallel_config(backend=backend):
