@@ -1,9 +1,9 @@
 """Stop each command that writes at many moments, by Ctrl-C, `kill` and `kill -9`.
 
-python benchmarks/interruptions.py [COMMAND...] [--moments 20]
+python benchmarks/interruptions.py [COMMAND...] [--moments 20] [--per-class 3]
 
 The output must then be the earlier run's or the new one's, and a rerun must leave what an
-undisturbed run does. The leaves are synthetic.
+undisturbed run does. The leaves are synthetic. With hundreds a class, the work is in processes.
 """
 
 import argparse
@@ -66,9 +66,10 @@ def finish(words):
     return time.perf_counter() - began
 
 
-def main(folder, chosen, moments):
+def main(folder, chosen, moments, per_class):
     out, model, kept = folder / "out", folder / "model.fadm", folder / "kept"
-    old, new, known = (fadm.write_leaves(folder / f"leaves-{n}", 3 + n, n) for n in range(3))
+    sizes = enumerate((per_class, per_class + 1, 5))
+    old, new, known = (fadm.write_leaves(folder / f"leaves-{n}", size, n) for n, size in sizes)
     fadm.save_model(fadm.train(known), model)
     for data in (old, new):
         fadm.segment(data, f"{data}-masks", pictures="none")
@@ -101,6 +102,7 @@ def main(folder, chosen, moments):
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("commands", nargs="*")
 parser.add_argument("--moments", type=int, default=20)
+parser.add_argument("--per-class", type=int, default=3)
 arguments = parser.parse_args()
 with tempfile.TemporaryDirectory() as scratch:
-    main(Path(scratch), arguments.commands, arguments.moments)
+    main(Path(scratch), arguments.commands, arguments.moments, arguments.per_class)

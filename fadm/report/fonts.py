@@ -4,7 +4,6 @@ import unicodedata
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,18 +47,17 @@ def use_small_font(texts: Iterable["Text"]) -> None:
     Each PDF embeds a subset of its fonts. Cutting that from the whole font, again for each file,
     takes as long as all of the drawing, which is a tenth of the paper's table.
     """
-    from matplotlib.font_manager import findfont
+    from matplotlib.font_manager import findfont, get_font
 
-    with suppress(OSError):  # With no room for the copy, the whole font serves.
-        whole = findfont(_OWN_FONT)
+    with suppress(OSError, RuntimeError):  # The whole font serves, if the copy cannot be had.
+        get_font(file := _small_font(whole := findfont(_OWN_FONT)))
         for text in texts:
             letters, style = text.get_text(), text.get_fontproperties()
             if letters and _COMMON.issuperset(letters) and findfont(style) == whole:
-                (small := style.copy()).set_file(_small_font(whole))
+                (small := style.copy()).set_file(file)
                 text.set_fontproperties(small)
 
 
-@cache
 def _small_font(whole: str) -> Path:
     """It is made once, and kept beside Matplotlib's list of fonts."""
     import matplotlib

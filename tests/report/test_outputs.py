@@ -12,6 +12,8 @@ from sklearn.metrics import confusion_matrix
 from fadm import InputError, plot
 from fadm.datasets.tables import read_table
 from fadm.report import fonts
+from fadm.report.charts import Chart
+from fadm.report.figures import draw_all
 from fadm.report.outputs import COMPARISON_FILES, write_comparison
 from fadm.report.page import comparison_page
 from fadm.report.roles import featured
@@ -174,3 +176,15 @@ def test_lost_images_and_missing_probabilities_cost_only_their_pictures(tmp_path
     files = contents(tmp_path)
     assert "figures/roc-1.svg" not in files and "taken for" in files["report.html"]
     assert "image/jpeg" not in files["report.html"] and "nan" not in files["results.md"]
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_pdf_embeds_its_font_whatever_became_of_the_small_copy(tmp_path, monkeypatch, damaged):
+    chart = Chart("", lambda axes: axes.set(xlabel="Accuracy (%)", ylabel="Tache brûlée"), 2)
+    if damaged:
+        (file := tmp_path / "font.ttf").write_bytes(b"")
+        monkeypatch.setattr("fadm.report.fonts._small_font", lambda whole: file)
+    monkeypatch.setattr("matplotlib.get_cachedir", lambda: str(tmp_path))
+    first, second = (draw_all({"a": chart}).files for _ in range(2))
+    assert first == second and len(list(tmp_path.iterdir())) == 1
+    assert b"/FontFile2" in first["figures/a.pdf"] and b"DejaVu Sans" in first["figures/a.svg"]

@@ -1,4 +1,4 @@
-"""A folder that 0.3.1 wrote, on nine synthetic photos. It names them as /srv/study/photos/…"""
+"""Folders that releases wrote, on nine synthetic photos. 0.3.1 names them /srv/study/photos/…"""
 
 import shutil
 from pathlib import Path
@@ -76,3 +76,18 @@ def test_a_scale_that_its_tables_were_made_with_is_kept(serve, study):
     pd.read_csv(file).assign(mm_per_pixel=0.25).to_csv(file, index=False)
     options = serve(study / "photos", study / "work")("measure/options")["options"]
     assert options["mm_per_pixel"] == 0.25
+
+
+def test_a_folder_of_0_4_0_opens_whole_and_its_results_are_current(serve, tmp_path):
+    shutil.unpack_archive(Path(__file__).parent / "saved/0.4.0.zip", tmp_path)
+    client = serve(tmp_path / "study/photos", work := tmp_path / "study/work")
+    client.overview()
+    labelled = client("label/pile/labelled")["photos"]
+    assert {photo["name"]: photo["answer"]["label"] for photo in labelled} == LABELS
+    for number, name in STROKES.items():
+        np.testing.assert_array_equal(client.layer(number), Image.open(work / name))
+    options = client("measure/options")["options"]
+    assert (options["mm_per_pixel"], options["min_lesion"]) == (0.25, "1mm2")
+    for job in ("model", "severity"):
+        assert client(f"results/{job}")["outdated"] == []  # Which rests on accepted.csv too.
+        assert client.run(job)["error"] == ""
