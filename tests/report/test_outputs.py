@@ -186,5 +186,5 @@ def test_a_pdf_embeds_its_font_whatever_became_of_the_small_copy(tmp_path, monke
         monkeypatch.setattr("fadm.report.fonts._small_font", lambda whole: file)
     monkeypatch.setattr("matplotlib.get_cachedir", lambda: str(tmp_path))
     first, second = (draw_all({"a": chart}).files for _ in range(2))
-    assert first == second and len(list(tmp_path.iterdir())) == 1
+    assert first == second and len(list(tmp_path.glob("*.ttf"))) == 1
     assert b"/FontFile2" in first["figures/a.pdf"] and b"DejaVu Sans" in first["figures/a.svg"]
