@@ -1,5 +1,6 @@
 """The process of the `fadm` command: it stops at once on Ctrl-C or `kill`."""
 
+import atexit
 import os
 import signal
 import socket
@@ -30,6 +31,7 @@ def _stop_on(signals: list[signal.Signals]) -> None:
     signal.set_wakeup_fd(theirs.detach())
     for number in signals:
         signal.signal(number, _stop)
+        atexit.register(signal.signal, number, signal.SIG_IGN)  # Too late to stop a finished run.
 
     def watch() -> None:  # Python runs no handler while the main thread is inside a library.
         while (number := ours.recv(1)[0]) not in signals:
