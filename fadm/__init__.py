@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-__version__ = "0.4.0"
+__version__ = "0.4.1"
 
 # Names load on first use, so that the command starts quickly. `__init__.pyi` lists them.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
