@@ -1,3 +1,4 @@
+import ctypes
 import os
 import subprocess
 import sys
@@ -13,6 +14,10 @@ from sklearn.pipeline import make_pipeline
 
 import fadm
 from fadm.support.parallel import run_tasks
+
+UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
+if UNDER_WINE and sys.version_info < (3, 13):
+    pytest.skip("Dask waits for a coarse clock, which Wine lacks", allow_module_level=True)
 
 distributed = pytest.importorskip("distributed")
 MODELS = "dicdm,kpca,rf-select,border"

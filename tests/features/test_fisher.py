@@ -26,7 +26,9 @@ def test_the_vector_is_scikit_images():
     by_mean, by_deviation = peer((axes @ points).T.astype(float), gaussians)[32:].reshape(2, 32, 20)
     expected = np.hstack([by_mean, -by_deviation]).ravel()
     ours = fisher_vector(points, np.ones(points.shape[1], np.float32))
-    np.testing.assert_allclose(ours * np.abs(ours), expected / np.abs(expected).sum(), atol=1e-6)
+    expected /= np.abs(expected).sum()
+    # Our sums are in float32, so their last digits depend on the BLAS library and its threads.
+    np.testing.assert_allclose(ours * np.abs(ours), expected, rtol=1e-4, atol=1e-6)
 
 
 def test_nothing_outside_the_region_counts():
