@@ -2,10 +2,13 @@
 
 import lazy_loader
 
+from fadm.support import stack as _stack
+
 __version__ = "0.4.1"
 
 # Names load on first use, so that the command starts quickly. `__init__.pyi` lists them.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__ = _stack.on_one_stack_chunk(_load)
 
 
 def __reduce_ex__(protocol: int) -> tuple[object, ...]:

@@ -8,11 +8,10 @@ import threading
 import time
 
 from fadm.support.drafts import STOP_SIGNALS, discard_drafts, swapping
+from fadm.support.stack import on_one_stack_chunk
 from fadm.support.workers import collect_garbage_seldom
 
 _GRACE_SECONDS = 1
-_FRAME_SLOTS = 2**15
-"""A frame of 256 KB gets a stack chunk of 512 KB, whose rest holds all the calls below it."""
 _stopping = threading.Lock()
 
 
@@ -23,10 +22,7 @@ def run() -> None:
     collect_garbage_seldom()
     from fadm.cli.main import main
 
-    # Before 3.13, a loop at the edge of a 16 KB stack chunk maps a new chunk for each call
-    # (CPython's gh-142183). Loading SciPy from there takes a third of a second longer.
-    main.__code__ = main.__code__.replace(co_stacksize=_FRAME_SLOTS)
-    main()
+    on_one_stack_chunk(main)()
 
 
 def _stop_on(signals: list[signal.Signals]) -> None:
