@@ -8,7 +8,7 @@ import threading
 import time
 
 _WATCH_SECONDS = 0.2
-_OBJECTS_OF_LIBRARIES, _OBJECTS_BETWEEN_COLLECTIONS = 600_000, 50_000
+_OBJECTS_OF_LIBRARIES, _OBJECTS_BETWEEN_COLLECTIONS = 1_000_000, 50_000
 
 
 def start_worker(parent: int, job: object) -> None:
@@ -21,8 +21,8 @@ def start_worker(parent: int, job: object) -> None:
 def collect_garbage_seldom() -> None:
     """Only for a process of our own.
 
-    The libraries make over half a million objects that never die. Searching those for garbage, as
-    they load and again at the exit, would take most of a second.
+    The libraries, Matplotlib included, make most of a million objects that never die. Searching
+    those for garbage, as they load and again at the exit, would take most of a second.
     """
     gc.set_threshold(_OBJECTS_OF_LIBRARIES)
     gc.callbacks.append(lambda phase, info: gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS))
