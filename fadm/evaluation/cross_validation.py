@@ -40,6 +40,8 @@ _PARALLEL_BYTES = 2**28
 """Each fold copies its table, so the folds of a larger one run in turn on one machine."""
 _PARALLEL_KERNEL_ROWS = 2048
 """With more, each fold's kernel matrices take over 100 MB, and its BLAS can fill the cores."""
+_SMALL_ROWS, _SMALL_CELLS = 400, 2**20
+"""Up to here, our models' folds are mostly Python, and take up to twice as long on two threads."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,14 @@ def cross_validate(
     tasks = [*parallel, *in_turn]
     work.progress(title, 0, len(tasks))
     finished = chain(
-        run_tasks(_fit_and_score, parallel, work.n_jobs, may_be_slow=True),
+        run_tasks(
+            _fit_and_score,
+            parallel,
+            work.n_jobs,
+            holds_gil=all(_is_small(task.rows[0], task.X) for task in parallel),
+            may_be_slow=True,
+            kinds=is_alone.count(False),
+        ),
         (_fit_and_score(*task, work.progress) for task in in_turn),
     )
     for done, (task, results) in enumerate(zip(tasks, finished, strict=True), 1):
@@ -108,6 +117,11 @@ def cross_validate(
 def _needs_whole_machine(row: Row, X: Inputs) -> bool:
     network = any(isinstance(part, NetworkClassifier) for part in all_parts(row.estimator))
     return (network or _is_large(row, X)) and not dask_client()
+
+
+def _is_small(row: Row, X: Inputs) -> bool:
+    """Only a named model can be: a user's own step may spend its time anywhere."""
+    return bool(row.recipe) and len(X) <= _SMALL_ROWS and math.prod(X.shape) <= _SMALL_CELLS
 
 
 def _is_large(row: Row, X: Inputs) -> bool:

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -65,15 +65,18 @@ def run_tasks(
     *,
     task_bytes: int = 0,
     threads_suffice: bool = False,
+    holds_gil: bool = False,
     may_be_slow: bool = False,
+    kinds: int = 1,
 ) -> Generator[Result, None, None]:
     """Yield `function(*task)` for each task, in order. A caller that stops early closes this.
 
     They run on the joblib backend that the user has set. Without one they start on threads, and
     move to processes once the rest would take over `LONG_JOB_SECONDS` at their pace so far.
-    So tasks of different costs should come mixed. If one task `may_be_slow`, as a fold may, two
-    run first: threads cannot give back what they have begun.
-    `task_bytes` is the memory that one may need, and `threads_suffice` if they release the GIL.
+    So tasks of several `kinds` should come in rounds, with one of each. If one task `may_be_slow`,
+    as a fold may, two run first: threads cannot give back what they have begun.
+    `task_bytes` is the memory that one may need. `threads_suffice` if they release the GIL. If each
+    `holds_gil`, they start in turn, as threads would only slow each other down.
     """
     _reuse_freed_memory()
     workers = min(count_workers(n_jobs), len(tasks))
@@ -81,15 +84,16 @@ def run_tasks(
         yield from Cluster(client).run(_in_worker, function, tasks)
     elif (workers := _fitting_memory(workers, task_bytes)) > 1:
         has_room = _fitting_memory(workers, task_bytes + _PROCESS_BYTES) == workers
-        queue = _Queue(
-            function, tasks, workers, has_room and not (threads_suffice or _has_own_backend())
-        )
+        we_choose = not _has_own_backend()
+        threads = 1 if holds_gil and we_choose else workers
+        can_move = we_choose and has_room and not threads_suffice
+        queue = _Queue(function, tasks, threads, can_move, may_be_slow, kinds)
         with one_thread:
-            if may_be_slow and queue.can_move:
+            if may_be_slow and can_move and threads > 1:
                 yield from queue.pilot()
             yield from queue.run(prefer="threads")
             if queue.is_long:
-                queue.is_long = queue.can_move = False
+                queue.workers, queue.is_long, queue.can_move = workers, False, False
                 # New arguments make new processes, which see the present folder and modules.
                 start = {"initializer": start_worker, "initargs": (os.getpid(), perf_counter())}
                 yield from queue.run(prefer="processes", idle_worker_timeout=_IDLE_SECONDS, **start)
@@ -107,18 +111,20 @@ class _Queue:
     function: Callable[..., Any]
     tasks: Sequence[tuple[object, ...]]
     workers: int
-    can_move: bool
+    can_move: bool = False
+    may_be_slow: bool = False
+    kinds: int = 1
+    began: float = field(default_factory=perf_counter)
     is_long: bool = False
     collected: int = 0
     timed_from: tuple[int, float] | None = None
 
     def pilot(self) -> Iterator[Any]:
-        """Run the first tasks alone. If they are slow, their pace is believed at once."""
-        first, began = self.tasks[:_PILOT_TASKS], perf_counter()
-        yield from _Queue(self.function, first, len(first), False).run(prefer="threads")
-        self.collected, self.timed_from = len(first), (len(first), perf_counter())
-        pace = (perf_counter() - began - _LOADING_SECONDS) / len(first)
-        self.is_long = self._is_long_at(pace, self.collected)
+        """Run the first tasks alone, to see whether they are slow."""
+        first = self.tasks[:_PILOT_TASKS]
+        yield from _Queue(self.function, first, len(first)).run(prefer="threads")
+        self.collected = len(first)
+        self.is_long = self._is_long_from(self.collected)
 
     def run(self, **options: Any) -> Iterator[Any]:
         """Until the tasks are done, or turn out to be long."""
@@ -145,11 +151,17 @@ class _Queue:
             yield joblib.delayed(_in_worker)(self.function, *self.tasks[at])
 
     def _is_long_from(self, at: int) -> bool:
-        """The first tasks also load libraries and kernels, so their time does not count."""
+        """The first task of each kind also loads libraries and kernels, so it is not timed.
+
+        Only tasks that `may_be_slow` cannot wait for that. Their time counts, less the loading.
+        """
         if self.timed_from is None:
-            if self.collected >= self.workers:
+            if self.collected >= max(self.workers, self.kinds):
                 self.timed_from = self.collected, perf_counter()
-            return False
+            if not (self.may_be_slow and self.collected):
+                return False
+            seconds = perf_counter() - self.began - _LOADING_SECONDS
+            return self._is_long_at(seconds / self.collected, at)
         done, seconds = self.collected - self.timed_from[0], perf_counter() - self.timed_from[1]
         if done < self.workers or seconds < _PACE_SECONDS:
             return False

@@ -1,5 +1,7 @@
+import threading
 from dataclasses import replace
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 import fadm
 from fadm.engine.photo import Photo
+from fadm.evaluation import cross_validation
 from fadm.evaluation.sampling import make_samples
 from fadm.evaluation.splits import make_splits, thinned
 from fadm.evaluation.study import Study
@@ -50,6 +53,28 @@ def test_scores_equal_scikit_learns_for_a_users_pipeline_or_bare_classifier(data
     scores = cross_val_score(pipeline, list(data.paths), data.labels, groups=data.groups, cv=folds)
     results = fadm.compare(data, {"whole": pipeline, "bare": RidgeClassifier(30)}, folds=3).results
     assert list(results["accuracy"]) == pytest.approx([scores.mean()] * 2)
+
+
+def test_named_models_take_turns_on_a_small_table_and_answer_as_on_threads(data, monkeypatch):
+    here, caller, score_fold = set(), threading.get_ident(), cross_validation.score_fold
+
+    def watched(*arguments):
+        here.add(threading.get_ident() == caller)
+        return score_fold(*arguments)
+
+    def run(models):
+        here.clear()
+        return fadm.compare(data, models, folds=3, n_jobs=2).predictions, set(here)
+
+    monkeypatch.setattr(cross_validation, "score_fold", watched)
+    monkeypatch.setattr("fadm.support.parallel.LONG_JOB_SECONDS", np.inf)
+    in_turn, were_here = run("pca,rf-select,plus")
+    assert were_here == {True}
+    with joblib.parallel_config(backend="threading"):
+        on_threads, were_here = run("pca,rf-select,plus")
+    assert were_here == {False}
+    pd.testing.assert_frame_equal(in_turn, on_threads, check_exact=True)
+    assert run({"mine": RidgeClassifier()})[1] == {False}
 
 
 def test_named_pipelines_work_in_a_grid_search_on_paths(data):

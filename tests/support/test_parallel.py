@@ -74,10 +74,39 @@ def test_slow_tasks_move_to_processes_before_threads_have_begun_them_all(monkeyp
     assert [process == os.getpid() for process in processes] == [True, True, False, False]
 
 
+def stay_here(monkeypatch, seconds, kinds):
+    """For each task, whether it ran in this thread, on a clock that only the tasks move."""
+    clock = [time.perf_counter()]
+    monkeypatch.setattr(parallel, "perf_counter", lambda: clock[0])
+
+    def spend(time_taken):
+        clock[0] += time_taken
+        return os.getpid(), threading.get_ident()
+
+    tasks = [(each,) for each in seconds]
+    found = run_tasks(spend, tasks, 2, holds_gil=True, may_be_slow=True, kinds=kinds)
+    return [place == (os.getpid(), threading.get_ident()) for place in found]
+
+
+def test_what_each_kind_of_task_loads_does_not_make_a_short_job_long(monkeypatch):
+    """The whole takes 3 seconds, but at the first round's pace it would take 20."""
+    assert all(stay_here(monkeypatch, [0.2] * 5 + [0.02] * 95, kinds=5))
+
+
+def test_a_long_job_that_holds_the_gil_moves_to_processes(monkeypatch):
+    """A first round takes a second, and two more tasks show that the rest would take 18."""
+    assert stay_here(monkeypatch, [0.2] * 100, kinds=5) == [True] * 7 + [False] * 93
+
+
+def test_slow_tasks_do_not_wait_for_the_end_of_the_first_round(monkeypatch):
+    assert stay_here(monkeypatch, [60] * 4, kinds=4) == [True, False, False, False]
+
+
+@pytest.mark.parametrize("holds_gil", [False, True])
 @pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
-def test_the_backend_that_the_user_sets_is_the_one_that_runs(backend):
+def test_the_backend_that_the_user_sets_is_the_one_that_runs(backend, holds_gil):
     with joblib.parallel_config(backend=backend):
-        assert os.getpid() not in set(run_tasks(os.getpid, [()] * 150, 2))
+        assert os.getpid() not in set(run_tasks(os.getpid, [()] * 150, 2, holds_gil=holds_gil))
 
 
 def test_a_long_job_moves_to_processes_from_a_script_with_its_own_class_and_no_guard(tmp_path):
